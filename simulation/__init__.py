@@ -1,0 +1,1 @@
+"""Scenarios, the oracle, the engines and the worker that turns them into episodes."""

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import cv2
 import numpy as np
 import simplejpeg
 from isal import isal_zlib
@@ -23,3 +24,17 @@ def decode(stored: bytes | np.ndarray, encoding: Encoding) -> np.ndarray:
         return simplejpeg.decode_jpeg(stored, "RGB")
     pixels = isal_zlib.decompress(memoryview(stored), bufsize=int(np.prod(FRAME_SHAPE)))
     return np.frombuffer(pixels, np.uint8).reshape(FRAME_SHAPE).copy()
+
+
+def thumbnail(frame: np.ndarray) -> np.ndarray:
+    """The frame in grey at a quarter of its width."""
+    grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+    return cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+
+
+def jpeg_thumbnail(stored: bytes | np.ndarray) -> np.ndarray:
+    """The same of a JPEG, which yields it for much less than a full decode."""
+    height, width, _ = FRAME_SHAPE
+    if simplejpeg.decode_jpeg_header(stored)[:2] != (height, width):
+        raise ValueError(f"a JPEG frame is not {width}x{height}")
+    return simplejpeg.decode_jpeg(stored, "GRAY", min_height=height // 4, min_width=width // 4)[..., 0]

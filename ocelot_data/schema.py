@@ -7,6 +7,7 @@ import numpy as np
 
 SCHEMA_VERSION = 1
 SPLITS = ("train", "val", "test")
+METADATA_KEYS = ("scenario_id", "label", "split", "seed", "engine", "face_ids", "background_ids", "scenario")
 
 ARRAYS: dict[str, tuple[tuple[str | int, ...], str]] = {
     "pan_vel": (("N",), "float32"),
@@ -26,14 +27,28 @@ ARRAYS: dict[str, tuple[tuple[str | int, ...], str]] = {
 
 
 @dataclass(frozen=True)
-class Signals:
-    """An episode without its frames. docs/dataset.md gives the meaning of each field."""
+class PlainSignals:
+    """What every episode file holds besides its frames, even one from an earlier collector."""
 
     cmd: str
     metadata: dict[str, Any]
-    target: int
     pan_vel: np.ndarray
     tilt_vel: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.pan_vel)
+
+    @property
+    def action(self) -> np.ndarray:
+        """(N, 2): the oracle's pan and tilt velocities."""
+        return np.stack([self.pan_vel, self.tilt_vel], axis=1)
+
+
+@dataclass(frozen=True)
+class Signals(PlainSignals):
+    """An episode without its frames. docs/dataset.md gives the meaning of each field."""
+
+    target: int
     timestamp: np.ndarray
     joint_pos: np.ndarray
     executed_vel: np.ndarray
@@ -44,11 +59,3 @@ class Signals:
     face_box: np.ndarray
     intrinsics: np.ndarray
     extrinsics: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.pan_vel)
-
-    @property
-    def action(self) -> np.ndarray:
-        """(N, 2): the oracle's pan and tilt velocities."""
-        return np.stack([self.pan_vel, self.tilt_vel], axis=1)

@@ -1,0 +1,1 @@
+"""The quality gates. `ocelot_data.gates.check.check` runs them all."""

@@ -1,0 +1,71 @@
+"""Reading one episode file from the disk and putting it through every episode gate."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from isal import isal_zlib
+
+from ocelot_data import labels
+from ocelot_data.entry import Entry, describe
+from ocelot_data.episode import EpisodeFile
+from ocelot_data.gates import episode_gates
+from ocelot_data.schema import PlainSignals, Signals
+from ocelot_data.statistics import TALLY_SIZE, tally
+
+
+@dataclass(frozen=True)
+class Inspection:
+    entry: Entry | None
+    """As read from the file; None if it could not be read."""
+    faults: dict[str, str]
+    """By gate."""
+    tally: np.ndarray
+
+
+def inspect(job: tuple[Path, Entry | None]) -> Inspection:
+    """Takes a file and its row in the index. A file with no row is held only to what plain files have."""
+    path, indexed = job
+    try:
+        content = path.read_bytes()
+        with EpisodeFile(path, io.BytesIO(content)) as file:
+            signals = file.signals() if indexed else file.plain_signals()
+            thumbnails = file.thumbnails()
+        entry, faults = describe(path.stem, signals, content), _judge(signals, thumbnails)
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        isal_zlib.error,
+    ) as error:
+        cause = "the file is missing" if isinstance(error, FileNotFoundError) else f"{error}"
+        return Inspection(None, {"files": cause}, np.zeros(TALLY_SIZE, np.int32))
+    if indexed and (column := _disagreement(entry, indexed)):
+        faults["files"] = f"its {column} is not the one in the index"
+    return Inspection(entry, faults, tally(signals))
+
+
+def _judge(signals: PlainSignals, thumbnails: list[np.ndarray]) -> dict[str, str]:
+    found = {"finite": episode_gates.not_finite(signals), "blank": episode_gates.blank(thumbnails)}
+    if isinstance(signals, Signals) and not found["finite"]:
+        found |= {
+            "frozen": episode_gates.frozen(signals, thumbnails),
+            "calibration": episode_gates.miscalibrated(signals),
+            "actions": episode_gates.wrong_action(signals),
+            "labels": labels.untrue(signals),
+            "in_view": labels.unseen(signals),
+        }
+    return {gate: fault for gate, fault in found.items() if fault}
+
+
+def _disagreement(found: Entry, indexed: Entry) -> str | None:
+    if found.sha256 != indexed.sha256:
+        return "checksum"
+    for column, ours, theirs in zip(Entry._fields, found, indexed, strict=True):
+        if ours != theirs and not (isinstance(ours, float) and np.isclose(ours, theirs, equal_nan=True)):
+            return column
+    return None

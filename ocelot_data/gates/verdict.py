@@ -1,0 +1,62 @@
+"""What the gates found."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from ocelot_data.entry import Entry
+from ocelot_data.statistics import Statistics, Tally
+
+Status = Literal["passed", "failed", "not enforced", "not run"]
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    rule: str
+    status: Status
+    figure: float | None = None
+    threshold: float | None = None
+    offenders: dict[str, str] = field(default_factory=dict)
+    """The episodes at fault, each with its cause."""
+
+    @property
+    def shown(self) -> str:
+        """The figure as people read it."""
+        if self.figure is None:
+            return "–"
+        if self.threshold == 0:
+            return f"{self.figure:.0f} at fault"
+        return f"{self.figure:.2f} rad/s" if self.name == "action_std" else f"{self.figure:.1%}"
+
+    def causes(self, most: int) -> list[str]:
+        lines = [f"{episode}: {cause}" for episode, cause in list(self.offenders.items())[:most]]
+        return lines + [f"and {len(self.offenders) - most} more"] * (len(self.offenders) > most)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    gates: list[Gate]
+    statistics: Statistics
+    tally: Tally
+    entries: list[Entry] = field(repr=False)
+    """Of the episodes that could be read."""
+
+    @property
+    def failed(self) -> list[Gate]:
+        return [gate for gate in self.gates if gate.status == "failed"]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            "gates": list(map(asdict, self.gates)),
+            "statistics": asdict(self.statistics),
+        }
+
+    def metrics(self) -> dict[str, Any]:
+        figures = {gate.name: round(gate.figure, 4) for gate in self.gates if gate.figure is not None}
+        counts = {"episodes": self.statistics.episodes, "frames": self.statistics.frames}
+        return {"passed": self.passed, **counts, "gates": figures}

@@ -1,0 +1,141 @@
+"""Shards and datasets into one dataset. Frames are linked, never copied or encoded again."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_data.atomic import DRAFT_SUFFIX, atomically
+from ocelot_data.entry import Entry, stem
+from ocelot_data.errors import InputError
+from ocelot_data.folder import Folder
+from ocelot_data.shard import Shard
+from ocelot_data.source import Source, differences
+from ocelot_data.splits import leaks
+
+_MUST_AGREE = ("frames", "oracle")
+"""Settings that change how frames are stored or what an action means."""
+
+
+@dataclass
+class _Run:
+    """Episodes that are numbered from zero: a dataset, or all the shards of one run."""
+
+    name: Path
+    sources: list[Source]
+    planned: int
+    episodes: dict[str, tuple[Entry, Path]]
+    extensible: bool
+
+
+@dataclass(frozen=True)
+class Merged:
+    episodes: int
+    duplicates: int
+
+
+def link(source: Path, target: Path) -> None:
+    """Give a file a second name; only across file systems, or on one without links, is it copied."""
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in (errno.EXDEV, errno.EPERM, errno.ENOTSUP):
+            raise
+        with atomically(target) as draft:
+            shutil.copy2(source, draft)
+
+
+def absorb(dataset: Folder, shard: Shard) -> None:
+    """Make a dataset of a run's shard, or extend one with it. After a kill, the same call finishes the job."""
+    source, fresh = shard.plan().source, shard.entries()
+    files = [(entry, shard.path(entry.episode)) for entry in fresh]
+    if not dataset.exists():
+        return _create(dataset.root, files, [source], extensible=True)
+    for remains in dataset.root.glob(f".*{DRAFT_SUFFIX}"):
+        remains.unlink()
+    for entry, path in files:
+        dataset.path(entry.episode).unlink(missing_ok=True)
+        link(path, dataset.path(entry.episode))
+    entries = {entry.episode: entry for entry in (*dataset.entries(), *fresh)}
+    sources = _distinct([*dataset.metadata().sources, source])
+    return dataset.describe([entries[stem(n)] for n in range(len(entries))], sources, extensible=True)
+
+
+def merge(output: Path, inputs: Sequence[Path]) -> Merged:
+    """A new dataset of the inputs' episodes, renumbered in order, without duplicates. The inputs stay as they are."""
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} already exists; merge into a new folder")
+    if holder := next((path for path in inputs if output.resolve().is_relative_to(path.resolve())), None):
+        raise InputError(f"{output} lies inside the input {holder}; merge into a folder beside it")
+    runs = _runs(inputs, output)
+    kept: dict[str, tuple[Entry, Path]] = {}
+    for run in runs:
+        _require_compatible(runs[0], run)
+        for n in range(run.planned):
+            entry, path = run.episodes[stem(n)]
+            kept.setdefault(entry.fingerprint, (entry._replace(episode=stem(len(kept))), path))
+    if leaked := leaks([entry for entry, _ in kept.values()]):
+        cause = next(iter(leaked.values()))
+        raise InputError(f"the merged splits would leak: {cause}; collect the inputs from one asset library")
+    sources = _distinct(source for run in runs for source in run.sources)
+    _create(output, list(kept.values()), sources, extensible=len(runs) == 1 and runs[0].extensible)
+    return Merged(len(kept), sum(run.planned for run in runs) - len(kept))
+
+
+def _create(root: Path, files: list[tuple[Entry, Path]], sources: list[Source], extensible: bool) -> None:
+    for remains in root.parent.glob(f".{root.name}.*{DRAFT_SUFFIX}"):
+        shutil.rmtree(remains)
+    with atomically(root) as draft:
+        folder = Folder(draft)
+        (draft / "episodes").mkdir(parents=True)
+        for entry, path in files:
+            link(path, folder.path(entry.episode))
+        folder.describe([entry for entry, _ in files], sources, extensible)
+
+
+def _distinct(sources: Iterable[Source]) -> list[Source]:
+    return list({source.model_dump_json(): source for source in sources}.values())
+
+
+def _runs(inputs: Sequence[Path], output: Path) -> list[_Run]:
+    runs: list[_Run] = []
+    of_shards: list[_Run] = []
+    for path in inputs:
+        if not (shard := Shard(path)).exists():
+            runs.append(_dataset_run(Folder(path), output))
+            continue
+        plan = shard.plan()
+        run = next((run for run in of_shards if not run.sources[0].differences(plan.source)), None)
+        if run is None:
+            run = _Run(path, [], 0, {}, extensible=True)
+            of_shards.append(run)
+            runs.append(run)
+        run.sources.append(plan.source.moved(path, output))
+        run.planned = max(run.planned, plan.episodes)
+        run.episodes |= {entry.episode: (entry, shard.path(entry.episode)) for entry in shard.entries()}
+    for run in runs:
+        if missing := [stem(n) for n in range(run.planned) if stem(n) not in run.episodes]:
+            raise InputError(
+                f"{len(missing)} of the {run.planned} episodes of {run.name}'s run are missing, {missing[0]} first; "
+                "name every shard, run unfinished ones again, or `dvc pull`"
+            )
+    return runs
+
+
+def _dataset_run(dataset: Folder, output: Path) -> _Run:
+    metadata, entries = dataset.metadata(), dataset.entries()
+    files = {
+        entry.episode: (entry, path) for entry in entries if (path := dataset.path(entry.episode)).exists()
+    }
+    sources = [source.moved(dataset.root, output) for source in metadata.sources]
+    return _Run(dataset.root, sources, len(entries), files, extensible=metadata.settings is not None)
+
+
+def _require_compatible(first: _Run, run: _Run) -> None:
+    ours, theirs = ({name: r.sources[0].settings.get(name) for name in _MUST_AGREE} for r in (first, run))
+    if differing := list(differences(theirs, ours)):
+        raise InputError(
+            f"{run.name} differs from {first.name} in {', '.join(differing)}; collect both with the same values"
+        )

@@ -1,0 +1,38 @@
+"""Filling a shard with episodes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ocelot_data.entry import number
+from ocelot_data.shard import Shard, ShardPlan
+from simulation.assets import open_library
+from simulation.engines import open_engine
+from simulation.planner import Planner
+from simulation.recording import load_driver, record, source
+from simulation.settings import Settings
+
+
+def make_episodes(planner: Planner, shard: Shard, numbers: Sequence[int]) -> Iterator[int]:
+    """Yields each number once its episode is safely in the shard."""
+    driver, size = load_driver(planner.recipe.driver)
+    with open_engine(planner.recipe.engine, size) as engine:
+        for first in range(0, len(numbers), engine.batch_size):
+            scenarios = [planner.scenario(n) for n in numbers[first : first + engine.batch_size]]
+            scenes = [scenario.layout.scene(planner.library) for scenario in scenarios]
+            engine.expect(scenes)
+            for scenario, scene in zip(scenarios, scenes, strict=True):
+                shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver))
+                yield scenario.index
+
+
+def finished(shard: Shard) -> set[int]:
+    """The episodes that an earlier run left whole."""
+    return {number(entry.episode) for entry in shard.entries() if shard.intact(entry)}
+
+
+def fill_shard(settings: Settings, folder: Path, index: int = 0, count: int = 1) -> Iterator[int]:
+    """Make what is missing of shard `index` of `count`, in this process."""
+    planner, shard = Planner(settings.recipe, open_library(settings.assets)), Shard(folder)
+    shard.begin(ShardPlan(source=source(settings, planner, folder), episodes=settings.episodes))
+    numbers = range(settings.episodes * index // count, settings.episodes * (index + 1) // count)
+    return make_episodes(planner, shard, sorted(set(numbers) - finished(shard)))

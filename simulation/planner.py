@@ -1,0 +1,150 @@
+"""Episode number to scenario: a pure function of the recipe and the asset library."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+
+import numpy as np
+
+from ocelot_data import labels
+from ocelot_data.errors import InputError
+from ocelot_data.schema import Signals
+from robot import rig
+from robot.rig import Pair
+from simulation import commands, kicks, strata, surroundings
+from simulation.assets.library import Library
+from simulation.casting import Casting
+from simulation.engines.blind import BlindEngine
+from simulation.rollout import rollout
+from simulation.scenario import Face, Layout, Scenario, paths
+from simulation.settings import Recipe
+from simulation.staging import Stage
+
+_BLOCK, _SCENE, _LANDINGS = range(3)
+_CASTS, _TRIES_A_CAST = 20, 15
+_SIDE = {"face_left": (0.0, 0.4), "face_right": (0.6, 1.0)}
+
+
+class Planner:
+    def __init__(self, recipe: Recipe, library: Library) -> None:
+        self.recipe, self.library = recipe, library
+        self.casting = Casting(library, recipe.faces)
+        self._offset: Pair = tuple(self._rng(_LANDINGS, 0).random(2).tolist())
+        self._block = lru_cache(maxsize=2)(self._plan_block)
+        self._scene = lru_cache(maxsize=2)(self._plan_scene)
+
+    def group(self, index: int) -> strata.Group:
+        """An episode's labels and split, which cost next to nothing to know."""
+        number, place = divmod(index, strata.block_size(self.casting.labels))
+        return self._block(number)[place]
+
+    def scenario(self, index: int) -> Scenario:
+        return self.rehearsal(index)[0]
+
+    def rehearsal(self, index: int) -> tuple[Scenario, Signals]:
+        """An episode's scenario, and its signals from a run that draws nothing."""
+        group = self.group(index)
+        return self._scene(group)[index - group.first]
+
+    def indices(self, split: str) -> Iterator[int]:
+        """The numbers of a split's episodes, without end."""
+        return (index for index in count() if self.group(index).split == split)
+
+    def _rng(self, stream: int, number: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.recipe.seed, spawn_key=(stream, number)))
+
+    def _plan_block(self, number: int) -> list[strata.Group]:
+        groups = strata.block(number, self.casting.labels, self.recipe.twins, self._rng(_BLOCK, number))
+        # A held-out split with too few faces of known attributes hands its `attribute` scenes to training.
+        return [
+            replace(group, split="train")
+            if "attribute" in group.labels and not self.casting.attributes[group.split]
+            else group
+            for group in groups
+        ]
+
+    def _plan_scene(self, group: strata.Group) -> list[tuple[Scenario, Signals]]:
+        """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
+        rng = self._rng(_SCENE, group.first)
+        attribute = self.casting.attribute(rng, group.split) if "attribute" in group.labels else None
+        for faces in self._casts(rng, group, attribute):
+            if layout := self._layout(rng, group, faces):
+                scene, rehearsed = layout.scene(self.library), []
+                for twin in range(len(group.labels)):
+                    scenario = self._scenario(rng, group, twin, layout, attribute)
+                    rehearsed.append((scenario, rollout(BlindEngine(), scenario, scene)))
+                if not any(labels.untrue(signals) or labels.unseen(signals) for _, signals in rehearsed):
+                    return rehearsed
+        raise InputError(
+            f"the ranges leave no room for `{'` with `'.join(group.labels)}` (episode {group.first}); "
+            "widen faces.x_m and faces.y_m, or lower faces.count or motion.speed_m_s"
+        )
+
+    def _casts(
+        self, rng: np.random.Generator, group: strata.Group, attribute: str | None
+    ) -> Iterator[tuple[Face, ...]]:
+        for _ in range(_CASTS):
+            cast = self.casting.cast(rng, group.split, group.labels, attribute)
+            stage = Stage(rng, self.recipe, cast, group.labels) if cast else None
+            for _ in range(_TRIES_A_CAST):
+                if (faces := stage.attempt() if stage else ()) is not None:
+                    yield faces
+
+    def _layout(
+        self, rng: np.random.Generator, group: strata.Group, faces: tuple[Face, ...]
+    ) -> Layout | None:
+        recipe, volume = self.recipe, (self.recipe.faces.x_m, self.recipe.faces.y_m, self.recipe.faces.z_m)
+        vacancy = None if faces else tuple(rng.uniform(*span) for span in volume)
+        positions = paths([face.motion for face in faces], recipe.length) if faces else np.array([[vacancy]])
+        if (start := self._start(rng, group, positions[0])) is None:
+            return None
+        furthest_m = np.linalg.norm((positions - rig.CAMERA_POSITION)[..., :2], axis=-1).max()
+        return Layout(
+            faces=faces,
+            distractors=surroundings.distractors(rng, recipe.room, self.library, group.split, furthest_m),
+            room=surroundings.room(rng, recipe.room, self.library, group.split),
+            lighting=surroundings.lighting(rng, recipe.light),
+            sensor=surroundings.sensor(rng, recipe.sensor),
+            start_joint_pos=start,
+            vacancy=vacancy,
+        )
+
+    def _start(self, rng: np.random.Generator, group: strata.Group, face_pos: np.ndarray) -> Pair | None:
+        """An off-centre view that holds every face."""
+        low, high = _SIDE.get(group.labels[0], (0.0, 1.0))
+        across, down = kicks.landing(group.first, self._offset)
+        for _ in range(20):
+            pose = kicks.pose_for(face_pos[0], self.recipe.faces.head_m, (low + across * (high - low), down))
+            offsets = rig.project(face_pos[1:], pose) / rig.CAMERA.centre - 1
+            if (np.abs(offsets) < 0.9).all():
+                return pose
+            across, down = rng.random(2).tolist()
+        return None
+
+    def _scenario(
+        self, rng: np.random.Generator, group: strata.Group, twin: int, layout: Layout, attribute: str | None
+    ) -> Scenario:
+        recipe, label, index = self.recipe, group.labels[twin], group.first + twin
+        spoken = label
+        if label == "absent":
+            # Any other label's words, as often as that label has them, so the text gives nothing away.
+            others = [
+                other for other in self.casting.labels if other != label for _ in range(strata.SLOTS[other])
+            ]
+            spoken = others[rng.integers(len(others))]
+            attribute = self.casting.attribute(rng, "train") if spoken == "attribute" else None
+        return Scenario(
+            seed=recipe.seed,
+            index=index,
+            split=group.split,
+            label=label,
+            cmd=commands.word(rng, spoken, attribute if spoken == "attribute" else None),
+            target=twin if layout.faces else -1,
+            attribute=attribute if label == "attribute" else None,
+            length=recipe.length,
+            gains=recipe.oracle.slow if label == "slow" else recipe.oracle.normal,
+            normal_gains=recipe.oracle.normal,
+            kicks=kicks.schedule(rng, recipe.kicks, recipe.length, index, self._offset),
+            layout=layout,
+        )

@@ -1,0 +1,16 @@
+"""Real datasets, made in this process."""
+
+import shutil
+
+from ocelot_data.merge import merge
+from simulation.collection import fill_shard
+from simulation.settings import Settings
+
+
+def make_dataset(folder, **settings):
+    """Takes the fields of `Settings`; 12 episodes of 1 s in `jpeg` unless told otherwise."""
+    shard = folder.with_name(f"{folder.name}-shard")
+    list(fill_shard(Settings(**{"episodes": 12, "seconds": 1, "frames": "jpeg"} | settings), shard))
+    merge(folder, [shard])
+    shutil.rmtree(shard)
+    return folder

@@ -26,6 +26,10 @@ class Face:
     v: float
     size: float
 
+    @classmethod
+    def from_box(cls, left: float, top: float, side: float) -> "Face":
+        return cls(left + (side - 1) / 2, top + (side - 1) / 2, side)
+
     @property
     def box(self) -> tuple[int, int, int, int]:
         """Left, top, width and height."""
@@ -49,8 +53,7 @@ class _Window:
 
     def face(self, x: float, y: float, side: float) -> Face:
         """The face whose top left corner and side in this window are given."""
-        u, v = (x + side / 2) / self.scale - 0.5, (y + side / 2) / self.scale - 0.5
-        return Face(self.left + u, self.top + v, side / self.scale)
+        return Face.from_box(self.left + x / self.scale, self.top + y / self.scale, side / self.scale)
 
 
 class HaarDetector:
@@ -60,7 +63,7 @@ class HaarDetector:
     def everywhere(self, view: np.ndarray, min_size: int, min_neighbors: int) -> list[Face]:
         """Every face in an RGB view."""
         boxes = self._boxes(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), min_size, max(view.shape), min_neighbors)
-        return [Face(x + (side - 1) / 2, y + (side - 1) / 2, side) for x, y, side, _ in boxes]
+        return [Face.from_box(x, y, side) for x, y, side, _ in boxes]
 
     def near(
         self, view: np.ndarray, face: Face, margin: float, face_px: float, min_neighbors: int

@@ -1,21 +1,172 @@
-"""The robot's parameters: one validated model a node."""
+"""The robot's parameters: one validated model a node, and the file that sets them."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import os
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from ruamel.yaml import YAML, YAMLError
 
 from robot import rig
+from robot.errors import RobotError
+
+PARAMS = Path(__file__).with_name("robot.yaml")
+
+
+def _flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _require_known(name: str, known: Mapping[str, object], what: str) -> None:
+    if name not in known:
+        raise RobotError(
+            f"{name} is not a {what}; use {' or '.join(get_close_matches(name, known) or known)}"
+        )
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    def flat(self) -> dict[str, Any]:
+        """The values by ROS parameter name, such as `pan.centre_deg`."""
+        return dict(_flatten(self.model_dump()))
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A validated copy with some parameters changed."""
+        tree, known = self.model_dump(), self.flat()
+        for name, value in _flatten(changes):
+            _require_known(name, known, "parameter")
+            group, _, leaf = name.rpartition(".")
+            (tree[group] if group else tree)[leaf] = value
+        try:
+            return self.model_validate(tree)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+            subject = name if isinstance(first["input"], dict) else f"{name} is {first['input']!r}"
+            raise RobotError(f"{subject}: {reason}" if subject else reason) from None
+
+
+class CameraSettings(Settings):
+    source: str = "picamera"
+    upside_down: bool = False
+
+    @field_validator("source")
+    @classmethod
+    def _readable(cls, source: str) -> str:
+        source = f"/dev/video{source}" if source.isdecimal() else source
+        if source != "picamera" and not source.startswith("/dev/") and not Path(source).is_file():
+            raise ValueError("give picamera, a device such as /dev/video0, or a video file that exists")
+        return source
 
 
 class TrackerSettings(Settings):
     enabled: bool = True
-    policy: str = Field("haar", min_length=1)
+    policy: str = "haar"
     command: str = "track the face"
-    kp_pan: float = Field(3.0, ge=0, le=rig.RATE_HZ)
-    kp_tilt: float = Field(3.0, ge=0, le=rig.RATE_HZ)
-    deadband: float = Field(0.01, ge=0, le=0.4)
-    max_velocity: float = Field(1.5, gt=0, le=rig.PAN.max_velocity)
-    min_neighbors: int = Field(3, ge=1, le=50)
-    min_face_size: int = Field(30, ge=20, le=rig.CAMERA.height)
+    kp_pan: float = Field(default=3.0, ge=0, le=rig.RATE_HZ)
+    kp_tilt: float = Field(default=3.0, ge=0, le=rig.RATE_HZ)
+    deadband: float = Field(default=0.01, ge=0, le=0.4)
+    max_velocity: float = Field(default=1.5, gt=0, le=rig.PAN.max_velocity)
+    max_frame_age: float = Field(default=0.5, gt=0, le=5)
+    min_neighbors: int = Field(default=3, ge=1, le=50)
+    min_face_size: int = Field(default=30, ge=20, le=rig.CAMERA.height)
+
+    @field_validator("policy")
+    @classmethod
+    def _not_code(cls, policy: str) -> str:
+        # `load_policy` also imports and calls `module:name`, which no ROS parameter may ask for.
+        if policy != "haar" and not policy.lower().endswith(".onnx"):
+            raise ValueError("give haar or the path of an .onnx file")
+        return policy
+
+
+class Calibration(Settings):
+    """One servo. Its degrees are its own: 0 at `min_pulse_us` and 180 at `max_pulse_us`."""
+
+    channel: int = Field(ge=0, le=15)
+    min_deg: float = Field(ge=0, le=180)
+    centre_deg: float = Field(ge=0, le=180)
+    max_deg: float = Field(default=180.0, ge=0, le=180)
+    direction: Literal[1, -1] = 1
+    min_pulse_us: int = Field(default=500, ge=400, le=1400)
+    max_pulse_us: int = Field(default=2400, ge=1600, le=2700)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not self.min_deg <= self.centre_deg <= self.max_deg:
+            raise ValueError(
+                f"centre_deg {self.centre_deg:g} must lie between "
+                f"min_deg {self.min_deg:g} and max_deg {self.max_deg:g}"
+            )
+        return self
+
+
+class ServoSettings(Settings):
+    i2c_bus: int = Field(default=1, ge=0)
+    i2c_address: int = Field(default=0x40, ge=0x40, le=0x7F)
+    pan: Calibration = Calibration(channel=0, min_deg=0, centre_deg=90)
+    tilt: Calibration = Calibration(channel=1, min_deg=90, centre_deg=135)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if self.pan.channel == self.tilt.channel:
+            raise ValueError(f"pan.channel and tilt.channel are both {self.pan.channel}; give each its own")
+        return self
+
+
+class VisualizerSettings(Settings):
+    enabled: bool = True
+
+
+class SimSettings(Settings):
+    engine: Literal["planar", "gazebo"] = "planar"
+    seed: int = Field(default=0, ge=0)
+    label: str = "track"
+    assets: str = Field(default="builtin", min_length=1)
+
+
+class OracleSettings(Settings):
+    enabled: bool = True
+    slow: bool = False
+
+
+NODES: dict[type[Settings], str] = {
+    CameraSettings: "camera_node",
+    TrackerSettings: "tracker_node",
+    ServoSettings: "servo_node",
+    VisualizerSettings: "visualizer_node",
+    SimSettings: "sim_node",
+    OracleSettings: "oracle_node",
+}
+S = TypeVar("S", bound=Settings)
+
+
+def load(model: type[S], path: Path | None = None) -> S:
+    """One node's settings from a ROS parameter file: by default `$ROBOT_PARAMS`, else the shipped one."""
+    path = path or Path(os.environ.get("ROBOT_PARAMS", PARAMS))
+    try:
+        document = YAML(typ="safe", pure=True).load(path.read_bytes()) or {}
+        if not isinstance(document, dict):
+            raise RobotError("it must map each node's name to its ros__parameters")
+        sections: dict[str, dict[str, Any]] = {node: {} for node in NODES.values()}
+        for name, value in _flatten(document):
+            node, _, parameter = name.lstrip("/").replace(".ros__parameters", "").partition(".")
+            _require_known(node, sections, "node")
+            if parameter or value is not None:
+                sections[node][parameter or node] = value
+        return model().changed(sections[NODES[model]])
+    except OSError as error:
+        raise RobotError(f"cannot read the parameters in {path}: {error.strerror}") from error
+    except YAMLError as error:
+        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        reason = getattr(error, "problem", None) or "save it as UTF-8 text"
+        raise RobotError(f"{path}{line} is not valid YAML: {reason}") from error
+    except RobotError as error:
+        raise RobotError(f"{path}: {error}") from None

@@ -1,0 +1,127 @@
+# The robot's runtime. docs/robot.md explains it.
+#
+#   docker compose up                            the robot, on the Pi
+#   docker compose run --rm check                the hardware check
+#   docker compose --profile record up           the robot, recording into bags/
+#   BAG=NAME docker compose --profile replay up  the tracker on bags/NAME
+#   docker compose --profile sim up              the tracker in the simulator, on any machine
+#   docker compose --profile oracle up           the oracle in the simulator
+#
+# The profile "" is the one in force when none is named, so that naming one leaves the hardware out.
+name: ocelot-robot
+
+x-node: &node
+  build: { context: ., dockerfile: infra/robot.Dockerfile, target: robot }
+  init: true
+  restart: unless-stopped
+  network_mode: host # robot/network.py keeps ROS on loopback
+  working_dir: /project
+  environment: &environment
+    ROBOT_PARAMS: robot/robot.yaml
+    ROBOT_STATE: /state
+    ROS_DOMAIN_ID: ${ROS_DOMAIN_ID:-0}
+    ROS_NETWORK: ${ROS_NETWORK:-loopback}
+  volumes:
+    - &project .:/project:ro
+    - &state state:/state
+    - &frames frames:/dev/shm
+  logging: &logging
+    driver: local # rotates, which spares the SD card
+
+# All of /dev is in sight, so that a device may come and go, but only I2C and video devices will open.
+x-hardware: &hardware
+  <<: *node
+  volumes: [*project, *state, *frames, "/dev:/dev"]
+  device_cgroup_rules: ["c 89:* rw", "c 81:* rw"]
+
+x-simulation: &simulation
+  <<: *node
+  build: { context: ., dockerfile: infra/robot.Dockerfile, target: "${SIM_ENGINE:-planar}" }
+  environment: { <<: *environment, OCELOT_CACHE: /state/cache }
+
+services:
+  picamera:
+    profiles: ["", robot, record, check]
+    build: { context: ., dockerfile: infra/robot-picamera.Dockerfile }
+    init: true
+    restart: unless-stopped
+    network_mode: none
+    privileged: true # libcamera reads the device tree, and its devices have no fixed numbers
+    environment: { ROBOT_STATE: /state }
+    volumes: [*state, "/dev:/dev", "/run/udev:/run/udev:ro"]
+    logging: *logging
+
+  camera:
+    <<: *hardware
+    profiles: ["", robot, record]
+    command: python3 -m robot.nodes.camera
+
+  servo:
+    <<: *hardware
+    profiles: ["", robot, record]
+    command: python3 -m robot.nodes.servo
+
+  tracker:
+    <<: *node
+    profiles: ["", robot, record, replay, sim]
+    command: python3 -m robot.nodes.tracker
+
+  visualizer:
+    <<: *node
+    command: python3 -m robot.nodes.visualizer --ros-args -p enabled:=${VISUALIZE:-false}
+
+  stream:
+    <<: *node
+    command: >-
+      /opt/ros/jazzy/lib/web_video_server/web_video_server
+      --ros-args -p address:=${STREAM_ADDRESS:-127.0.0.1} -p port:=8080
+
+  check:
+    <<: *hardware
+    profiles: [check]
+    restart: "no"
+    depends_on: [picamera]
+    command: python3 -m robot.check
+
+  record:
+    <<: *node
+    profiles: [record]
+    restart: "no"
+    stop_signal: SIGINT
+    stop_grace_period: 30s
+    working_dir: /bags
+    volumes: [*frames, "./bags:/bags"]
+    command: >-
+      ros2 bag record --storage mcap --storage-preset-profile zstd_fast --disable-keyboard-controls
+      --topics /camera/image_raw /cmd_vel /joint_states /tracking/face_roi
+
+  replay:
+    <<: *node
+    profiles: [replay]
+    restart: "no"
+    stop_signal: SIGINT
+    command: [ros2, bag, play, "bags/${BAG:-}", --loop, --disable-keyboard-controls, --topics, /camera/image_raw]
+
+  sim:
+    <<: *simulation
+    profiles: [sim, oracle]
+    image: ocelot-robot-sim-${SIM_ENGINE:-planar}
+    command: python3 -m simulation.nodes sim --ros-args -p engine:=${SIM_ENGINE:-planar}
+
+  oracle:
+    <<: *simulation
+    profiles: [oracle]
+    command: python3 -m simulation.nodes oracle
+
+  # docker compose run --rm ros2 param set /tracker_node kp_pan 2.0
+  ros2:
+    <<: *node
+    profiles: [tools]
+    restart: "no"
+    entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network, ros2]
+    command: topic list
+
+volumes:
+  state: # the camera's socket, the servos' lock and the emergency stop's latch
+  frames: # shared memory between the nodes, apart from the host's
+    driver_opts: { type: tmpfs, device: tmpfs, o: size=256m }

@@ -1,0 +1,18 @@
+# picamera2 on Raspberry Pi OS's own packages, which its libcamera binding is built for.
+ARG DEBIAN_IMAGE=debian:bookworm-slim
+
+FROM ${DEBIAN_IMAGE} AS server
+ENV PYTHONPATH=/opt/ocelot PYTHONUNBUFFERED=1
+COPY robot/__init__.py robot/picamera.py robot/state.py /opt/ocelot/robot/
+CMD ["python3", "-m", "robot.picamera"]
+
+FROM server
+ARG PI_ARCHIVE=https://archive.raspberrypi.com/debian
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends ca-certificates curl \
+ && curl -fsSL -o /etc/apt/keyrings/raspberrypi.asc ${PI_ARCHIVE}/raspberrypi.gpg.key \
+ && echo "deb [signed-by=/etc/apt/keyrings/raspberrypi.asc] ${PI_ARCHIVE} bookworm main" \
+    > /etc/apt/sources.list.d/raspberrypi.list \
+ && apt-get update \
+ && apt-get install -y --no-install-recommends python3-picamera2 libcamera-ipa \
+ && rm -rf /var/lib/apt/lists/*

@@ -1,0 +1,158 @@
+"""The hardware check, with no ROS: `python -m robot.check`. It watches the picture while the servos move."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from robot import rig, settings, sources
+from robot.errors import RobotError
+from robot.head import Head
+from robot.servo import open_bus
+
+SWEEP_RAD = math.radians(30)
+PROBE_RAD = math.radians(8)
+_AXES = "pan", "tilt"
+_CAMERA_PATIENCE_S = 5.0  # the picamera service may have only just been started
+_EXPOSURE_FRAMES = 10  # for the exposure to settle
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    ok: bool
+    text: str
+
+
+def findings(camera: settings.CameraSettings, servo: settings.ServoSettings) -> Iterator[Finding]:
+    head = Head(servo)
+    try:
+        with closing(_patient_views(camera)) as views:
+            yield (seeing := _attempt("camera", lambda: _check_camera(views)))
+            yield (board := _attempt("PCA9685", lambda: _check_board(head)))
+            for axis in range(2) if board.ok else ():
+                yield _attempt(_AXES[axis], lambda: _check_servo(head, axis, views if seeing.ok else None))  # noqa: B023
+    finally:
+        with suppress(RobotError):  # a finding has said so
+            head.close(patience_s=0)
+
+
+def _attempt(part: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(part, True, check())
+    except RobotError as error:
+        return Finding(part, False, str(error))
+
+
+def _patient_views(camera: settings.CameraSettings) -> sources.Views:
+    deadline = time.monotonic() + _CAMERA_PATIENCE_S
+    while True:
+        try:
+            yield from sources.views(camera)
+        except RobotError as error:
+            if not isinstance(error.__cause__, OSError) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
+def _look(views: sources.Views, skip: int = _EXPOSURE_FRAMES // 2) -> np.ndarray:
+    """A grey view taken now: a USB camera first gives what it had buffered."""
+    view = next(islice(views, skip, None), None)
+    if view is None:
+        raise RobotError("the camera was lost; check its cable and run this again")
+    return cv2.cvtColor(view, cv2.COLOR_RGB2GRAY).astype(np.float32)
+
+
+def _check_camera(views: sources.Views) -> str:
+    grey = _look(views, _EXPOSURE_FRAMES)
+    if grey.std() < 3:
+        raise RobotError("the picture is blank; uncover the lens and light the room")
+    return f"a {grey.shape[1]}×{grey.shape[0]} picture of mean brightness {grey.mean():.0f}"
+
+
+def _check_board(head: Head) -> str:
+    wanted = head.servos.settings
+    found = open_bus(wanted.i2c_bus).scan()
+    if found and wanted.i2c_address not in found:
+        raise RobotError(
+            f"nothing at {wanted.i2c_address:#x}, but {', '.join(map(hex, found))} answered; "
+            "set i2c_address, or check the board's address pads"
+        )
+    head.glide((0.0, 0.0))
+    if head.stopped:
+        raise RobotError("the emergency stop is on; start the robot and call /emergency_release")
+    return f"answers at {wanted.i2c_address:#x} on /dev/i2c-{wanted.i2c_bus}"
+
+
+def _check_servo(head: Head, axis: int, views: sources.Views | None) -> str:
+    def turn(angle: float) -> float:
+        head.glide((0.0, angle) if axis else (angle, 0.0))
+        return head.joint_pos[axis]
+
+    name = _AXES[axis]
+    turn(SWEEP_RAD)
+    turn(-SWEEP_RAD)
+    if views is None:
+        return f"swept, unwatched: it should have looked {('left, then right', 'down, then up')[axis]}"
+    # Both looks follow a move the same way, so that play in the gears does not count.
+    start, before = turn(-PROBE_RAD / 2), _look(views)
+    end, after = turn(PROBE_RAD / 2), _look(views)
+    if end - start < PROBE_RAD / 4:
+        raise RobotError(f"its limits leave it no room; widen {name}.min_deg and {name}.max_deg")
+    turned = _turn_between(before, after) / (end - start)
+    if np.abs(turned).max() < 0.25:
+        raise RobotError(
+            f"the picture did not move; check the servos' 5 V supply (V+), the plug and {name}.channel"
+        )
+    if abs(turned[1 - axis]) > abs(turned[axis]):
+        raise RobotError("the other axis moved; swap the two plugs, or pan.channel and tilt.channel")
+    if turned[axis] < 0:
+        raise RobotError(
+            f"it turns the wrong way; negate {name}.direction, or set upside_down if the picture is"
+        )
+    if not 0.7 < turned[axis] < 1.3:
+        raise RobotError(
+            f"it turns {turned[axis]:.0%} of what is asked; "
+            f"{'widen' if turned[axis] < 1 else 'narrow'} {name}.min_pulse_us to {name}.max_pulse_us"
+        )
+    return f"swept; it turns the right way, by {turned[axis]:.0%} of what is asked"
+
+
+def _turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The pan and tilt, in rad, that lead from one grey view to the other."""
+    corners = cv2.goodFeaturesToTrack(before, 200, 0.01, 12)
+    if corners is not None:
+        moved, found, _ = cv2.calcOpticalFlowPyrLK(
+            before.astype(np.uint8), after.astype(np.uint8), corners, corners.copy(), maxLevel=5
+        )
+        start, end = (
+            np.arctan((points[:, 0] - rig.CAMERA.centre) / rig.CAMERA.fx) for points in (corners, moved)
+        )
+        turns = ((end - start) * (1, -1))[found[:, 0] == 1]
+        if len(turns) >= 10:
+            return np.median(turns, axis=0)
+    raise RobotError("too little in view to see it move; face the camera to a lit, furnished room")
+
+
+def main() -> int:
+    failed = False
+    try:
+        for finding in findings(
+            settings.load(settings.CameraSettings), settings.load(settings.ServoSettings)
+        ):
+            print(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.part}: {finding.text}", flush=True)
+            failed |= not finding.ok
+    except RobotError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

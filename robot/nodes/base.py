@@ -1,0 +1,87 @@
+"""What every node shares: validated parameters, a steady timer and an orderly end."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Generic
+
+import cv2
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+
+from robot.errors import RobotError
+from robot.network import ros_environment
+from robot.settings import NODES, S, load
+
+_ROS_OWN = {"use_sim_time", "start_type_description_service"}
+
+
+class RobotNode(Node, Generic[S]):
+    """Its parameters are those of the file, then of `--ros-args`, then of any valid later change."""
+
+    def __init__(self, model: type[S]) -> None:
+        super().__init__(NODES[model], automatically_declare_parameters_from_overrides=True)
+        self.settings: S = self._changed(load(model), list(self.get_parameters_by_prefix("").values()))
+        for name, value in self.settings.flat().items():
+            if not self.has_parameter(name):
+                # Dynamic, or ROS would refuse 2 for 2.0.
+                self.declare_parameter(name, value, ParameterDescriptor(dynamic_typing=True))
+        self.add_on_set_parameters_callback(self._on_set)
+
+    def configure(self, settings: S) -> None:
+        """Take new settings, or refuse them with a `RobotError`."""
+
+    def close(self) -> None:
+        """Leave things safe. Publishers still work."""
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        # A Pi has no battery for its clock, so the date leaps when the network comes up.
+        self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def complain(self, error: Exception | str) -> None:
+        self.get_logger().error(str(error), throttle_duration_sec=5.0)
+
+    @staticmethod
+    def _changed(settings: S, parameters: list[Parameter]) -> S:
+        return settings.changed({each.name: each.value for each in parameters if each.name not in _ROS_OWN})
+
+    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            settings = self._changed(self.settings, parameters)
+            self.configure(settings)
+        except RobotError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.settings = settings
+        return SetParametersResult(successful=True)
+
+
+def run(make_node: Callable[[], RobotNode]) -> None:
+    """Spin a node until a signal asks it to end, then close it. A bad setting is one line and exit 2."""
+    ending = threading.Event()
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda *_: ending.set())
+    os.environ.update(ros_environment())
+    cv2.setNumThreads(min(cv2.getNumberOfCPUs() // 2, 4))  # the servos must never wait for a core
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = make_node(), SingleThreadedExecutor()
+        try:
+            executor.add_node(node)
+            node.get_logger().info("ready")
+            while not ending.is_set():
+                executor.spin_once(timeout_sec=0.2)
+        finally:
+            node.close()
+            node.destroy_node()
+    except RobotError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        rclpy.shutdown()

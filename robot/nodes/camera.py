@@ -1,0 +1,50 @@
+"""camera_node: publishes the source's views, and reconnects whenever it drops."""
+
+import threading
+from contextlib import closing
+
+from sensor_msgs.msg import Image
+
+from robot import sources
+from robot.errors import RobotError
+from robot.nodes import topics
+from robot.nodes.base import RobotNode, run
+from robot.settings import CameraSettings
+
+_RETRY_S = 1.0
+
+
+class CameraNode(RobotNode[CameraSettings]):
+    def __init__(self) -> None:
+        super().__init__(CameraSettings)
+        self._images = self.create_publisher(Image, topics.IMAGE, 1)
+        self._closing = threading.Event()
+        # A thread, so that a camera that hangs blocks neither a new source nor the end.
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        self.every(_RETRY_S, self._require_reader)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._reader.join(_RETRY_S)
+
+    def _require_reader(self) -> None:
+        if not self._reader.is_alive():
+            raise RuntimeError("the camera's thread died")  # so that the container restarts
+
+    def _read(self) -> None:
+        while not self._closing.is_set():
+            settings = self.settings
+            try:
+                with closing(sources.views(settings)) as views:
+                    for view in views:
+                        if self._closing.is_set() or settings != self.settings:
+                            break
+                        self._images.publish(topics.image(view, self.get_clock().now().to_msg()))
+            except RobotError as error:
+                self.complain(error)
+                self._closing.wait(_RETRY_S)
+
+
+if __name__ == "__main__":
+    run(CameraNode)

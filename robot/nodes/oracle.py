@@ -1,0 +1,49 @@
+"""oracle_node: drives `/cmd_vel` from the simulator's true poses. `simulation.nodes` supplies the oracle."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from geometry_msgs.msg import PoseArray, Twist
+from rclpy.time import Time
+from sensor_msgs.msg import JointState
+
+from robot.nodes import topics
+from robot.nodes.base import RobotNode
+from robot.rig import DT, Pair
+from robot.settings import OracleSettings
+from robot.watchdog import STILL
+
+
+class Oracle(Protocol):
+    def command(self, target_world: np.ndarray, joint_pos: Pair, dt: float) -> Pair: ...
+
+
+class OracleNode(RobotNode[OracleSettings]):
+    def __init__(self, make_oracle: Callable[[OracleSettings], Oracle]) -> None:
+        super().__init__(OracleSettings)
+        self._make_oracle, self._oracle = make_oracle, make_oracle(self.settings)
+        self._poses, self._state = PoseArray(), JointState()
+        self._last_s = 0.0
+        self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
+        self.create_subscription(PoseArray, topics.FACE_POSES, self._on_message, topics.NEWEST)
+        self.create_subscription(JointState, topics.JOINT_STATES, self._on_message, topics.NEWEST)
+
+    def configure(self, settings: OracleSettings) -> None:
+        self._oracle = self._make_oracle(settings)
+
+    def _on_message(self, message: PoseArray | JointState) -> None:
+        """Act once the poses and the joint angles of one instant have both come."""
+        if isinstance(message, PoseArray):
+            self._poses = message
+        else:
+            self._state = message
+        if not self.settings.enabled or self._poses.header.stamp != self._state.header.stamp:
+            return
+        now_s = Time.from_msg(message.header.stamp).nanoseconds / 1e9
+        dt, self._last_s = max(now_s - self._last_s, DT), now_s
+        velocity = STILL
+        if self._poses.poses:
+            target, (pan, tilt) = self._poses.poses[0].position, self._state.position
+            velocity = self._oracle.command(np.array([target.x, target.y, target.z]), (pan, tilt), dt)
+        self._commands.publish(topics.twist(velocity))

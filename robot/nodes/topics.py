@@ -1,0 +1,55 @@
+"""The topics' names, and their messages from and to plain values."""
+
+import array
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Twist, Vector3
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image, JointState, RegionOfInterest
+from std_msgs.msg import Header
+
+from robot import rig
+from robot.detector import Face
+
+IMAGE = "camera/image_raw"
+ANNOTATED = "camera/image_annotated"
+CMD_VEL = "cmd_vel"
+FACE_ROI = "tracking/face_roi"
+JOINT_STATES = "joint_states"
+FACE_POSES = "sim/face_poses"
+COMMAND = "sim/command"
+
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For subscribers. Publishers are reliable, which suits every subscriber, web_video_server's included."""
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def image(view: np.ndarray, stamp: Time) -> Image:
+    height, width, _ = view.shape
+    header = Header(stamp=stamp, frame_id="camera_link")
+    data = array.array("B", view.tobytes())  # any other type is checked byte by byte
+    return Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=data)
+
+
+def twist(velocity: rig.Pair) -> Twist:
+    return Twist(angular=Vector3(z=float(velocity[0]), y=float(velocity[1])))
+
+
+def velocity_of(message: Twist) -> rig.Pair:
+    return message.angular.z, message.angular.y
+
+
+def joint_state(position: rig.Pair, velocity: rig.Pair, stamp: Time) -> JointState:
+    names = [joint.name for joint in rig.JOINTS]
+    return JointState(header=Header(stamp=stamp), name=names, position=position, velocity=velocity)
+
+
+def roi(face: Face | None) -> RegionOfInterest:
+    """Empty for no face."""
+    left, top, width, height = face.box if face else (0, 0, 0, 0)
+    return RegionOfInterest(x_offset=max(left, 0), y_offset=max(top, 0), width=width, height=height)
+
+
+def face_of(message: RegionOfInterest) -> Face | None:
+    return Face.from_box(message.x_offset, message.y_offset, message.width) if message.width else None

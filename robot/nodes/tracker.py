@@ -1,0 +1,49 @@
+"""tracker_node: a velocity command for each newest frame."""
+
+from typing import Any
+
+from geometry_msgs.msg import Twist
+from sensor_msgs.msg import Image, RegionOfInterest
+
+from robot import views
+from robot.errors import RobotError
+from robot.nodes import topics
+from robot.nodes.base import RobotNode, run
+from robot.pilot import Pilot
+from robot.settings import TrackerSettings
+from robot.watchdog import STILL
+
+
+class TrackerNode(RobotNode[TrackerSettings]):
+    def __init__(self) -> None:
+        super().__init__(TrackerSettings)
+        self._pilot = Pilot(self.settings)
+        self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
+        self._faces = self.create_publisher(RegionOfInterest, topics.FACE_ROI, 1)
+        self.create_subscription(Image, topics.IMAGE, self._on_image, topics.NEWEST)
+
+    def configure(self, settings: TrackerSettings) -> None:
+        self._pilot.configure(settings)
+        if not settings.enabled:
+            self.close()
+
+    def close(self) -> None:
+        if self.settings.enabled:
+            self._commands.publish(topics.twist(STILL))
+
+    def _on_image(self, image: Image, info: dict[str, Any]) -> None:
+        if not self.settings.enabled:
+            return  # in silence, so that something else may drive
+        try:
+            # Not the header's stamp: a bag's or the simulator's is on another clock.
+            velocity = self._pilot.steer(views.from_message(image), info["received_timestamp"] / 1e9)
+            face = self._pilot.face
+        except RobotError as error:
+            velocity, face = STILL, None
+            self.complain(error)
+        self._commands.publish(topics.twist(velocity))
+        self._faces.publish(topics.roi(face))
+
+
+if __name__ == "__main__":
+    run(TrackerNode)

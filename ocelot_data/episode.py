@@ -1,16 +1,21 @@
 """Reading one episode file."""
 
 import json
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Self
 
 import h5py
 import numpy as np
+from isal import isal_zlib
 
 from ocelot_data import codec
 from ocelot_data.errors import InputError
 from ocelot_data.schema import ARRAYS, METADATA_KEYS, SCHEMA_VERSION, PlainSignals, Signals
+
+DAMAGE = (OSError, ValueError, LookupError, OverflowError, RuntimeError, struct.error, isal_zlib.error)
+"""What HDF5 and the decoders raise on a damaged file."""
 
 
 class EpisodeFile:
@@ -55,15 +60,30 @@ class EpisodeFile:
             return codec.decode(self._frames.id.read_direct_chunk((step, 0, 0, 0))[1], "raw")
         return self._frames[step] if self.encoding == "raw" else codec.decode(self._frames[step], "jpeg")
 
-    def frames(self) -> Iterator[np.ndarray]:
+    def frames(self, steps: slice = slice(None)) -> Iterator[np.ndarray]:
         if self.encoding == "jpeg":
-            return (codec.decode(stored, "jpeg") for stored in self._frames[()])
-        return map(self.frame, range(len(self))) if self._direct else iter(self._frames[()])
+            return (codec.decode(stored, "jpeg") for stored in self._frames[steps])
+        return map(self.frame, range(len(self))[steps]) if self._direct else iter(self._frames[steps])
 
     def thumbnails(self) -> list[np.ndarray]:
         if self.encoding == "jpeg":
             return [codec.jpeg_thumbnail(stored) for stored in self._frames[()]]
         return [codec.thumbnail(frame) for frame in self.frames()]
+
+    def offset(self, name: str) -> int | None:
+        """Where in the file an array starts; None unless it lies there in one unfiltered piece."""
+        stored = self._open(name)
+        return stored.get_offset() if all(stored.shape) else 0
+
+    def chunks(self) -> np.ndarray | None:
+        """(N, 2): the start and size of each `raw` frame's zlib stream; None unless each frame has its own."""
+        found: list[h5py.h5d.StoreInfo] = []
+        if self._direct:
+            self._frames.id.chunk_iter(found.append)
+        if len(found) != len(self) or any(chunk.filter_mask for chunk in found):
+            return None
+        spans = np.array([(chunk.byte_offset, chunk.size) for chunk in sorted(found)])
+        return spans.astype(np.min_scalar_type(spans.max()))
 
     def plain_signals(self) -> PlainSignals:
         """The part that files from earlier collectors hold too, in whichever float type they used."""

@@ -1,0 +1,72 @@
+"""Reading an episode's rows and frames straight from their place in the file.
+
+HDF5 needs longer to open a file than a frame needs to decode, and a shuffled epoch wants another file
+for every frame. So HDF5 is asked once where things lie, and from then on plain reads fetch them.
+"""
+
+import struct
+from dataclasses import dataclass
+from io import FileIO
+from typing import Self
+
+import numpy as np
+
+from ocelot_data import codec
+from ocelot_data.episode import EpisodeFile
+from ocelot_data.schema import ARRAYS
+
+_PLACES = {name: place for place, name in enumerate(ARRAYS)}
+# From the HDF5 file format specification: "Global Heap", and the datatype class "Variable-Length".
+_REFERENCE = struct.Struct("<IQI")
+"""A variable-length element: its length, its heap's address and its number in that heap."""
+_HEAP_OBJECT = struct.Struct("<H6xQ")
+"""What precedes each object of a heap: its number and its size, which is padded to 8 bytes."""
+_HEAP_HEADER_BYTES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Offsets:
+    arrays: np.ndarray
+    """Where each of the schema's arrays starts."""
+    faces: int
+    frames: np.ndarray | int
+    """(N, 2), the start and size of each `raw` chunk; or where the references to the JPEGs start."""
+
+    @classmethod
+    def find(cls, episode: EpisodeFile, faces: int) -> Self | None:
+        """None for a file that another tool has laid out anew, with chunks or filters of its choice."""
+        plan = episode.file.id.get_create_plist()
+        arrays = [episode.offset(name) for name in ARRAYS]
+        frames = episode.offset("frames_jpeg") if episode.encoding == "jpeg" else episode.chunks()
+        if None in arrays or frames is None or plan.get_userblock() or plan.get_sizes() != (8, 8):
+            return None
+        return cls(np.array(arrays), faces, frames)
+
+    def rows(self, file: FileIO, name: str, steps: range) -> np.ndarray:
+        (_, *shape), dtype = ARRAYS[name]
+        rows = np.empty((len(steps), *(n if isinstance(n, int) else self.faces for n in shape)), dtype)
+        file.seek(self.arrays.item(_PLACES[name]) + steps.start * (rows.nbytes // len(steps)))
+        file.readinto(rows.data)
+        return rows
+
+    def frame(self, file: FileIO, step: int) -> np.ndarray:
+        if isinstance(self.frames, int):
+            return codec.decode(_element(file, self.frames + step * _REFERENCE.size), "jpeg")
+        return codec.decode(_read(file, *self.frames[step].tolist()), "raw")
+
+
+def _read(file: FileIO, start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def _element(file: FileIO, reference: int) -> bytes:
+    length, heap, wanted = _REFERENCE.unpack(_read(file, reference, _REFERENCE.size))
+    place = heap + _HEAP_HEADER_BYTES
+    while True:
+        number, size = _HEAP_OBJECT.unpack(_read(file, place, _HEAP_OBJECT.size))
+        if (number, size) == (wanted, length):
+            return file.read(size)
+        if number in (0, wanted):
+            raise ValueError("a frame is not where the file says")
+        place += _HEAP_OBJECT.size + (size + 7) // 8 * 8

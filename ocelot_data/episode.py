@@ -76,7 +76,7 @@ class EpisodeFile:
         return stored.get_offset() if all(stored.shape) else 0
 
     def chunks(self) -> np.ndarray | None:
-        """(N, 2): the start and size of each `raw` frame's zlib stream; None unless each frame has its own."""
+        """(N, 2): start and size of each `raw` frame's zlib stream; None unless each has its own."""
         found: list[h5py.h5d.StoreInfo] = []
         if self._direct:
             self._frames.id.chunk_iter(found.append)

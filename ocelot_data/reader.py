@@ -118,7 +118,7 @@ class Dataset(_Samples):
 
     @contextmanager
     def _open(self, episode: int) -> Iterator[FileIO]:
-        """Frames and labels all come through this one handle, so a file replaced meanwhile cannot mix them."""
+        """Frames and labels come through this one handle, so replacing the file cannot mix them."""
         path = self._plain[episode] if self._plain else self._folder.path(self.names[episode])
         try:
             with FileIO(path) as file:

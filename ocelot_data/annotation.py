@@ -39,12 +39,16 @@ def annotate(frame: np.ndarray, episode: Signals, step: int, caption: bool = Tru
     return picture
 
 
+def require_mp4(path: Path) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise InputError(f"videos are written as MP4; name {path} with .mp4")
+
+
 def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
     """RGB pictures as H.264 in MP4."""
     import av
 
-    if path.suffix.lower() != ".mp4":
-        raise InputError(f"videos are written as MP4; name {path} with .mp4")
+    require_mp4(path)
     with atomically(path) as draft, av.open(str(draft), "w", format="mp4") as video:
         stream = video.add_stream("libx264", fps, {"preset": "veryfast", "crf": "20"})
         for number, picture in enumerate(pictures):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ocelot_data.atomic import DRAFT_SUFFIX, atomically
-from ocelot_data.entry import Entry, stem
+from ocelot_data.entry import Entry, number, stem
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
 from ocelot_data.shard import Shard
@@ -43,24 +43,31 @@ def link(source: Path, target: Path) -> None:
     except OSError as error:
         if error.errno not in (errno.EXDEV, errno.EPERM, errno.ENOTSUP):
             raise
-        with atomically(target) as draft:
-            shutil.copy2(source, draft)
+        shutil.copy2(source, target)
 
 
 def absorb(dataset: Folder, shard: Shard) -> None:
     """Make a dataset of a run's shard, or extend one with it. After a kill, the same call finishes the job."""
-    source, fresh = shard.plan().source, shard.entries()
+    plan = shard.plan()
+    source, fresh = plan.source, [e for e in shard.entries() if number(e.episode) < plan.episodes]
     files = [(entry, shard.path(entry.episode)) for entry in fresh]
     if not dataset.exists():
-        return _create(dataset.root, files, [source], extensible=True)
-    for remains in dataset.root.glob(f".*{DRAFT_SUFFIX}"):
+        _create(dataset.root, files, [source], extensible=True)
+    elif fresh:
+        _extend(dataset, files, source)
+    shard.discard(fresh)
+
+
+def _extend(dataset: Folder, files: list[tuple[Entry, Path]], source: Source) -> None:
+    (dataset.root / "episodes").mkdir(exist_ok=True)
+    for remains in dataset.root.rglob(f".*{DRAFT_SUFFIX}"):
         remains.unlink()
     for entry, path in files:
-        dataset.path(entry.episode).unlink(missing_ok=True)
-        link(path, dataset.path(entry.episode))
-    entries = {entry.episode: entry for entry in (*dataset.entries(), *fresh)}
+        with atomically(dataset.path(entry.episode)) as draft:
+            link(path, draft)
+    entries = {entry.episode: entry for entry in (*dataset.entries(), *(entry for entry, _ in files))}
     sources = _distinct([*dataset.metadata().sources, source])
-    return dataset.describe([entries[stem(n)] for n in range(len(entries))], sources, extensible=True)
+    dataset.describe([entries[stem(n)] for n in range(len(entries))], sources, extensible=True)
 
 
 def merge(output: Path, inputs: Sequence[Path]) -> Merged:

@@ -5,6 +5,7 @@ Each finished episode is renamed into `episodes/`, then noted on a line of its w
 
 import hashlib
 import json
+import shutil
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -38,8 +39,9 @@ class Shard:
 
     def begin(self, plan: ShardPlan) -> None:
         """Start the folder, or take it up again if its episodes come from the same source."""
-        begun = self.exists() and any(self.folder.glob("episodes/*.h5"))
-        if begun and (differing := self.plan().source.differences(plan.source)):
+        if not self.exists() and self._begun():
+            raise InputError(f"{self.folder} holds episodes but is not a shard; choose another --output")
+        if self._begun() and (differing := self.plan().source.differences(plan.source)):
             raise InputError(
                 f"unfinished episodes were made with other settings: {', '.join(differing)}; "
                 f"repeat those settings, choose another --output, or delete {self.folder}"
@@ -54,11 +56,8 @@ class Shard:
     def add(self, number: int, signals: Signals, content: memoryview) -> None:
         with atomically(self.path(stem(number))) as draft:
             draft.write_bytes(content)
-        self.note(describe(stem(number), signals, content))
-
-    def note(self, entry: Entry) -> None:
         with self._journal.open("a", encoding="utf-8") as journal:
-            journal.write(json.dumps(entry) + "\n")
+            journal.write(json.dumps(describe(stem(number), signals, content)) + "\n")
 
     def entries(self) -> list[Entry]:
         """The finished episodes, in order."""
@@ -75,7 +74,35 @@ class Shard:
             found[episode] for episode in sorted(found.keys() & present, key=lambda name: (len(name), name))
         ]
 
+    def discard(self, entries: list[Entry]) -> None:
+        """Let go of episodes that are safe elsewhere, and of the folder if no others are left."""
+        for entry in entries:
+            self.path(entry.episode).unlink()
+        if not self._begun():
+            shutil.rmtree(self.folder)
+
+    def _begun(self) -> bool:
+        return any(self.folder.glob("episodes/*.h5"))
+
     def intact(self, entry: Entry) -> bool:
         """A power cut can leave a file that has its name but not its bytes."""
         with self.path(entry.episode).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == entry.sha256
+
+
+class Odometer:
+    """Counts the episodes that a shard gains from now on, wherever its workers run."""
+
+    def __init__(self, shard: Shard) -> None:
+        self._journals = shard.folder / "journals"
+        self._read_to = {path: path.stat().st_size for path in self._journals.iterdir()}
+        self._count = 0
+
+    def read(self) -> int:
+        for path in self._journals.iterdir():
+            if path.stat().st_size > self._read_to.get(path, 0):
+                with path.open("rb") as journal:
+                    journal.seek(self._read_to.get(path, 0))
+                    self._count += journal.read().count(b"\n")
+                    self._read_to[path] = journal.tell()
+        return self._count

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import cv2
+
 from ocelot_data.entry import number
+from ocelot_data.errors import InputError
 from ocelot_data.shard import Shard, ShardPlan
 from simulation.assets import open_library
 from simulation.engines import open_engine
@@ -12,7 +15,9 @@ from simulation.recording import load_driver, record, source
 from simulation.settings import Settings
 
 
-def make_episodes(planner: Planner, shard: Shard, numbers: Sequence[int]) -> Iterator[int]:
+def make_episodes(
+    planner: Planner, shard: Shard, numbers: Sequence[int], rescue: bool = True
+) -> Iterator[int]:
     """Yields each number once its episode is safely in the shard."""
     driver, size = load_driver(planner.recipe.driver)
     with open_engine(planner.recipe.engine, size) as engine:
@@ -21,7 +26,7 @@ def make_episodes(planner: Planner, shard: Shard, numbers: Sequence[int]) -> Ite
             scenes = [scenario.layout.scene(planner.library) for scenario in scenarios]
             engine.expect(scenes)
             for scenario, scene in zip(scenarios, scenes, strict=True):
-                shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver))
+                shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver, rescue))
                 yield scenario.index
 
 
@@ -32,6 +37,9 @@ def finished(shard: Shard) -> set[int]:
 
 def fill_shard(settings: Settings, folder: Path, index: int = 0, count: int = 1) -> Iterator[int]:
     """Make what is missing of shard `index` of `count`, in this process."""
+    if not 0 <= index < count:
+        raise InputError(f"there is no shard {index} of {count}; --index runs from 0 to --count less one")
+    cv2.setNumThreads(0)
     planner, shard = Planner(settings.recipe, open_library(settings.assets)), Shard(folder)
     shard.begin(ShardPlan(source=source(settings, planner, folder), episodes=settings.episodes))
     numbers = range(settings.episodes * index // count, settings.episodes * (index + 1) // count)

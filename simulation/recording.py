@@ -28,10 +28,15 @@ def load_driver(spec: str) -> tuple[Policy | None, tuple[int, int]]:
 
 
 def record(
-    engine: Engine, recipe: Recipe, scenario: Scenario, scene: Scene, driver: Policy | None
+    engine: Engine,
+    recipe: Recipe,
+    scenario: Scenario,
+    scene: Scene,
+    driver: Policy | None,
+    rescue: bool = True,
 ) -> tuple[Signals, memoryview]:
     writer = EpisodeWriter(scenario.length, recipe.frames)
-    signals = rollout(engine, scenario, scene, writer.add_frame, driver, rescue=True)
+    signals = rollout(engine, scenario, scene, writer.add_frame, driver, rescue)
     signals = replace(signals, metadata=signals.metadata | {"engine": recipe.engine, "driver": recipe.driver})
     return signals, writer.finish(signals)
 

@@ -129,7 +129,7 @@ class Settings(Recipe):
     assets: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)] = Field(
         ("builtin",), description="Library folders to mix; `builtin` is the generated one"
     )
-    output: str = Field("dataset", min_length=1, description="The dataset's folder")
+    output: str = Field("dataset", description="The dataset's folder")
     workers: int = Field(0, ge=0, le=4096, description="0 is one for each core")
     runner: Literal["process", "docker"] = "process"
     push: bool = Field(True, description="Version the dataset with DVC and push it")
@@ -148,6 +148,10 @@ class Settings(Recipe):
     @property
     def worker_count(self) -> int:
         return self.workers or cores()
+
+    @property
+    def local_workers(self) -> int:
+        return min(self.worker_count, cores())
 
     @property
     def episode_timeout_s(self) -> float:

@@ -21,13 +21,17 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         config = DEFAULT_FILE
     typed = read_values(config) if config else {}
     given = {name: value for name, value in flags.items() if value is not None}
+    return validated(typed | given, dict.fromkeys(typed.keys() - given.keys(), f"{config}: "))
+
+
+def validated(values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Settings:
+    """Values over the defaults. An error starts with the origin of the key at fault."""
     try:
-        return Settings.model_validate(_overlay(Settings().model_dump(), typed | given))
+        return Settings.model_validate(_overlay(Settings().model_dump(), values))
     except ValidationError as error:
         problem = error.errors()[0]
         keys = [key for key in problem["loc"] if isinstance(key, str)]
-        source = f"{config}: " if config and not (keys and keys[0] in given) else ""
-        raise InputError(source + _explain(keys, problem)) from error
+        raise InputError((origins or {}).get(keys[0] if keys else "", "") + _explain(keys, problem)) from None
 
 
 def read_values(config: Path) -> dict[str, Any]:

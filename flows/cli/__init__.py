@@ -1,10 +1,13 @@
 """The `ocelot` command. Each module imports its heavy dependencies only when its command runs."""
 
+import errno
 import importlib
 import pkgutil
 import sys
 
 import typer
+
+_THE_USERS_TO_MEND = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EISDIR, errno.ENOTDIR)
 
 
 def build_app() -> typer.Typer:
@@ -27,7 +30,11 @@ def main() -> None:
         from ocelot_data.errors import InputError
         from robot.errors import RobotError
 
-        if not isinstance(error, InputError | RobotError):
+        if isinstance(error, OSError) and error.errno in _THE_USERS_TO_MEND:
+            where = f"{error.filename}: " if error.filename else ""
+            print(f"error: {where}{error.strerror}; mend that and run this again", file=sys.stderr)
+        elif isinstance(error, InputError | RobotError):
+            print(f"error: {error}", file=sys.stderr)
+        else:
             raise
-        print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -5,13 +5,10 @@ from collections.abc import Sequence
 
 from ocelot_data.entry import Entry
 from ocelot_data.folder import Folder
-from ocelot_data.gates.verdict import Gate
+from ocelot_data.gates.verdict import ENFORCED_FROM, Gate
 from ocelot_data.schema import SPLITS
 from ocelot_data.splits import leaks
 from ocelot_data.statistics import Statistics, Tally
-
-ENFORCED_FROM = 100
-"""Fewer episodes than this cannot be expected to be balanced."""
 
 
 def faultless(name: str, rule: str, offenders: dict[str, str]) -> Gate:

@@ -1,11 +1,14 @@
 """What the gates found."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ocelot_data.entry import Entry
 from ocelot_data.statistics import Statistics, Tally
 
+ENFORCED_FROM = 100
+"""Fewer episodes than this cannot be expected to be balanced."""
 Status = Literal["passed", "failed", "not enforced", "not run"]
 
 
@@ -28,6 +31,9 @@ class Gate:
             return f"{self.figure:.0f} at fault"
         return f"{self.figure:.2f} rad/s" if self.name == "action_std" else f"{self.figure:.1%}"
 
+    def row(self) -> dict[str, str]:
+        return {"gate": self.name, "result": self.status, "figure": self.shown, "rule": self.rule}
+
     def causes(self, most: int) -> list[str]:
         lines = [f"{episode}: {cause}" for episode, cause in list(self.offenders.items())[:most]]
         return lines + [f"and {len(self.offenders) - most} more"] * (len(self.offenders) > most)
@@ -48,6 +54,12 @@ class Verdict:
     @property
     def passed(self) -> bool:
         return not self.failed
+
+    @property
+    def headline(self) -> str:
+        counts = Counter(gate.status for gate in self.gates)
+        words = ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
+        return words.replace("not enforced", f"not enforced below {ENFORCED_FROM} episodes")
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -1,0 +1,14 @@
+stages:
+  collect:
+    cmd: PATH="$PATH:.venv/bin" ocelot collect --config params.yaml --output dataset
+    deps:
+      - ocelot_data
+      - robot
+      - simulation
+    params:
+      - params.yaml:
+    outs:
+      - dataset
+    metrics:
+      - dataset-metrics.json:
+          cache: false

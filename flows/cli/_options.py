@@ -1,0 +1,28 @@
+"""The flags that several commands share. One that is not given leaves its setting to the file or the default."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+# Numbers are taken as text, so that a flag and a line of the file are read, and refused, in the same way.
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Settings file.", show_default="params.yaml, if there")
+]
+Episodes = Annotated[str | None, Option(metavar="N", help="How many episodes.")]
+Seconds = Annotated[str | None, Option(metavar="T", help="Length of an episode.")]
+Seed = Annotated[str | None, Option(metavar="S", help="Another seed gives other scenes.")]
+Workers = Annotated[
+    str | None, Option(metavar="W", help="How many workers.", show_default="one for each core")
+]
+EngineName = Annotated[str | None, Option(metavar="planar|gazebo", help="What draws the frames.")]
+Runner = Annotated[str | None, Option(metavar="process|docker", help="Where the workers run.")]
+Frames = Annotated[str | None, Option(metavar="raw|jpeg", help="How frames are stored.")]
+Assets = Annotated[
+    list[str] | None, Option(metavar="DIR", help="An asset library, or `builtin`. Repeat to mix.")
+]
+Driver = Annotated[str | None, Option(metavar="POLICY", help="Let a policy drive while the oracle labels.")]
+Gpu = Annotated[bool | None, Option("--gpu", help="Pass the GPUs through to Docker workers.")]
+Video = Annotated[Path | None, Option(metavar="FILE.mp4", help="Write an annotated video.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="The dataset's folder.")]

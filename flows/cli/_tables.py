@@ -1,0 +1,17 @@
+"""Tables in the terminal."""
+
+from collections.abc import Mapping, Sequence
+
+
+def print_table(rows: Sequence[Mapping[str, str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*rows[0], box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*map(Text, row.values()))
+    console = Console()
+    console.width = console.width if console.is_terminal else 200
+    console.print(table)

@@ -1,0 +1,68 @@
+"""Commands that look at a dataset: `check`, `report` and `replay`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.cli import _options as flag
+from flows.cli._tables import print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def check(dataset: flag.DatasetPath, as_json: flag.Json = False) -> None:
+    """Run the quality gates. Exits 1 if one fails."""
+    from ocelot_data.gates.check import check
+    from ocelot_data.parallel import cores
+
+    verdict = check(dataset, cores())
+    if as_json:
+        print(json.dumps(verdict.as_json(), indent=2))
+    else:
+        print_table([gate.row() for gate in verdict.gates])
+        for gate in verdict.failed:
+            print(*(f"{gate.name}: {cause}" for cause in gate.causes(20)), sep="\n")
+        print(f"{verdict.statistics.episodes:,} episodes: {verdict.headline}")
+    raise typer.Exit(0 if verdict.passed else 1)
+
+
+@app.command()
+def report(
+    dataset: flag.DatasetPath,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", show_default="DATASET-report.html")] = None,
+) -> None:
+    """Write one self-contained HTML page about a dataset."""
+    from ocelot_data.atomic import write_text
+    from ocelot_data.folder import Folder
+    from ocelot_data.gates.check import check
+    from ocelot_data.parallel import cores
+    from ocelot_data.report import build_report, render_html
+
+    folder = Folder(dataset)
+    page = output or folder.beside("report.html")
+    write_text(page, render_html(build_report(folder, check(dataset, cores()))))
+    print(page)
+
+
+@app.command()
+def replay(
+    dataset: flag.DatasetPath,
+    episode: Annotated[str, typer.Argument(metavar="EPISODE", help="Its number or name.")],
+    assets: flag.Assets = None,
+    video: flag.Video = None,
+) -> None:
+    """Make an episode again from its metadata and compare. Exits 1 if they differ."""
+    from simulation.replay import replay
+
+    result = replay(dataset, episode, assets or (), video)
+    if result.identical:
+        print(f"{result.episode} is reproduced byte for byte.")
+    else:
+        print(
+            f"{result.episode} {'matches, but for rounding' if result.matches else 'differs'}: signals by up to "
+            f"{result.largest_signal_difference:.2g}, worst frame {result.worst_psnr_db:.1f} dB."
+        )
+    raise typer.Exit(0 if result.matches else 1)

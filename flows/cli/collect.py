@@ -1,0 +1,104 @@
+"""`ocelot collect`, and its parts for a batch system: `shard` and `merge`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from flows.cli import _options as flag
+
+if TYPE_CHECKING:
+    from simulation.settings import Settings
+
+app = typer.Typer()
+
+
+@app.command()
+def collect(
+    config: flag.Config = None,
+    episodes: flag.Episodes = None,
+    seconds: flag.Seconds = None,
+    seed: flag.Seed = None,
+    workers: flag.Workers = None,
+    engine: flag.EngineName = None,
+    runner: flag.Runner = None,
+    frames: flag.Frames = None,
+    assets: flag.Assets = None,
+    driver: flag.Driver = None,
+    gpu: flag.Gpu = None,
+    output: Annotated[str | None, typer.Option(metavar="DIR", help="The dataset's folder.")] = None,
+    push: Annotated[bool | None, typer.Option(help="Version the dataset with DVC and push it.")] = None,
+    remote: Annotated[str | None, typer.Option(metavar="NAME", help="The DVC remote to push to.")] = None,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run shards on this Dask scheduler.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and draw nothing.")] = False,
+) -> None:
+    """Make a dataset, check it and push it. The same command resumes or extends one."""
+    flags = {name: value for name, value in locals().items() if name != "dry_run"}
+    from flows import terminal
+    from simulation.settings_file import load_settings
+
+    settings = load_settings(**flags)
+    if not dry_run:
+        raise typer.Exit(terminal.collect(settings))
+    _print_plan(settings)
+
+
+def _print_plan(settings: "Settings") -> None:
+    from rich.filesize import decimal
+
+    from simulation.assets import open_library
+    from simulation.forecast import episode_bytes, forecast
+    from simulation.planner import Planner
+
+    planner = Planner(settings.recipe, open_library(settings.assets))
+    plan = forecast(planner, settings.episodes)
+    figures, size = plan.rehearsed, decimal(settings.episodes * episode_bytes(settings.recipe))
+    print(
+        f"Episodes {settings.episodes:,} of {settings.length} frames, seed {settings.seed}, {settings.engine}"
+    )
+    print("Labels  ", ", ".join(f"{name} {plan.labels[name]:,}" for name in planner.casting.labels))
+    print("Splits  ", ", ".join(f"{name} {count:,}" for name, count in plan.splits.most_common()))
+    print(
+        f"Actions  std {figures.action_std[0]:.2f} pan, {figures.action_std[1]:.2f} tilt rad/s; "
+        f"idle {figures.idle_share:.0%}; coverage {plan.coverage:.0%} (first {figures.episodes:,} episodes)"
+    )
+    print(f"Disk     about {size} as {settings.frames}" + ", and as much on the remote" * settings.push)
+    for label, why in planner.casting.left_out.items():
+        print(f"Left out `{label}`: {why}.")
+
+
+@app.command()
+def shard(
+    output: Annotated[Path, typer.Option(metavar="DIR", help="This shard's folder.")],
+    index: Annotated[int, typer.Option(metavar="I", help="Which shard, from 0.")] = 0,
+    count: Annotated[int, typer.Option(metavar="K", help="How many shards share the episodes.")] = 1,
+    config: flag.Config = None,
+    episodes: flag.Episodes = None,
+    seconds: flag.Seconds = None,
+    seed: flag.Seed = None,
+    engine: flag.EngineName = None,
+    frames: flag.Frames = None,
+    assets: flag.Assets = None,
+    driver: flag.Driver = None,
+) -> None:
+    """Make one shard of a run on one core, with no Prefect. The same command resumes it."""
+    flags = {name: value for name, value in locals().items() if name not in ("output", "index", "count")}
+    from simulation.collection import fill_shard
+    from simulation.settings_file import load_settings
+
+    made = sum(1 for _ in fill_shard(load_settings(**flags), output, index, count))
+    print(f"Shard {index} of {count} is complete in {output} ({made:,} new episodes).")
+
+
+@app.command()
+def merge(
+    output: Annotated[Path, typer.Argument(metavar="OUT", help="The new dataset's folder.")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Shards or whole datasets.")],
+) -> None:
+    """Join shards or datasets into a new dataset, leaving them as they are."""
+    from ocelot_data.merge import merge
+
+    merged = merge(output, inputs)
+    print(f"{output}: {merged.episodes:,} episodes; {merged.duplicates:,} duplicates dropped.")

@@ -1,0 +1,55 @@
+"""Running the main job from a terminal."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+from flows.temporary_server import temporary_server
+from ocelot_data.errors import InputError
+from simulation.settings import Settings
+
+
+def collect(settings: Settings) -> int:
+    """Prints the summary and returns the exit status."""
+    # The logs still reach the server; the terminal gets a bar and a summary.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    with ExitStack() as stack:
+        temporary = "" if os.environ.get("PREFECT_API_URL") else stack.enter_context(temporary_server())
+        from tasks import preflight
+
+        preflight.prepare(settings)
+
+        from prefect import get_client
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        from flows.collect import collect_dataset
+
+        if PREFECT_API_URL.value():
+            stack.close()
+            if get_client(sync_client=True).api_healthcheck():
+                raise InputError(
+                    "the Prefect server does not answer; run `ocelot serve`, or unset PREFECT_API_URL"
+                )
+        else:
+            stack.enter_context(temporary_settings({PREFECT_API_URL: temporary}))
+        try:
+            state = collect_dataset(**settings.model_dump(mode="json"), return_state=True)
+        except KeyboardInterrupt:
+            print("Stopped. The same command resumes.", file=sys.stderr)
+            return 128 + signal.SIGINT
+        finally:
+            _flush()
+    if state.name == "Failed" or state.is_crashed():
+        state.result()
+    print(state.message)
+    return 0 if state.is_completed() else 1
+
+
+def _flush() -> None:
+    """Send what Prefect still holds while the server is there to take it."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=5)
+    EventsWorker.drain_all(timeout=5)

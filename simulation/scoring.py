@@ -1,0 +1,108 @@
+"""How well a policy followed its targets."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ocelot_data.entry import idle
+from ocelot_data.labels import LABELS
+from ocelot_data.schema import Signals
+from robot.rig import CAMERA
+
+SETTLING_S = 2.0
+"""Episodes start off centre, so their beginning is not scored."""
+_LOST_PX = float(np.hypot(*CAMERA.size))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A figure is None where no frame bears on it."""
+
+    episodes: int
+    mean_error_px: float | None
+    """From the picture's centre to the target, at 640x480. A lost target counts as the picture's diagonal."""
+    mean_error_deg: float | None
+    worst_episode_error_px: float | None
+    right_person_rate: float | None
+    """The share of multi-face frames in which the target is the face nearest the centre."""
+    still_rate: float | None
+    """The share of frames with nobody there in which the camera is idle."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One episode's scored frames."""
+
+    label: str
+    error_rad: np.ndarray
+    right_person: np.ndarray
+    still: np.ndarray
+
+    @property
+    def error_px(self) -> np.ndarray:
+        return CAMERA.fx * np.tan(np.minimum(self.error_rad, np.arctan(_LOST_PX / CAMERA.fx)))
+
+
+def off_axis_rad(episode: Signals) -> np.ndarray:
+    """(N, F): the angle between the optical axis and each face."""
+    points = (episode.face_pos - episode.extrinsics[:, None, :3, 3]) @ episode.extrinsics[:, :3, :3]
+    return np.arctan2(np.linalg.norm(points[..., :2], axis=-1), points[..., 2])
+
+
+def trial(episode: Signals) -> Trial:
+    scored, nothing = episode.timestamp >= SETTLING_S, np.empty(0)
+    if episode.target < 0:
+        return Trial(episode.metadata["label"], nothing, nothing, idle(episode.executed_vel[scored]))
+    angles = off_axis_rad(episode)[scored]
+    right = angles.argmin(axis=1) == episode.target if angles.shape[1] > 1 else nothing
+    return Trial(episode.metadata["label"], angles[:, episode.target], right, nothing)
+
+
+def _mean(parts: Iterable[np.ndarray]) -> float | None:
+    values = np.concatenate(list(parts))
+    return float(values.mean()) if values.size else None
+
+
+def score(trials: list[Trial]) -> Score:
+    return Score(
+        episodes=len(trials),
+        mean_error_px=_mean(t.error_px for t in trials),
+        mean_error_deg=_mean(np.degrees(t.error_rad) for t in trials),
+        worst_episode_error_px=max(
+            (float(t.error_px.mean()) for t in trials if t.error_rad.size), default=None
+        ),
+        right_person_rate=_mean(t.right_person for t in trials),
+        still_rate=_mean(t.still for t in trials),
+    )
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    overall: Score
+    labels: dict[str, Score]
+
+    @classmethod
+    def of(cls, trials: list[Trial]) -> "Scorecard":
+        by_label = {label: [t for t in trials if t.label == label] for label in LABELS}
+        return cls(score(trials), {label: score(some) for label, some in by_label.items() if some})
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self.overall) | {"labels": {label: asdict(s) for label, s in self.labels.items()}}
+
+    def rows(self) -> list[dict[str, str]]:
+        def shown(figure: float | None, style: str) -> str:
+            return "–" if figure is None else format(figure, style)
+
+        return [
+            {
+                "label": label,
+                "episodes": str(s.episodes),
+                "error, px": shown(s.mean_error_px, ".2f"),
+                "error, deg": shown(s.mean_error_deg, ".2f"),
+                "right person": shown(s.right_person_rate, ".1%"),
+                "still": shown(s.still_rate, ".1%"),
+            }
+            for label, s in (self.labels | {"all": self.overall}).items()
+        ]

@@ -1,0 +1,93 @@
+"""A worker as a Docker container."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import docker
+from docker.errors import APIError, DockerException, NotFound
+from docker.types import DeviceRequest, Mount
+
+from ocelot_data.errors import InputError
+from simulation.assets import builtin_folder
+from simulation.worker import Job
+from tasks.processes import ONE_THREAD, imports_user_code, python_arguments
+
+RUN_LABEL = "ocelot.run"
+
+
+def connect() -> docker.DockerClient:
+    try:
+        client = docker.from_env()
+        client.ping()
+    except (DockerException, OSError) as error:
+        raise InputError(
+            "Docker does not answer; start it and join the `docker` group, or use --runner process"
+        ) from error
+    return client
+
+
+def remove_all(run: str) -> None:
+    for container in connect().containers.list(
+        all=True, filters={"label": f"{RUN_LABEL}={run}"}, sparse=True
+    ):
+        with suppress(APIError):
+            container.remove(force=True)
+
+
+def _mounts(job: Job) -> list[Mount]:
+    """Folders keep their paths, so that the job reads the same inside. Only the work folder is writable."""
+    readable = {builtin_folder(), *(Path(name) for name in job.assets if name != "builtin")}
+    if imports_user_code(job):
+        readable.add(Path.cwd())
+    elif (weights := Path(job.recipe.driver)).is_file():
+        readable.add(Path(os.path.normpath(weights.absolute())))
+    return [
+        Mount(str(path), str(path), "bind", path in readable) for path in (*readable, job.lifeline.parent)
+    ]
+
+
+class ContainerWorker:
+    def __init__(self, job: Job, image: str, run: str, memory_gb: float, gpu: bool) -> None:
+        self._memory_gb = memory_gb
+        name = f"ocelot-{uuid.uuid4().hex[:16]}"
+        environment = {"HOME": "/tmp", "GZ_PARTITION": name, "OCELOT_CACHE": str(builtin_folder().parent)}
+        self._container = connect().containers.create(
+            image,
+            ["python", *python_arguments(job)],
+            name=name,
+            labels={RUN_LABEL: run},
+            environment=environment | ONE_THREAD | ({"OCELOT_GPU": "1"} if gpu else {}),
+            mounts=_mounts(job),
+            working_dir=str(Path.cwd()),
+            user=f"{os.getuid()}:{os.getgid()}",
+            network_mode="none",
+            mem_limit=int(memory_gb * 2**30),
+            memswap_limit=int(memory_gb * 2**30),
+            cap_drop=["NET_RAW"],
+            device_requests=[DeviceRequest(count=-1, capabilities=[["gpu", "graphics"]])] if gpu else [],
+            init=True,
+            auto_remove=True,
+        )
+        try:
+            self._output = self._container.attach(stream=True)
+            self._container.start()
+        except APIError as error:
+            self.stop()
+            advice = "install the NVIDIA Container Toolkit or drop --gpu" if gpu else "check Docker's own log"
+            raise InputError(f"Docker cannot start a worker ({error.explanation}); {advice}") from error
+
+    def lines(self) -> Iterator[bytes]:
+        pending = b""
+        for chunk in self._output:
+            *whole, pending = (pending + chunk).split(b"\n")
+            yield from whole
+
+    def stop(self) -> str:
+        with suppress(APIError):  # It has gone, or is going, by itself.
+            self._container.remove(force=True)
+        with suppress(NotFound):
+            self._container.wait(condition="removed")
+        return f"container ended: it was killed, or needed more than its {self._memory_gb:g} GB (memory_gb)"

@@ -1,0 +1,56 @@
+"""A worker as a child process."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Protocol
+
+from simulation.worker import Job
+
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+class Worker(Protocol):
+    def lines(self) -> Iterator[bytes]:
+        """All that it prints, until it ends."""
+
+    def stop(self) -> str:
+        """End it, with whatever it started, and say how it ended."""
+
+
+def imports_user_code(job: Job) -> bool:
+    return ":" in job.recipe.driver and not job.recipe.driver.lower().endswith(".onnx")
+
+
+def python_arguments(job: Job) -> list[str]:
+    """The working folder is on the import path only if the policy may lie there."""
+    return ["-P"] * (not imports_user_code(job)) + ["-m", "simulation.worker", job.model_dump_json()]
+
+
+def ending(status: int) -> str:
+    return f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+
+
+class ProcessWorker:
+    def __init__(self, job: Job) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, *python_arguments(job)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=os.environ | ONE_THREAD,
+            start_new_session=True,
+        )
+
+    def lines(self) -> Iterator[bytes]:
+        assert self._process.stdout
+        with self._process.stdout as output:
+            yield from output
+
+    def stop(self) -> str:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        return ending(self._process.wait())

@@ -1,0 +1,123 @@
+"""One collection, from the checks before it starts to the summary at its end. Knows nothing of Prefect."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.filesize import decimal
+
+from ocelot_data.atomic import DRAFT_SUFFIX
+from ocelot_data.entry import stem
+from ocelot_data.gates.verdict import Verdict
+from ocelot_data.shard import ShardPlan
+from simulation.collection import finished
+from simulation.forecast import episode_bytes
+from simulation.recording import source
+from simulation.settings import Settings
+from simulation.worker import Job
+from tasks import preflight
+from tasks.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tasks.store import Store
+    from tasks.versioning import Version
+
+_LISTED = 10
+
+
+class Run:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.workspace = Workspace(settings.output)
+        self.dataset = self.workspace.dataset
+        self.store: Store | None = None
+        """None if this run does not push."""
+        self.pending: list[int] = []
+        self.failures: dict[int, str] = {}
+        self.verdict: Verdict | None = None
+        self.report: Path | None = None
+        self.version: Version | None = None
+        self._notes: list[str] = []
+        self._started = time.monotonic()
+
+    def plan(self) -> None:
+        """Find what is left to make, and refuse now whatever would fail later. Claim the workspace first."""
+        settings, shard = self.settings, self.workspace.shard
+        planner = preflight.prepare(settings)
+        made_by = source(settings, planner, self.dataset.root)
+        self._notes += [f"Left out `{label}`: {why}." for label, why in made_by.labels_left_out.items()]
+        if settings.push:
+            self._open_store(ShardPlan(source=made_by, episodes=settings.episodes))
+        kept = preflight.kept_episodes(self.dataset, made_by, settings.episodes)
+        shard.begin(ShardPlan(source=made_by, episodes=settings.episodes))
+        for remains in shard.folder.glob(f"episodes/.*{DRAFT_SUFFIX}"):
+            remains.unlink()
+        self.pending = sorted(set(range(settings.episodes)) - kept - finished(shard))
+
+        size = episode_bytes(settings.recipe)
+        copies = self.store.copies(self.dataset.root) if self.store else []
+        needs = {self.dataset.root: len(self.pending) * size}
+        preflight.require_space(
+            needs | dict.fromkeys(copies, (settings.episodes - len(kept)) * size), settings
+        )
+        if self.store:
+            self.store.require_remote()
+
+    def _open_store(self, plan: ShardPlan) -> None:
+        from tasks.store import Store, in_dvc_stage
+        from tasks.versioning import restore
+
+        store = Store(self.dataset.root, self.settings.remote)
+        self._notes += store.notes
+        if in_dvc_stage():
+            restore(store, self.dataset.root, plan.source, plan.episodes)
+            self._notes.append("`dvc repro` records this dataset; `dvc push` uploads it.")
+        else:
+            self.store = store
+
+    def job(self, lifeline: Path) -> Job:
+        return Job(
+            recipe=self.settings.recipe,
+            assets=preflight.absolute_assets(self.settings),
+            numbers=tuple(self.pending),
+            shard=self.workspace.shard.folder,
+            lifeline=lifeline,
+        )
+
+    @property
+    def succeeded(self) -> bool:
+        return not self.failures and self.verdict is not None and self.verdict.passed
+
+    def summary(self) -> str:
+        lines = list(self._notes)
+        if self.failures:
+            lines.append(
+                f"Completed with failures: {len(self.failures)} of {self.settings.episodes} episodes."
+            )
+            lines += [f"  {stem(n)}: {cause}" for n, cause in sorted(self.failures.items())[:_LISTED]]
+            lines.append(f"All are listed in {_shown(self.dataset.beside('failures.json'))}.")
+            lines.append(
+                "Nothing was pushed. The other episodes are kept, and the same command retries these."
+            )
+        if self.verdict:
+            figures, failed = self.verdict.statistics, self.verdict.failed
+            lines.append(
+                f"Dataset  {_shown(self.dataset.root)}: {figures.episodes:,} episodes ({len(self.pending):,} new), "
+                f"{figures.frames:,} frames, {decimal(figures.bytes)}, in {time.monotonic() - self._started:.0f} s"
+            )
+            lines.append(f"Gates    {self.verdict.headline}" + "; nothing was pushed" * bool(failed))
+            for gate in failed:
+                lines += [
+                    f"  {gate.name}: {gate.shown}; {gate.rule}",
+                    *(f"    {c}" for c in gate.causes(_LISTED)),
+                ]
+        if self.report:
+            lines.append(f"Report   {_shown(self.report)}")
+        if version := self.version:
+            lines.append(f"Pushed   {version.md5} to {version.remote} ({version.files_pushed:,} files sent)")
+            lines.append(f"Commit {_shown(version.pointer)} to Git to keep this version.")
+        return "\n".join(lines)
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,82 @@
+"""Fanning a run's shards out as Prefect tasks, on this machine or a Dask cluster."""
+
+import queue
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import httpx
+from prefect import get_client, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import CancelledRun
+from prefect.runtime import flow_run
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from ocelot_data.errors import InputError
+from ocelot_data.shard import Odometer
+from simulation import lifeline
+from simulation.settings import Settings
+from simulation.worker import Job
+from tasks.progress import Progress
+from tasks.run import Run
+from tasks.supervisor import Launcher, split, supervise
+
+_POLL_S = 0.5
+
+
+@task(name="shard", task_run_name="episodes {first} to {last}", cache_policy=NO_CACHE)
+def run_shard(job: Job, launcher: Launcher, first: int, last: int) -> dict[int, str]:
+    logger = get_run_logger()
+    failures = supervise(job, launcher, logger.warning)
+    logger.info("made %d of %d episodes", len(job.numbers) - len(failures), len(job.numbers))
+    return failures
+
+
+def _task_runner(settings: Settings) -> TaskRunner[Any]:
+    if not settings.dask:
+        return ThreadPoolTaskRunner(max_workers=settings.worker_count)
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError as error:
+        raise InputError("`dask` needs Ocelot's `dask` extra; install it here and on the cluster") from error
+    return DaskTaskRunner(address=settings.dask)
+
+
+def _cancelled() -> bool:
+    """No Prefect worker passes the UI's Cancel on to a run that was started from a terminal."""
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+        state = client.read_flow_run(flow_run.id).state
+        return bool(state and (state.is_cancelling() or state.is_cancelled()))
+    return False
+
+
+def collect_shards(run: Run) -> None:
+    """Make the run's pending episodes. However this ends, no worker is left."""
+    if not run.pending:
+        return
+    settings, odometer = run.settings, Odometer(run.workspace.shard)
+    launcher = Launcher(settings, str(flow_run.id))
+    with ExitStack() as stack:
+        runner = stack.enter_context(_task_runner(settings))
+        workers = settings.worker_count
+        if settings.dask:
+            workers = settings.workers or max(1, sum(runner.client.nthreads().values()))  # type: ignore[attr-defined]
+        else:
+            launcher.starter()  # Builds a missing image once, not once for each shard.
+        progress = stack.enter_context(Progress("Collecting", len(run.pending), settings.length))
+        # Entered last, so cut first: the task runner waits for its tasks as it closes.
+        job = run.job(stack.enter_context(lifeline.hold(run.workspace.folder)))
+        ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        shards = split(job, workers)
+        for shard in shards:
+            span = {"first": shard.numbers[0], "last": shard.numbers[-1]}
+            future = runner.submit(run_shard, {"job": quote(shard), "launcher": quote(launcher), **span})
+            future.add_done_callback(lambda _, future=future: ended.put(future))
+        left = len(shards)
+        while left:
+            with suppress(queue.Empty):
+                run.failures |= ended.get(timeout=_POLL_S).result()
+                left -= 1
+            progress.reach(odometer.read())
+            if _cancelled():
+                raise CancelledRun("cancelled; the same settings and output resume it")

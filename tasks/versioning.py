@@ -1,0 +1,90 @@
+"""Recording a dataset in DVC and pushing it."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from dvc.output import Output
+from dvc.stage import PipelineStage
+
+from ocelot_data.atomic import atomically
+from ocelot_data.folder import METADATA, Metadata
+from ocelot_data.merge import link
+from ocelot_data.source import Source
+from simulation.settings import Recipe, Settings
+from simulation.settings_file import load_settings
+from tasks.preflight import absolute_assets
+from tasks.store import Store
+
+
+@dataclass(frozen=True)
+class Version:
+    md5: str
+    pointer: Path
+    """The file to commit to Git."""
+    remote: str
+    files_pushed: int
+
+
+def _output(store: Store, path: Path) -> Output | None:
+    return next((out for out in store.repo.index.outs if Path(out.fs_path) == path), None)
+
+
+def publish(store: Store, dataset: Path, settings: Settings) -> Version:
+    """Track the dataset and the libraries in its repository, then push them. Repeating it costs little."""
+    libraries = [path for path in map(Path, absolute_assets(settings)) if _ours_to_track(store, path)]
+    with store.explained("DVC could not record the dataset", "it is kept; mend that and run this again"):
+        for library in libraries:
+            store.repo.add(str(library))
+        out = _output(store, dataset)
+        if out and isinstance(out.stage, PipelineStage):
+            _commit_stage(store, out.stage, settings)
+            pointer = Path(out.stage.dvcfile.path).with_suffix(".lock")
+        else:
+            (stage,) = store.repo.add(str(dataset))
+            out, pointer = stage.outs[0], Path(stage.path)
+    with store.explained(f"the push to {store.url} failed", "the dataset is kept; run this again to push it"):
+        pushed = store.repo.push([str(path) for path in (dataset, *libraries)], remote=store.remote)
+    return Version(out.hash_info.value, pointer, store.redacted(store.url), pushed)
+
+
+def _ours_to_track(store: Store, library: Path) -> bool:
+    if not library.is_relative_to(store.root) or store.repo.scm.is_tracked(str(library)):
+        return False
+    return not any(Path(out.fs_path) in library.parents for out in store.repo.index.outs)
+
+
+def _commit_stage(store: Store, stage: PipelineStage, settings: Settings) -> None:
+    """As `dvc commit`, but the lock gets the values that were really used where flags overrode the file.
+
+    Otherwise it would vouch for data that its parameters do not make. For that reason too, the run stays
+    out of DVC's run cache.
+    """
+    with store.repo.lock, store.repo.scm_context(quiet=True):
+        stage.save(run_cache=False)
+        used = settings.model_dump(mode="json", include={*Recipe.model_fields, "episodes", "assets"})
+        for params in stage.params:
+            filed = load_settings(Path(params.fs_path)).model_dump(mode="json")
+            params.hash_info.value = params.hash_info.value | {k: v for k, v in used.items() if v != filed[k]}
+        stage.commit()
+        stage.dump(update_pipeline=False)
+
+
+def restore(store: Store, dataset: Path, source: Source, episodes: int) -> None:
+    """`dvc repro` deletes a stage's output first. If the run only extends it, link it back from the cache."""
+    out = _output(store, dataset)
+    cache = store.repo.cache.local
+    if dataset.exists() or not (out and out.hash_info and cache.exists(out.hash_info.value)):
+        return
+    listing = json.loads(Path(cache.oid_to_path(out.hash_info.value)).read_bytes())
+    files = {item["relpath"]: Path(cache.oid_to_path(item["md5"])) for item in listing}
+    if METADATA not in files or not all(map(Path.exists, files.values())):
+        return
+    old = Metadata.model_validate_json(files[METADATA].read_bytes())
+    if old.settings and old.sources == [source] and old.counts["episodes"] <= episodes:
+        place = link if "hardlink" in cache.cache_types else shutil.copyfile
+        with atomically(dataset) as draft:
+            (draft / "episodes").mkdir(parents=True)
+            for name, cached in files.items():
+                place(cached, draft / name)

@@ -31,6 +31,9 @@ class _Known(NamedTuple):
     target: int
     offsets: Offsets | None
 
+    def sample(self, rows: Callable[[str], np.ndarray]) -> Sample:
+        return {"cmd": self.cmd, "label": self.label} | training_signals(rows, self.target)
+
 
 class _Samples(Sequence[Sample]):
     def __len__(self) -> int:
@@ -151,7 +154,7 @@ class Dataset(_Samples):
             known = self._known.get(episode)
             if known and known.offsets and known.identity == _identity(file):
                 frames = [known.offsets.frame(file, step) for step in steps]
-                sample = _labels(partial(known.offsets.rows, file, steps=steps), known)
+                sample = known.sample(partial(known.offsets.rows, file, steps=steps))
             else:
                 frames, sample = self._through_hdf5(episode, file, steps)
         stacked = np.stack(frames) if len(frames) > 1 else frames[0][None]
@@ -166,7 +169,7 @@ class Dataset(_Samples):
             offsets = Offsets.find(opened, signals.face_px.shape[1])
         known = _Known(_identity(file), signals.cmd, signals.metadata["label"], signals.target, offsets)
         self._known[episode] = known
-        return frames, _labels(lambda name: getattr(signals, name)[span], known)
+        return frames, known.sample(lambda name: getattr(signals, name)[span])
 
 
 class _Clips(_Samples):
@@ -185,14 +188,14 @@ class _Clips(_Samples):
         return self._dataset._clip(episode, range(first, first + self._lengths.item(episode)))
 
 
-def _labels(rows: Callable[[str], np.ndarray], known: _Known) -> Sample:
+def training_signals(rows: Callable[[str], np.ndarray], target: int) -> dict[str, np.ndarray]:
+    """Arrays whose shapes do not depend on the number of faces, from the rows of the stored ones."""
     action = np.stack([rows("pan_vel"), rows("tilt_vel")], axis=1)
-    sample = {"cmd": known.cmd, "action": action, "label": known.label}
-    sample |= {name: rows(name) for name in _AS_STORED}
-    sample["has_target"] = np.full(len(action), present := known.target >= 0)
+    arrays = {"action": action} | {name: rows(name) for name in _AS_STORED}
+    arrays["has_target"] = np.full(len(action), target >= 0)
     for key, name, width in (("target_px", "face_px", 2), ("target_box", "face_box", 4)):
-        sample[key] = rows(name)[:, known.target] if present else np.zeros((len(action), width), np.float32)
-    return sample
+        arrays[key] = rows(name)[:, target] if target >= 0 else np.zeros((len(action), width), np.float32)
+    return arrays
 
 
 def _identity(file: FileIO) -> tuple[int, int, int]:

@@ -1,0 +1,96 @@
+"""`ocelot export`: a dataset in the layouts that other tools read."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+export = typer.Typer(help="Write a dataset in another tool's layout.", no_args_is_help=True)
+app.add_typer(export, name="export")
+
+Dataset = Annotated[Path, typer.Argument(help="The dataset's folder.")]
+Output = Annotated[Path, typer.Argument(help="A new folder.")]
+Splits = Annotated[list[str] | None, typer.Option("--split", help="train, val or test. Default: all three.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Default: one a core.")]
+
+
+def _listed(values: list[str] | None) -> list[str]:
+    """An option may be repeated, or hold several values with commas between."""
+    return [part.strip() for value in values or () for part in value.split(",")]
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Exporting", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@export.command()
+def lerobot(
+    dataset: Dataset,
+    out: Output,
+    splits: Splits = None,
+    workers: Workers = None,
+    video_mb: Annotated[float, typer.Option(min=0.01, max=2000, help="Size of each video file.")] = 200,
+) -> None:
+    """A LeRobotDataset v3.0 for each split: OUT/train, OUT/val and OUT/test."""
+    from ocelot_data.exports.lerobot import export_lerobot
+    from ocelot_data.parallel import cores
+    from ocelot_data.schema import SPLITS
+
+    with _progress() as progress:
+        entries = export_lerobot(dataset, out, _listed(splits), workers or cores(), video_mb, progress)
+    roots = {split: out / split for split in SPLITS if (out / split).exists()}
+    for split, root in roots.items():
+        lengths = [entry.frames for entry in entries if entry.split == split]
+        print(f"{root}: {len(lengths)} episodes, {sum(lengths)} frames")
+    print(f"Load a split with LeRobotDataset('local/ocelot', root={str(next(iter(roots.values())))!r})")
+
+
+@export.command()
+def droid(
+    dataset: Dataset,
+    out: Output,
+    episodes: Annotated[
+        list[str] | None, typer.Option("--episode", help="Such as 12 or ep_000012. Default: all.")
+    ] = None,
+    splits: Splits = None,
+    skip_frames: Annotated[bool, typer.Option("--skip-frames", help="No RGB or depth pictures.")] = False,
+    skip_tracks: Annotated[bool, typer.Option("--skip-tracks", help="No tracks.npz.")] = False,
+    lab: Annotated[str, typer.Option(help="The top folder's name.")] = "ocelot",
+    assets: Annotated[
+        list[str] | None, typer.Option(help="The asset libraries, if they have moved since the collection.")
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """3D point tracks, calibration, RGB and depth, laid out as DROID's training data is."""
+    from functools import partial
+
+    from ocelot_data.exports.droid import export_droid
+    from ocelot_data.parallel import cores
+    from simulation.depth import EpisodeGeometry, library_of
+
+    geometry = partial(EpisodeGeometry, library_of(dataset, _listed(assets)))
+    with _progress() as progress:
+        homes = export_droid(
+            dataset,
+            out,
+            geometry,
+            _listed(episodes),
+            _listed(splits),
+            lab,
+            frames=not skip_frames,
+            tracks=not skip_tracks,
+            workers=workers or cores(),
+            progress=progress,
+        )
+    lost = sum(home.parts[1] == "failure" for home in homes)
+    print(f"{out}: {len(homes)} episodes" + f"; {lost} lose their target and are under failure/" * bool(lost))

@@ -1,0 +1,126 @@
+"""What every export does: choose episodes, read only sound ones, and appear whole or not at all."""
+
+import fcntl
+import glob
+import io
+import json
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ocelot_data import codec
+from ocelot_data.atomic import DRAFT_SUFFIX, atomically
+from ocelot_data.entry import Entry, describe
+from ocelot_data.episode import DAMAGE, EpisodeFile
+from ocelot_data.errors import InputError
+from ocelot_data.folder import Folder
+from ocelot_data.gates.inspection import _disagreement, _judge
+from ocelot_data.schema import SPLITS, Signals
+from ocelot_data.splits import leaks
+
+CAMERA = "head"
+Progress = Callable[[int, int], None]
+"""Told how many episodes are done, and of how many."""
+
+
+@dataclass(frozen=True)
+class SoundEpisode:
+    signals: Signals
+    frames: Iterable[np.ndarray]
+    """To be gone through once."""
+    faults: dict[str, str]
+    """By gate: those that the caller tolerates."""
+
+    @property
+    def fps(self) -> int:
+        return round(1 / self.signals.timestamp[1])
+
+
+def select(folder: Folder, splits: Collection[str]) -> list[Entry]:
+    """The episodes of some splits, or of all if none is named."""
+    if folder.plain_files():
+        raise InputError(
+            f"{folder.root} holds plain episode files, which lack the state that an export needs"
+        )
+    entries = folder.entries()
+    for split in splits:
+        if split not in SPLITS:
+            raise InputError(f"there is no split {split!r}; choose among {', '.join(SPLITS)}")
+        if all(entry.split != split for entry in entries):
+            raise InputError(f"{folder.root} has no {split} episodes; collect more, or choose another split")
+    if leaked := leaks(entries):
+        raise InputError(f"the splits leak: {next(iter(leaked.values()))}; run `ocelot check {folder.root}`")
+    return [entry for entry in entries if not splits or entry.split in splits]
+
+
+def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) -> SoundEpisode:
+    """Read a file once and put those very bytes through the checksum and the episode gates."""
+    path = folder.path(entry.episode)
+
+    def refusal(cause: object) -> InputError:
+        return InputError(
+            f"{entry.episode} is damaged, so nothing was exported: {cause}; "
+            f"`ocelot check {folder.root}` lists every such episode"
+        )
+
+    try:
+        content = path.read_bytes()
+        with EpisodeFile(path, io.BytesIO(content)) as file:
+            signals = file.signals()
+            frames: Iterable[np.ndarray] = file.frames()
+            if file.encoding == "raw":  # Inflating is the dear part, so it is done once.
+                frames = list(frames)
+            thumbnails = list(map(codec.thumbnail, frames)) if file.encoding == "raw" else file.thumbnails()
+    except (*DAMAGE, TypeError, AttributeError) as error:
+        raise refusal(error) from error
+    if column := _disagreement(describe(entry.episode, signals, content), entry):
+        raise refusal(f"its {column} is not the one in the index")
+    faults = _judge(signals, thumbnails)
+    if gate := next((gate for gate in faults if gate not in tolerated), None):
+        raise refusal(f"it fails the {gate} gate ({faults[gate]})")
+    return SoundEpisode(signals, frames, faults)
+
+
+@contextmanager
+def drafting(folder: Folder, output: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `output` if all goes well."""
+    target = output.resolve()
+    if target.is_relative_to(folder.root.resolve()):
+        raise InputError(f"{output} lies inside the dataset; export into a folder beside it")
+    try:
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise InputError(f"{output} already exists; export into a new folder")
+        for remains in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{DRAFT_SUFFIX}"):
+            with _claimed(remains, output):
+                shutil.rmtree(remains)
+        with atomically(target) as draft:
+            draft.mkdir()
+            with _claimed(draft, output):
+                yield draft
+    except OSError as error:
+        raise InputError(f"cannot write {output} ({error.strerror}); nothing was exported") from error
+
+
+@contextmanager
+def _claimed(draft: Path, output: Path) -> Iterator[None]:
+    """The lock dies with its process, which tells a killed export's remains from a running one's work."""
+    handle = os.open(draft, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"another export is writing {output}; export into a new folder") from error
+        yield
+    finally:
+        os.close(handle)
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", encoding="utf-8")

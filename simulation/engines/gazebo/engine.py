@@ -1,0 +1,87 @@
+"""The engine: it starts servers, swaps scenes in them and steps them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from robot import rig
+from robot.rig import Pair
+from simulation.engines.base import Engine, EngineError, Observation
+from simulation.engines.gazebo import world
+from simulation.engines.gazebo.installation import require
+from simulation.engines.gazebo.models import face_pose, models
+from simulation.engines.gazebo.sandbox import Sandbox
+from simulation.engines.gazebo.server import Server
+from simulation.engines.gazebo.textures import TextureStore
+from simulation.oracle import STILL
+from simulation.scene import Scene
+
+SCENES_A_SERVER, TEXTURE_BYTES_A_SERVER = 150, 200e6
+"""Gazebo keeps every texture and a little of each removed model. At either limit a new server takes over."""
+
+
+class GazeboEngine(Engine):
+    """Raises `InputError` if Gazebo is not installed. The server starts with the first `load`."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        super().__init__(size)
+        self._prefix = require()
+        self.server: Server | None = None
+        self._joint_pos = STILL
+
+    def load(self, scene: Scene, joint_pos: Pair, face_pos: np.ndarray) -> Observation:
+        if self.server and (
+            self._scenes >= SCENES_A_SERVER or self._textures.size_bytes > TEXTURE_BYTES_A_SERVER
+        ):
+            self.close()
+        with self._closing_on_error():
+            server = self.server or self._start()
+            self._scenes += 1
+            sdfs = models(scene, self._textures, self._scenes)
+            _, *self._faces = sdfs
+            server.replace_models(sdfs)
+            # A model can be moved only from the step after the one that spawns it.
+            server.step(STILL, {}, joint_pos)
+        return self._step(STILL, face_pos, joint_pos)
+
+    def step(self, velocity: Pair, face_pos: np.ndarray) -> Observation:
+        return self._step(rig.admissible(self._joint_pos, velocity), face_pos)
+
+    def close(self) -> None:
+        server, self.server = self.server, None
+        if server:
+            server.close()
+
+    def _description(self) -> tuple[Element, Element]:
+        """The world's SDF and the robot's URDF."""
+        return world.empty(), world.robot(self.size)
+
+    def _picture(self, pixels: bytes) -> np.ndarray:
+        return np.frombuffer(bytearray(pixels), np.uint8).reshape(self.size[1], self.size[0], 3)
+
+    def _start(self) -> Server:
+        sandbox = Sandbox(self._prefix)
+        world.write(sandbox.folder, *self._description())
+        self.server = Server(sandbox)
+        self._textures, self._scenes = TextureStore(sandbox.folder, rig.CAMERA.resized(self.size)), 0
+        self.server.step(STILL, {})
+        return self.server
+
+    def _step(self, velocity: Pair, face_pos: np.ndarray, reset: Sequence[float] = ()) -> Observation:
+        if not self.server:
+            raise EngineError("Gazebo has no scene; load one first")
+        poses = dict(zip(self._faces, map(face_pose, face_pos), strict=True))
+        with self._closing_on_error():
+            self._joint_pos, pixels = self.server.step(velocity, poses, reset)
+        return Observation(self._picture(pixels), self._joint_pos, face_pos)
+
+    @contextmanager
+    def _closing_on_error(self) -> Iterator[None]:
+        """Whatever interrupts an exchange leaves the server a step out, so it must not be used again."""
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise

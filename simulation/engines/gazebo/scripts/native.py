@@ -1,0 +1,69 @@
+"""What Gazebo's Python bindings leave out, through ctypes."""
+
+import ctypes
+import os
+import re
+import resource
+import sys
+from collections.abc import Callable
+from ctypes import c_char_p, c_float, c_size_t, c_void_p
+from pathlib import Path
+
+_RECEIVER = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_char_p, c_void_p)
+
+
+def loaded(library: str) -> str | None:
+    """The path of a library that this process has loaded, by the start of its name."""
+    found = re.search(rb"/.*/%b.*" % re.escape(library).encode(), Path("/proc/self/maps").read_bytes())
+    return os.fsdecode(found[0]) if found else None
+
+
+class Subscription:
+    """A gz-transport subscriber in the server's own process. It lasts only as long as this object does."""
+
+    def __init__(self, topic: str, receive: Callable[[bytes], None]) -> None:
+        transport = ctypes.CDLL(loaded("libgz-transport13.so"))
+        transport.gzTransportNodeCreate.restype = c_void_p
+        node = c_void_p(transport.gzTransportNodeCreate(None))
+        self._receiver = _RECEIVER(lambda data, size, *_: receive(ctypes.string_at(data, size)))
+        if transport.gzTransportSubscribe(node, topic.encode(), self._receiver, None):
+            raise RuntimeError(f"cannot subscribe to {topic}")
+
+
+class _String(ctypes.Structure):
+    """libstdc++'s std::string, to pass by const reference."""
+
+    _fields_ = (("text", c_char_p), ("length", c_size_t), ("spare", c_size_t * 2))
+
+
+class Ogre:
+    """Two savings for which Gazebo has no setting. Neither changes a pixel."""
+
+    def __init__(self) -> None:
+        self._library = ctypes.CDLL(str(next(Path(sys.prefix, "lib").rglob("libOgreNextMain.so*"))))
+
+    def use_one_thread(self) -> None:
+        """Call before the renderer starts, which wakes a thread for each core two dozen times a frame.
+
+        Ogre counts the cores once. While no file can be opened, glibc counts those this thread may run on.
+        """
+        cores, files = os.sched_getaffinity(0), resource.getrlimit(resource.RLIMIT_NOFILE)
+        os.sched_setaffinity(0, {min(cores)})
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, files[1]))
+        self._library["_ZN4Ogre19PlatformInformation18getNumLogicalCoresEv"]()
+        resource.setrlimit(resource.RLIMIT_NOFILE, files)
+        os.sched_setaffinity(0, cores)
+
+    def drop_lamp_grid(self) -> None:
+        """Call `SceneManager::setForwardClustered(false, ...)`, before any camera has a subscriber.
+
+        Sorting point and spot lights into 3,072 cells takes 40% of a frame, even when there are none.
+        """
+        string = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+        root = self._library["_ZN4Ogre4Root15getSingletonPtrEv"]
+        find = self._library[f"_ZNK4Ogre4Root15getSceneManagerERK{string}"]
+        root.restype = find.restype = c_void_p
+        name = b"SceneManagerInstance1"
+        manager = c_void_p(find(c_void_p(root()), ctypes.byref(_String(name, len(name)))))
+        set_grid = self._library["_ZN4Ogre12SceneManager19setForwardClusteredEbjjjjjjff"]
+        set_grid(manager, False, *[0] * 6, c_float(), c_float())

@@ -1,0 +1,29 @@
+// Makes Gazebo's material the matt one of simulation/scene.py. Ogre's shader generator reads this file
+// after its own, so each piece here replaces the one of the same name.
+
+// Textures hold premultiplied alpha: stock Gazebo drops all alpha under one half, which hardens soft edges.
+// Ogre has divided the material's colour by pi. A card's mipmap is picked so that a texel is about as large
+// as a pixel; the room's pictures come filtered already.
+@undefpiece( SampleDiffuseMap )
+@piece( SampleDiffuseMap )
+	pixelData.diffuse = float4( material.kD.xyz * 3.14159265, 1.0 );
+	@property( diffuse_map )
+		float3 uv = float3( inPs.uv0.xy, texIndex_diffuseIdx );
+		@property( transparent_mode )
+			pixelData.diffuse *= texture( textureMaps@value( diffuse_map_idx ), uv, -0.5 );
+			if( pixelData.diffuse.w < 0.02 )
+				discard;
+		@else
+			pixelData.diffuse *= textureLod( textureMaps@value( diffuse_map_idx ), uv, 0.0 );
+		@end
+	@end
+@end
+
+// Lambert's law, with no highlight. Gazebo has multiplied the light's colour by pi.
+@undefpiece( DeclareBRDF )
+@piece( DeclareBRDF )
+	float3 BRDF( float3 toLight, float3 colour, float3 highlight, PixelData pixelData )
+	{
+		return max( dot( pixelData.normal, toLight ), 0.0 ) * colour / 3.14159265 * pixelData.diffuse.xyz;
+	}
+@end

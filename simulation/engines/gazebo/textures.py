@@ -1,0 +1,96 @@
+"""A scene's pictures as DDS files with mipmaps, which Ogre loads without decoding or filtering them.
+
+Gazebo repeats a texture past its edges, so each picture gets a margin that keeps the far side out.
+"""
+
+import math
+import struct
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from robot.camera import Camera
+from robot.rig import CAMERA_POSITION
+from simulation.engines import textures as filtered
+from simulation.scene import Extent, Surface, card_image
+
+_CARD_MARGIN = 1 / 8
+"""Of a card's picture, shared between two sides."""
+_CARD_TEXELS_STEP = 64
+"""Ogre sets aside room for 16 textures of each size that it meets, so sizes are rounded up to share it."""
+_GAMMA = 2.2
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
+_TO_LINEAR = np.column_stack([*[_LEVELS**_GAMMA] * 3, _LEVELS])[:, None]
+
+
+@dataclass(frozen=True)
+class Texture:
+    file: str
+    """In the store's folder. It is a number, so no text of the user's reaches Gazebo."""
+    extent: Extent
+    """With the margin, where the picture itself runs from 0 to 1."""
+
+
+class TextureStore:
+    """The textures of one server. Gazebo never frees a texture, but loads each name only once."""
+
+    def __init__(self, folder: Path, camera: Camera) -> None:
+        self._folder, self._camera = folder, camera
+        self._written: dict[Hashable, Texture] = {}
+        self.size_bytes = 0
+
+    def surface(self, surface: Surface) -> Texture:
+        """Filtered beforehand for the camera's fixed place, which halves the cost of drawing it."""
+        corner = surface.origin - CAMERA_POSITION
+        foot = np.array([surface.across, surface.down]) @ -corner / surface.size_m
+        across, down, distance = np.round([*foot, abs(corner @ surface.normal)], 4).tolist()
+        key = surface.texture, surface.size_m, (across, down), distance
+        if key not in self._written:
+            rimmed = filtered.surface(*key, self._camera)
+            y, x = (1 / (side - 2) for side in rimmed.shape[:2])
+            self._write(key, _mipmaps(rimmed), (-x, -y, 1 + x, 1 + y))
+        return self._written[key]
+
+    def card(self, path: Path) -> Texture:
+        """Premultiplied in linear space, so that the colour of a clear pixel never shows."""
+        if path not in self._written:
+            picture = card_image(path)
+            height, width = picture.shape[:2]
+            (top, bottom), (left, right) = _margins(height), _margins(width)
+            linear = cv2.LUT(
+                cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_CONSTANT), _TO_LINEAR
+            )
+            linear[..., :3] *= linear[..., 3:]
+            levels = _mipmaps(linear)
+            for level in levels:
+                level[..., :3] **= 1 / _GAMMA
+            extent = -left / width, -top / height, 1 + right / width, 1 + bottom / height
+            self._write(path, [cv2.convertScaleAbs(level, alpha=255) for level in levels], extent)
+        return self._written[path]
+
+    def _write(self, key: Hashable, levels: list[np.ndarray], extent: Extent) -> None:
+        texture = self._written[key] = Texture(f"texture_{len(self._written)}.dds", extent)
+        self.size_bytes += (self._folder / texture.file).write_bytes(_dds(levels))
+
+
+def _margins(texels: int) -> tuple[int, int]:
+    spare = math.ceil(texels * (1 + _CARD_MARGIN) / _CARD_TEXELS_STEP) * _CARD_TEXELS_STEP - texels
+    return spare // 2, spare - spare // 2
+
+
+def _mipmaps(picture: np.ndarray) -> list[np.ndarray]:
+    levels = [picture]
+    while max(shape := levels[-1].shape[:2]) > 1:
+        levels.append(cv2.resize(levels[-1], (max(shape[1] // 2, 1), max(shape[0] // 2, 1))))
+    return levels
+
+
+def _dds(levels: list[np.ndarray]) -> bytes:
+    """Uncompressed RGBA with a whole chain of mipmaps."""
+    height, width = levels[0].shape[:2]
+    header = struct.pack("<4s7I44x", b"DDS ", 124, 0x2100F, height, width, 4 * width, 0, len(levels))
+    pixel_format = struct.pack("<8I", 32, 0x41, 0, 32, 0xFF, 0xFF00, 0xFF0000, 0xFF000000)
+    return b"".join([header, pixel_format, struct.pack("<I16x", 0x401008), *(level.data for level in levels)])

@@ -13,6 +13,7 @@ import platformdirs
 
 from ocelot_data.errors import InputError
 from simulation.assets.library import MANIFEST, Asset, Library, read_manifest
+from simulation.assets.lookalikes import Lookalikes
 
 BUILTIN = "builtin"
 _PACKAGE = Path(__file__).parent
@@ -55,6 +56,31 @@ def _draw(folder: Path, lock: int) -> None:
     draft.rename(folder)
 
 
+def _folder(name: str) -> Path:
+    return builtin_folder() if name == BUILTIN else Path(name).expanduser().absolute()
+
+
+def open_alone(name: str) -> Library:
+    """One library, with nothing lent to it."""
+    folder = _folder(name)
+    return Library((asset, folder) for asset in read_manifest(folder).assets)
+
+
+def _join(*copies: tuple[Asset, Path]) -> tuple[Asset, Path]:
+    """One entry for a picture that two libraries hold, the same in whichever order they are named."""
+    (kept, folder), (other, elsewhere) = sorted(copies, key=lambda copy: copy[0].id)
+    clashes = [f'"{key}"' for key, has in kept.attributes.items() if other.attributes.get(key, has) != has]
+    if kept.split != other.split:
+        clashes = [f"its split ({kept.split}, {other.split})"]
+    if clashes:
+        raise InputError(
+            f"{folder / kept.file} and {elsewhere / other.file} are the same picture but differ in "
+            f"{clashes[0]}; add both sets of photos to one library"
+        )
+    attributes = dict(sorted((kept.attributes | other.attributes).items()))
+    return kept.model_copy(update={"attributes": attributes}), folder
+
+
 def open_library(names: Sequence[str]) -> Library:
     """Mixes libraries, each named "builtin" or by its folder.
 
@@ -62,15 +88,19 @@ def open_library(names: Sequence[str]) -> Library:
     named ones have none.
     """
     entries: dict[str, tuple[Asset, Path]] = {}
+    seen = Lookalikes()
     for name in names:
-        folder = builtin_folder() if name == BUILTIN else Path(name).expanduser().absolute()
+        folder = _folder(name)
+        fresh = []
         for asset in read_manifest(folder).assets:
-            first, home = entries.setdefault(asset.id, (asset, folder))
-            if first.split != asset.split:
-                raise InputError(
-                    f"{home / first.file} is in {first.split} but the same picture in {folder} is in "
-                    f"{asset.split}; add both sets of photos to one library"
-                )
+            twin = asset.id if asset.id in entries else seen.find(asset)
+            if twin is None:
+                entries[asset.id] = asset, folder
+                fresh.append(asset)
+            else:
+                entries[twin] = _join(entries[twin], (asset, folder))
+        for asset in fresh:
+            seen.add(asset)
     if BUILTIN not in names:
         lent = {"floor", "ceiling", "distractor"}
         if not any(asset.kind == "background" for asset, _ in entries.values()):

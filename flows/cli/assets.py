@@ -1,0 +1,106 @@
+"""`ocelot assets`: libraries of faces and backgrounds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+app = typer.Typer()
+assets = typer.Typer(help="Make and inspect libraries of faces and backgrounds.", no_args_is_help=True)
+app.add_typer(assets, name="assets")
+
+
+def _progress(items: Iterable, total: int) -> Iterable:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(items, "", total, console=console, transient=True, disable=not console.is_terminal)
+
+
+@assets.command()
+def add(
+    photos: Annotated[Path, typer.Argument(help="A folder of photos; its subfolders are read too.")],
+    library: Annotated[Path, typer.Argument(help="The library's folder; made if it is new.")],
+    kind: Annotated[Literal["face", "background"], typer.Option(help="What the photos show.")] = "face",
+    attributes: Annotated[
+        Path | None,
+        typer.Option(help="A CSV of what is true of each face.", show_default="PHOTOS/attributes.csv"),
+    ] = None,
+) -> None:
+    """Import photos into a library."""
+    from ocelot_data.errors import InputError
+    from simulation.assets.importing import add_photos
+    from simulation.assets.summary import holdings
+
+    outcome = add_photos(photos, library, kind, attributes, _progress)
+    for name, reason in outcome.skipped.items():
+        print(f"skipped {name}: {reason}")
+    for name in outcome.unmatched:
+        print(f"the attributes name {name}, which is not among the photos")
+    if not any(asset.kind == kind for asset in outcome.assets):
+        raise InputError(f"no file in {photos} is a usable {kind} photo; the reasons are listed above")
+    print(
+        f"{library}: {len(outcome.added)} added, {len(outcome.known)} already there, {len(outcome.skipped)} skipped"
+    )
+    print(*holdings(outcome.assets), sep="\n")
+
+
+@assets.command()
+def fetch(
+    folder: Annotated[Path, typer.Argument(help="Where to put the photos.")] = Path("portraits"),
+    url: Annotated[str | None, typer.Option(help="A mirror; the checksum is the same.")] = None,
+) -> None:
+    """Download 200 CC0 portraits of people who do not exist."""
+    from simulation.assets import fetching
+
+    done = "downloaded to" if fetching.fetch(folder, url) else "are already in"
+    print(f"{len(fetching.PORTRAITS.files)} portraits {done} {folder} (faker-js/assets-person-portrait, CC0)")
+    print(f"next: ocelot assets add {folder} LIBRARY")
+
+
+@assets.command()
+def generate(
+    folder: Annotated[Path, typer.Argument(help="Where to put the photos; those already there are kept.")],
+    model: Annotated[str, typer.Option(help="The service's name for its image model.")],
+    count: Annotated[
+        int, typer.Option(min=1, max=10_000, help="Pictures in all; each is one paid request.")
+    ] = 20,
+    seed: int = 0,
+    size: str = "1024x1024",
+    base_url: Annotated[str | None, typer.Option(help="The API's address, if it is not OpenAI's.")] = None,
+    workers: Annotated[int, typer.Option(min=1, max=32, help="Requests at a time.")] = 4,
+) -> None:
+    """Render varied portraits through an OpenAI-compatible image API."""
+    from simulation.assets import generating
+
+    api = generating.ImageApi(model, size, base_url)
+    result = generating.generate(folder, api, count, seed, workers, _progress)
+    for name in result.refused:
+        print(f"refused {name}: the service objects to its description")
+    print(f"{folder}: {result.made} made, {result.existing} already there, {len(result.refused)} refused")
+    sheet = folder / generating.SHEET_NAME
+    print(
+        f"next: check the pictures against {sheet}, then: ocelot assets add {folder} LIBRARY --attributes {sheet}"
+    )
+
+
+@assets.command()
+def show(
+    library: Annotated[str, typer.Argument(help='A library\'s folder, or "builtin".')] = "builtin",
+    kind: Literal["face", "background", "distractor", "floor", "ceiling"] = "face",
+    output: Annotated[Path, typer.Option(help="A PNG or JPEG; further pages are numbered.")] = Path(
+        "assets.png"
+    ),
+    limit: Annotated[int | None, typer.Option(min=1, help="Draw only this many.")] = None,
+) -> None:
+    """Draw a contact sheet with each face's box, split and attributes."""
+    from simulation.assets.contact_sheet import draw_sheets
+    from simulation.assets.sources import open_alone
+    from simulation.assets.summary import holdings
+
+    held = open_alone(library)
+    pages = draw_sheets(held, kind, output, limit)
+    print(*holdings(held.assets.values()), sep="\n")
+    print("wrote", *pages)

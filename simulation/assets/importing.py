@@ -1,0 +1,212 @@
+"""Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from ocelot_data.atomic import DRAFT_SUFFIX, write_text
+from ocelot_data.errors import InputError
+from simulation.assets.attributes import Facts, Sheet, read_sheet
+from simulation.assets.finding import find_faces
+from simulation.assets.library import MANIFEST, Asset, Manifest, read_manifest
+from simulation.assets.lookalikes import Lookalikes, fingerprint
+from simulation.assets.matting import cut_out_person
+from simulation.assets.photos import Unusable, flatten, read_photo
+from simulation.assets.pictures import store
+from simulation.assets.splitting import assign_splits
+
+PhotoKind = Literal["face", "background"]
+Progress = Callable[[Iterable, int], Iterable]
+"""Wraps an iterable of a known length, to show how far it has got."""
+
+SHEET_NAME = "attributes.csv"
+SMALLEST_FACE_PX = 40
+WALL_PX = (1024, 384)
+_DRAFTS = f".incoming{DRAFT_SUFFIX}"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    added: list[Asset]
+    known: list[str]
+    """Photos that an earlier import added."""
+    skipped: dict[str, str]
+    """The reason for each file that was left out."""
+    unmatched: list[str]
+    """Names in the sheet that fit no photo."""
+    assets: list[Asset]
+    """The whole library."""
+
+
+def _face(rgba: np.ndarray, rgb: np.ndarray) -> tuple[np.ndarray, tuple[float, ...]]:
+    boxes = find_faces(rgb)
+    if len(boxes) != 1:
+        raise Unusable(
+            f"{len(boxes)} faces; crop it to one" if boxes else "no face that looks towards the camera"
+        )
+    x0, y0, x1, y1 = boxes[0]
+    if y1 - y0 < SMALLEST_FACE_PX:
+        raise Unusable(f"the face is under {SMALLEST_FACE_PX} pixels high")
+    if max(-x0, -y0, x1 - rgb.shape[1], y1 - rgb.shape[0]) > 0.1 * (y1 - y0):
+        raise Unusable("the photo's edge cuts the face")
+    return cut_out_person(rgba, boxes[0])
+
+
+def _wall(rgb: np.ndarray) -> np.ndarray:
+    height, width = rgb.shape[:2]
+    if min(height, width) < WALL_PX[1] / 3:
+        raise Unusable(f"under {WALL_PX[1] // 3} pixels on a side")
+    size = (round(width * WALL_PX[1] / height), WALL_PX[1])
+    wall = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if height > size[1] else cv2.INTER_CUBIC)
+    wall = wall[:, max(0, size[0] - WALL_PX[0]) // 2 :][:, : WALL_PX[0]]
+    if wall.std(axis=(0, 1)).max() < 5:
+        raise Unusable("so plain that its frames would be blank")
+    if find_faces(wall):
+        raise Unusable("it shows a face, which no label would account for")
+    return wall
+
+
+def _prepare(
+    photo: Path, name: str, kind: PhotoKind, known: dict[object, Asset], drafts: Path
+) -> Asset | str:
+    """The asset made of this photo, now or earlier, or the reason why there is none."""
+    try:
+        if not photo.is_file():
+            raise Unusable("not a plain file")
+        rgba = read_photo(photo)
+        with photo.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        if digest in known:
+            return known[digest]
+        rgb = flatten(rgba)
+        picture, box = _face(rgba, rgb) if kind == "face" else (_wall(rgb), None)
+    except Unusable as reason:
+        return str(reason)
+    notes = {"photo": name, "digest": digest, "fingerprint": fingerprint(rgb), "pixels": rgb.size // 3}
+    return store(drafts, kind, "train", picture, box=box, notes=notes)
+
+
+def _files(photos: Path, library: Path) -> dict[str, Path]:
+    """By printable name. Hidden files and folders, and the library itself, are not looked at."""
+    if not photos.is_dir():
+        raise InputError(f"{photos} is not a folder; name the folder that holds the photos")
+    if (photos / MANIFEST).exists() or photos.resolve() == library.resolve():
+        raise InputError(f"{photos} cannot be both photos and a library; the order is PHOTOS LIBRARY")
+    found, own = {}, library.resolve()
+    for path in sorted(photos.resolve().rglob("*")):
+        below = path.relative_to(photos.resolve())
+        hidden = any(part.startswith(".") for part in below.parts)
+        if not hidden and not path.is_relative_to(own) and (path.is_symlink() or not path.is_dir()):
+            found[os.fsencode(below.as_posix()).decode(errors="backslashreplace")] = path
+    return found
+
+
+@contextmanager
+def _editing(library: Path) -> Iterator[Path]:
+    """Keeps other imports waiting, and yields a folder for drafts."""
+    try:
+        library.mkdir(parents=True, exist_ok=True)
+        strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds"}
+        if strangers and MANIFEST not in strangers:
+            raise InputError(f"{library} holds other files; name a library, or a new folder for one")
+        lock = os.open(library, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield library / _DRAFTS
+        finally:
+            shutil.rmtree(library / _DRAFTS, ignore_errors=True)
+            os.close(lock)
+    except OSError as error:
+        raise InputError(f"cannot write to {library}: {error.strerror}") from error
+
+
+def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
+    """The asset with what the sheet says of any of its photos. The sheet overrules an earlier one."""
+    facts = Facts()
+    for said in (sheet.facts[photo] for photo in photos if photo in sheet.facts):
+        facts.learn(said.attributes.items(), said.person, " and ".join(photos))
+    attributes = {
+        key: has for key, has in sorted((asset.attributes | facts.attributes).items()) if has is not None
+    }
+    notes = asset.notes | ({"person": facts.person} if facts.person else {})
+    return asset.model_copy(update={"attributes": attributes, "notes": notes})
+
+
+def _merge(old: dict[str, Asset], made: dict[str, Asset | str], kind: PhotoKind, sheet: Sheet) -> Outcome:
+    seen, assets = Lookalikes(), dict(old)
+    for asset in old.values():
+        seen.add(asset)
+    skipped = {name: reason for name, reason in made.items() if isinstance(reason, str)}
+    usable = [(name, asset) for name, asset in made.items() if isinstance(asset, Asset)]
+    known, photos_of = [], defaultdict(list)
+    # Of several copies the largest is kept.
+    for name, asset in sorted(usable, key=lambda entry: -float(entry[1].notes["pixels"])):
+        twin = asset.id if asset.id in assets else seen.find(asset)
+        if twin is None:
+            assets[asset.id] = asset
+            seen.add(asset)
+        elif asset.id in old and asset.notes["photo"] == name:
+            known.append(name)
+        else:
+            skipped[name] = f"a copy of {assets[twin].notes.get('photo', twin)}"
+        photos_of[twin or asset.id].append(name)
+    for key, names in photos_of.items():
+        if assets[key].kind == kind:
+            assets[key] = _described(assets[key], names, sheet)
+    kept = [assets[key] for key in old]
+    added = assign_splits(kept, [asset for key, asset in assets.items() if key not in old])
+    return Outcome(added, known, dict(sorted(skipped.items())), sheet.unmatched, kept + added)
+
+
+def add_photos(
+    photos: Path,
+    library: Path,
+    kind: PhotoKind = "face",
+    sheet_file: Path | None = None,
+    progress: Progress = lambda items, total: items,
+) -> Outcome:
+    """Faces take their attributes from `sheet_file`, or else from `attributes.csv` among the photos."""
+    files = _files(photos, library)
+    if kind == "face":
+        sheet_file = sheet_file or files.get(SHEET_NAME)
+    elif sheet_file:
+        raise InputError("backgrounds have no attributes; leave out --attributes")
+    files = {name: path for name, path in files.items() if not sheet_file or path != sheet_file.resolve()}
+    if not files:
+        raise InputError(f"{photos} holds no photos")
+    sheet = read_sheet(sheet_file, photos, files) if sheet_file else Sheet({}, [])
+    with _editing(library) as drafts:
+        old = (
+            {asset.id: asset for asset in read_manifest(library).assets}
+            if (library / MANIFEST).exists()
+            else {}
+        )
+        # A picture that has gone from the library is made again.
+        whole = [asset for asset in old.values() if asset.kind == kind and (library / asset.file).exists()]
+        known: dict[object, Asset] = {asset.notes.get("digest"): asset for asset in whole}
+        pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+        try:
+            results = pool.map(lambda name: _prepare(files[name], name, kind, known, drafts), files)
+            made = dict(zip(files, progress(results, len(files)), strict=True))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        outcome = _merge(old, made, kind, sheet)
+        for asset in outcome.assets:
+            if (drafts / asset.file).exists():
+                (library / asset.file).parent.mkdir(exist_ok=True)
+                (drafts / asset.file).replace(library / asset.file)
+        if outcome.assets:
+            manifest = Manifest(assets=tuple(sorted(outcome.assets, key=lambda asset: asset.id)))
+            write_text(library / MANIFEST, manifest.model_dump_json(indent=1))
+    return outcome

@@ -24,7 +24,7 @@ class Step:
 
 
 def track(bag: Path, topic: str, settings: TrackerSettings) -> Iterator[Step]:
-    """What the tracker makes of each frame. The loop is open: its commands do not move the recorded camera."""
+    """What the tracker makes of each frame. Its commands cannot move the recorded camera."""
     pilot, start_ns = Pilot(settings), None
     for time_ns, view in _views(bag, topic):
         start_ns = time_ns if start_ns is None else start_ns

@@ -66,7 +66,7 @@ def _look(views: sources.Views, skip: int = _EXPOSURE_FRAMES // 2) -> np.ndarray
     view = next(islice(views, skip, None), None)
     if view is None:
         raise RobotError("the camera was lost; check its cable and run this again")
-    return cv2.cvtColor(view, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    return cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
 
 
 def _check_camera(views: sources.Views) -> str:
@@ -126,17 +126,16 @@ def _check_servo(head: Head, axis: int, views: sources.Views | None) -> str:
 
 def _turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The pan and tilt, in rad, that lead from one grey view to the other."""
-    corners = cv2.goodFeaturesToTrack(before, 200, 0.01, 12)
-    if corners is not None:
-        moved, found, _ = cv2.calcOpticalFlowPyrLK(
-            before.astype(np.uint8), after.astype(np.uint8), corners, corners.copy(), maxLevel=5
-        )
-        start, end = (
-            np.arctan((points[:, 0] - rig.CAMERA.centre) / rig.CAMERA.fx) for points in (corners, moved)
-        )
-        turns = ((end - start) * (1, -1))[found[:, 0] == 1]
-        if len(turns) >= 10:
-            return np.median(turns, axis=0)
+    orb = cv2.ORB.create(nlevels=1, fastThreshold=8)
+    (old, old_looks), (new, new_looks) = orb.detectAndCompute(before, None), orb.detectAndCompute(after, None)
+    if old and new:
+        matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(old_looks, new_looks)
+        pixels = np.array([(old[match.queryIdx].pt, new[match.trainIdx].pt) for match in matches])
+        turns = np.diff(np.arctan((pixels - rig.CAMERA.centre) / rig.CAMERA.fx), axis=1)[:, 0] * (1, -1)
+        # The turn that most matches agree on, since wallpaper and passers-by give false ones.
+        agreeing = np.linalg.norm(turns[:, None] - turns, axis=2) < 0.01
+        if len(most := turns[agreeing[agreeing.sum(axis=1).argmax()]]) >= 10:
+            return most.mean(axis=0)
     raise RobotError("too little in view to see it move; face the camera to a lit, furnished room")
 
 

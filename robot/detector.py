@@ -1,6 +1,6 @@
 """Haar face detection, and the lock that keeps it fast and on one person."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +10,16 @@ import numpy as np
 CASCADE = Path(cv2.data.haarcascades, "haarcascade_frontalface_alt2.xml")  # type: ignore[attr-defined]
 SCALE_STEP = 1.1
 PATIENCE = 15
-"""Frames for which a lost person is awaited before anyone else is considered."""
+"""The most frames for which a person may go without a sure detection before anyone else is considered."""
 
 _REACH_PX = 80  # what the view shifts between two frames at 2 rad/s, and a little for the person
 _HAAR_PX = 28  # a known face is shrunk to this for the cascade, whose window is 20
-_LOOK_PX = 16  # and to this for comparing looks
-_ALIKE = 0.75  # correlation from which two patches show the same person
+_LOOK_PX = 24  # and to this for comparing looks
+_RIM = 1 / 8  # of a box's side: background, and so no part of a look
+_TRUST = 3  # frames of patience that a sure detection earns, so that a stray one costs little
+_ALIKE = 0.8  # correlation from which two patches show the same person
+
+_Box = tuple[int, int, int, int]  # left, top, side, neighbours
 
 
 @dataclass(frozen=True)
@@ -25,19 +29,18 @@ class Face:
     u: float
     v: float
     size: float
+    neighbors: int = 0
+    """How many of the cascade's windows agreed with it."""
 
     @classmethod
-    def from_box(cls, left: float, top: float, side: float) -> "Face":
-        return cls(left + (side - 1) / 2, top + (side - 1) / 2, side)
+    def from_box(cls, left: float, top: float, side: float, neighbors: int = 0) -> "Face":
+        return cls(left + (side - 1) / 2, top + (side - 1) / 2, side, neighbors)
 
     @property
     def box(self) -> tuple[int, int, int, int]:
         """Left, top, width and height."""
         side = round(self.size)
         return round(self.u - (side - 1) / 2), round(self.v - (side - 1) / 2), side, side
-
-    def distance(self, other: "Face") -> float:
-        return math.hypot(self.u - other.u, self.v - other.v)
 
 
 class _Window:
@@ -51,9 +54,11 @@ class _Window:
         grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
         self.grey = cv2.resize(grey, None, fx=self.scale, fy=self.scale, interpolation=cv2.INTER_AREA)
 
-    def face(self, x: float, y: float, side: float) -> Face:
+    def face(self, x: float, y: float, side: float, neighbors: int = 0) -> Face:
         """The face whose top left corner and side in this window are given."""
-        return Face.from_box(self.left + x / self.scale, self.top + y / self.scale, side / self.scale)
+        return Face.from_box(
+            self.left + x / self.scale, self.top + y / self.scale, side / self.scale, neighbors
+        )
 
 
 class HaarDetector:
@@ -63,62 +68,85 @@ class HaarDetector:
     def everywhere(self, view: np.ndarray, min_size: int, min_neighbors: int) -> list[Face]:
         """Every face in an RGB view."""
         boxes = self._boxes(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), min_size, max(view.shape), min_neighbors)
-        return [Face.from_box(x, y, side) for x, y, side, _ in boxes]
+        return [Face.from_box(*box) for box in boxes]
 
-    def near(
-        self, view: np.ndarray, face: Face, margin: float, face_px: float, min_neighbors: int
-    ) -> list[Face]:
-        """Faces of about the size of `face`, within `margin` pixels of it."""
-        window = _Window(view, face, margin, face_px)
-        boxes = self._boxes(window.grey, int(face_px / 1.4), int(face_px * 1.4), min_neighbors)
-        return [window.face(x, y, side) for x, y, side, _ in boxes]
+    def at(self, view: np.ndarray, guess: Face, enough: int) -> Face | None:
+        """The face, however doubtful, of about this place and size. `enough` spares a finer look."""
+        faces: list[Face] = []
+        for face_px in _HAAR_PX, 2 * _HAAR_PX:  # OpenCV halves its stride from twice its window
+            window = _Window(view, guess, 0.3 * guess.size, face_px)
+            faces += (window.face(*box) for box in self._boxes(window.grey, face_px / 1.4, face_px * 1.4, 1))
+            if any(face.neighbors >= enough for face in faces):
+                break
+        return max(faces, key=lambda face: face.neighbors, default=None)
 
-    def _boxes(self, grey: np.ndarray, smallest: int, largest: int, min_neighbors: int) -> list[list[int]]:
-        boxes = self._cascade.detectMultiScale(
-            grey, SCALE_STEP, min_neighbors, minSize=(smallest, smallest), maxSize=(largest, largest)
+    def _boxes(self, grey: np.ndarray, smallest: float, largest: float, min_neighbors: int) -> list[_Box]:
+        boxes, windows = self._cascade.detectMultiScale2(
+            grey, SCALE_STEP, min_neighbors, minSize=(int(smallest),) * 2, maxSize=(int(largest),) * 2
         )
-        return sorted(np.reshape(boxes, (-1, 4)).tolist())  # OpenCV's order depends on its threads
+        found = zip(np.reshape(boxes, (-1, 4)).tolist(), windows, strict=True)
+        return sorted((x, y, side, int(n) - 1) for (x, y, side, _), n in found)  # OpenCV's order varies
 
 
 class FaceLock:
-    """Picks the largest face, then looks for that person alone until they are gone for `PATIENCE` frames."""
+    """Picks the largest face, then looks for that person alone until they have been gone for a while."""
 
     def __init__(self) -> None:
         self._detector = HaarDetector()
-        self._look = np.empty(0, np.uint8)
-        self._last: Face | None = None
-        self._missed = 0
+        self._look: np.ndarray = np.empty(0, np.uint8)
+        self._last = Face(0, 0, 0)
+        self._patience = 0
 
     def release(self) -> None:
-        self._last = None
+        self._patience = 0
 
     def find(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Face | None:
-        if self._last is None or self._missed >= PATIENCE:
-            faces = self._detector.everywhere(view, min_size, min_neighbors)
-            face = max(faces, key=lambda face: face.size, default=None)
-        else:
-            face = self._find_again(view, self._last, min_neighbors)
+        face = (
+            self._find_again(view, min_neighbors)
+            if self._patience
+            else self._pick(view, min_size, min_neighbors)
+        )
         # The slack keeps a face right at the limit from flickering, since sizes come in steps.
-        if face is None or face.size < min_size / SCALE_STEP**2:
-            self._missed += 1
-            return None
-        self._last, self._missed, self._look = face, 0, _Window(view, face, 0, _LOOK_PX).grey
+        if face and face.size < min_size / SCALE_STEP**2:
+            face = None
+        self._last = face or self._last
+        if face and face.neighbors >= min_neighbors:
+            self._patience = min(self._patience + _TRUST, PATIENCE)
+            self._look = _Window(view, face, -_RIM * face.size, _LOOK_PX).grey
+        elif self._patience:
+            self._patience -= 1
         return face
 
-    def _find_again(self, view: np.ndarray, last: Face, min_neighbors: int) -> Face | None:
-        """Correlation says where the person went; the cascade must then agree that a face is there."""
-        guess = self._best_match(view, last) or last
-        # The first search is the cheap one, and nearly always enough.
-        for margin, face_px in (0.3, _HAAR_PX), (0.6, 1.5 * _HAAR_PX):
-            faces = self._detector.near(view, guess, margin * guess.size, face_px, min_neighbors)
-            if faces:
-                return min(faces, key=guess.distance)
-        return None
+    def _pick(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Face | None:
+        """The largest of the faces that stand a second look, and that no other is far surer than."""
+        faces = []
+        for face in self._detector.everywhere(view, min_size, min_neighbors):
+            # A face is still one when resampled; furniture that looked like one seldom is.
+            again = self._detector.at(view, face, 2 * min_neighbors)
+            if again and face.neighbors + again.neighbors >= 3 * min_neighbors:
+                faces.append(face)
+        surest = max((face.neighbors for face in faces), default=0)
+        return max(
+            (face for face in faces if 3 * face.neighbors >= surest), key=lambda face: face.size, default=None
+        )
 
-    def _best_match(self, view: np.ndarray, last: Face) -> Face | None:
-        window = _Window(view, last, _REACH_PX + last.size / 2, _LOOK_PX)
+    def _find_again(self, view: np.ndarray, min_neighbors: int) -> Face | None:
+        """Where the person's look turns up, a doubtful face will do; in their old place, only a sure one."""
+        for match in self._matches(view):
+            if face := self._detector.at(view, match, min_neighbors):
+                return face
+        face = self._detector.at(view, self._last, min_neighbors)
+        return face if face and face.neighbors >= min_neighbors else None
+
+    def _matches(self, view: np.ndarray) -> Iterator[Face]:
+        """The places within reach that look most like the person, best first."""
+        window = _Window(view, self._last, _REACH_PX + self._last.size / 2, _LOOK_PX)
         if np.less(window.grey.shape, self._look.shape).any():
-            return None
+            return
         likeness = cv2.matchTemplate(window.grey, self._look, cv2.TM_CCOEFF_NORMED)
-        _, best, _, (x, y) = cv2.minMaxLoc(likeness)
-        return window.face(x, y, _LOOK_PX) if best >= _ALIKE else None
+        for _ in range(2):
+            _, best, _, (x, y) = cv2.minMaxLoc(likeness)
+            if best < _ALIKE:
+                return
+            yield window.face(x - _RIM * _LOOK_PX, y - _RIM * _LOOK_PX, _LOOK_PX)
+            cv2.circle(likeness, (x, y), _LOOK_PX // 3, 0, cv2.FILLED)

@@ -1,4 +1,4 @@
-"""Keeps ROS on loopback unless `ROS_NETWORK=lan`. `python -m robot.network COMMAND...` does so for any tool."""
+"""Keeps ROS on loopback unless `ROS_NETWORK=lan`. For other tools: `python -m robot.network COMMAND`."""
 
 import os
 import sys

@@ -16,7 +16,7 @@ tracker_node:
     deadband: 0.01  # rad
     max_velocity: 1.5  # rad/s
     max_frame_age: 0.5  # s
-    min_neighbors: 3
+    min_neighbors: 4
     min_face_size: 30  # px
 
 servo_node:

@@ -13,6 +13,7 @@ from robot import rig
 from robot.errors import RobotError
 
 PARAMS = Path(__file__).with_name("robot.yaml")
+_ROS_OWN = {"use_sim_time", "start_type_description_service"}  # rclpy gives every node these
 
 
 def _flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -41,6 +42,8 @@ class Settings(BaseModel):
         """A validated copy with some parameters changed."""
         tree, known = self.model_dump(), self.flat()
         for name, value in _flatten(changes):
+            if name in _ROS_OWN:
+                continue
             _require_known(name, known, "parameter")
             group, _, leaf = name.rpartition(".")
             (tree[group] if group else tree)[leaf] = value
@@ -75,7 +78,7 @@ class TrackerSettings(Settings):
     deadband: float = Field(default=0.01, ge=0, le=0.4)
     max_velocity: float = Field(default=1.5, gt=0, le=rig.PAN.max_velocity)
     max_frame_age: float = Field(default=0.5, gt=0, le=5)
-    min_neighbors: int = Field(default=3, ge=1, le=50)
+    min_neighbors: int = Field(default=4, ge=1, le=50)
     min_face_size: int = Field(default=30, ge=20, le=rig.CAMERA.height)
 
     @field_validator("policy")
@@ -110,9 +113,16 @@ class Calibration(Settings):
 
 class ServoSettings(Settings):
     i2c_bus: int = Field(default=1, ge=0)
-    i2c_address: int = Field(default=0x40, ge=0x40, le=0x7F)
+    i2c_address: int = 0x40
     pan: Calibration = Calibration(channel=0, min_deg=0, centre_deg=90)
     tilt: Calibration = Calibration(channel=1, min_deg=90, centre_deg=135)
+
+    @field_validator("i2c_address")
+    @classmethod
+    def _of_a_pca9685(cls, address: int) -> int:
+        if not 0x40 <= address <= 0x7F:
+            raise ValueError("give 0x40 to 0x7f, with the 0x")
+        return address
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:

@@ -1,5 +1,6 @@
 """Where the camera's views come from: the Pi camera, a USB camera or a video file."""
 
+import math
 import socket
 import time
 from collections.abc import Generator
@@ -20,7 +21,7 @@ _REPLY_TIMEOUT_S = 15.0  # the first frame waits for libcamera to start
 
 
 def views(settings: CameraSettings) -> Views:
-    """Views as they happen, at up to `rig.RATE_HZ`. It ends only in a `RobotError`, when the source is lost."""
+    """Views as they happen, at up to `rig.RATE_HZ`. A lost source ends them in a `RobotError`."""
     with closing(_pi_camera() if settings.source == "picamera" else _video(settings.source)) as source:
         for view in source:
             yield cv2.rotate(view, cv2.ROTATE_180) if settings.upside_down else view
@@ -61,7 +62,7 @@ def _video(source: str) -> Views:
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, rig.CAMERA.width)
             capture.set(cv2.CAP_PROP_FRAME_HEIGHT, rig.CAMERA.height)
         period = 1 / fps if (fps := capture.get(cv2.CAP_PROP_FPS)) > 0 else rig.DT
-        shown = due = time.monotonic()
+        shown, due = time.monotonic(), -math.inf
         while capture.grab() or (not live and capture.set(cv2.CAP_PROP_POS_FRAMES, 0) and capture.grab()):
             if live:
                 shown = time.monotonic()
@@ -69,7 +70,7 @@ def _video(source: str) -> Views:
                 shown += period
                 time.sleep(max(0.0, shown - time.monotonic()))
             if shown >= due - period / 2:
-                due = max(due + rig.DT, shown)
+                due = max(due, shown - period / 4) + rig.DT
                 decoded, picture = capture.retrieve()
                 if not decoded:
                     break

@@ -20,15 +20,14 @@ from robot.errors import RobotError
 from robot.network import ros_environment
 from robot.settings import NODES, S, load
 
-_ROS_OWN = {"use_sim_time", "start_type_description_service"}
-
 
 class RobotNode(Node, Generic[S]):
     """Its parameters are those of the file, then of `--ros-args`, then of any valid later change."""
 
     def __init__(self, model: type[S]) -> None:
         super().__init__(NODES[model], automatically_declare_parameters_from_overrides=True)
-        self.settings: S = self._changed(load(model), list(self.get_parameters_by_prefix("").values()))
+        overrides = self.get_parameters_by_prefix("").values()
+        self.settings: S = load(model).changed({each.name: each.value for each in overrides})
         for name, value in self.settings.flat().items():
             if not self.has_parameter(name):
                 # Dynamic, or ROS would refuse 2 for 2.0.
@@ -48,13 +47,9 @@ class RobotNode(Node, Generic[S]):
     def complain(self, error: Exception | str) -> None:
         self.get_logger().error(str(error), throttle_duration_sec=5.0)
 
-    @staticmethod
-    def _changed(settings: S, parameters: list[Parameter]) -> S:
-        return settings.changed({each.name: each.value for each in parameters if each.name not in _ROS_OWN})
-
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            settings = self._changed(self.settings, parameters)
+            settings = self.settings.changed({each.name: each.value for each in parameters})
             self.configure(settings)
         except RobotError as error:
             return SetParametersResult(successful=False, reason=str(error))

@@ -1,4 +1,4 @@
-"""sim_node: a simulated world in place of camera_node and servo_node. `simulation.nodes` supplies the world."""
+"""sim_node: a simulated world in place of camera_node and servo_node. `simulation.nodes` supplies it."""
 
 from collections.abc import Callable
 from typing import Protocol

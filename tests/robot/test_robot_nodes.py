@@ -63,9 +63,7 @@ class TestWholeRobot:
         bench.path = iter(path)
         errors = bench.frames(len(path))
         unfollowed = np.linalg.norm(rig.project(path, (0, 0)) - rig.CAMERA.centre, axis=1)
-        print(
-            f"mean {np.mean(errors):.1f} px, worst {max(errors):.1f} px; unfollowed {unfollowed.mean():.1f} px"
-        )
+        print(f"mean {np.mean(errors):.1f} px, worst {max(errors):.1f}; unfollowed {unfollowed.mean():.1f}")
         assert np.mean(errors) < 45 < unfollowed.mean() / 2
 
     def test_stops_when_the_face_is_lost(self, centred):

@@ -1,4 +1,4 @@
-"""A ROS node that answers JSON lines, so that tests need no rclpy themselves. It uses none of the nodes' code."""
+"""A ROS node that answers JSON lines, so that tests need no rclpy themselves."""
 
 import json
 import os

@@ -14,7 +14,17 @@ from ocelot_data import codec
 from ocelot_data.errors import InputError
 from ocelot_data.schema import ARRAYS, METADATA_KEYS, SCHEMA_VERSION, PlainSignals, Signals
 
-DAMAGE = (OSError, ValueError, LookupError, OverflowError, RuntimeError, struct.error, isal_zlib.error)
+DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RuntimeError,
+    struct.error,
+    isal_zlib.error,
+)
 """What HDF5 and the decoders raise on a damaged file."""
 
 

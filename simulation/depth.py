@@ -98,9 +98,10 @@ class EpisodeGeometry:
 
 def library_of(dataset: Path, instead: Iterable[str] = ()) -> Library:
     """The assets of every run in a dataset, from the libraries that it names or from others `instead`."""
-    sources = Folder(dataset).metadata().sources
+    names = set(instead) or {
+        name for run in Folder(dataset).metadata().sources for name in run.libraries(dataset)
+    }
     try:
-        names = set(instead) or {name for source in sources for name in source.libraries(dataset)}
         libraries = [open_library([name]) for name in sorted(names)]
     except InputError as error:
         raise InputError(f"{error}, or say with --assets where the dataset's library is now") from error

@@ -75,10 +75,11 @@ def droid(
     from functools import partial
 
     from ocelot_data.exports.droid import export_droid
+    from ocelot_data.exports.job import exportable
     from ocelot_data.parallel import cores
     from simulation.depth import EpisodeGeometry, library_of
 
-    geometry = partial(EpisodeGeometry, library_of(dataset, _listed(assets)))
+    geometry = partial(EpisodeGeometry, library_of(exportable(dataset).root, _listed(assets)))
     with _progress() as progress:
         homes = export_droid(
             dataset,

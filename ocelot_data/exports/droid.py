@@ -14,7 +14,16 @@ import numpy as np
 from ocelot_data.codec import FRAME_SHAPE
 from ocelot_data.entry import Entry, number
 from ocelot_data.errors import InputError
-from ocelot_data.exports.job import CAMERA, Progress, SoundEpisode, drafting, read_sound, select, write_json
+from ocelot_data.exports.job import (
+    CAMERA,
+    Progress,
+    SoundEpisode,
+    drafting,
+    exportable,
+    read_sound,
+    select,
+    write_json,
+)
 from ocelot_data.exports.tracks import Geometry, Tracks, depth_mm
 from ocelot_data.folder import Folder
 from ocelot_data.parallel import in_parallel
@@ -43,7 +52,7 @@ def export_droid(
     """Write the episodes, narrowed to those named if any are. Returns their folders within `output`."""
     if not re.fullmatch(r"[\w-]{1,64}", lab):
         raise InputError(f"--lab {lab!r} names a folder: use up to 64 letters, digits, - and _")
-    folder = Folder(dataset)
+    folder = exportable(dataset)
     entries = _pick(select(folder, splits), episodes, lab)
     homes: list[Path] = []
     with drafting(folder, output) as draft:

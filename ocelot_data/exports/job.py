@@ -42,12 +42,14 @@ class SoundEpisode:
         return round(1 / self.signals.timestamp[1])
 
 
+def exportable(dataset: Path) -> Folder:
+    if (folder := Folder(dataset)).plain_files():
+        raise InputError(f"{dataset} holds plain episode files, which lack the state that an export needs")
+    return folder
+
+
 def select(folder: Folder, splits: Collection[str]) -> list[Entry]:
     """The episodes of some splits, or of all if none is named."""
-    if folder.plain_files():
-        raise InputError(
-            f"{folder.root} holds plain episode files, which lack the state that an export needs"
-        )
     entries = folder.entries()
     for split in splits:
         if split not in SPLITS:
@@ -77,7 +79,7 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
             if file.encoding == "raw":  # Inflating is the dear part, so it is done once.
                 frames = list(frames)
             thumbnails = list(map(codec.thumbnail, frames)) if file.encoding == "raw" else file.thumbnails()
-    except (*DAMAGE, TypeError, AttributeError) as error:
+    except DAMAGE as error:
         raise refusal(error) from error
     if column := _disagreement(describe(entry.episode, signals, content), entry):
         raise refusal(f"its {column} is not the one in the index")

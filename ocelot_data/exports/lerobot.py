@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from ocelot_data.codec import FRAME_SHAPE
 from ocelot_data.entry import Entry
 from ocelot_data.exports import feature_statistics, video
-from ocelot_data.exports.job import CAMERA, Progress, drafting, read_sound, select, write_json
+from ocelot_data.exports.job import CAMERA, Progress, drafting, exportable, read_sound, select, write_json
 from ocelot_data.folder import Folder
 from ocelot_data.parallel import in_parallel
 from ocelot_data.reader import training_signals
@@ -75,7 +75,7 @@ def export_lerobot(
     progress: Progress = lambda done, total: None,
 ) -> list[Entry]:
     """Write `output/train` and so on, for the named splits or all. Returns the episodes."""
-    folder = Folder(dataset)
+    folder = exportable(dataset)
     entries = select(folder, splits)
     tasks = {cmd: number for number, cmd in enumerate(sorted({entry.cmd for entry in entries}))}
     places = list(_places(entries, tasks))

@@ -1,0 +1,23 @@
+"""Running a script under the Python that has LeRobot and PyTorch."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def run_with_lerobot(script, *arguments):
+    """Returns the JSON on the last line that the script prints. It runs offline, with caches of its own."""
+    with tempfile.TemporaryDirectory() as cache:
+        offline = {"HF_HOME": cache, "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        done = subprocess.run(
+            [ROOT / ".envs/lerobot/bin/python", script, *map(str, arguments)],
+            env=os.environ | offline | {"PYTHONPATH": str(ROOT)},
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 0, done.stderr[-4000:]
+    return json.loads(done.stdout.splitlines()[-1])

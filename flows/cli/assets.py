@@ -41,9 +41,8 @@ def add(
         print(f"the attributes name {name}, which is not among the photos")
     if not any(asset.kind == kind for asset in outcome.assets):
         raise InputError(f"no file in {photos} is a usable {kind} photo; the reasons are listed above")
-    print(
-        f"{library}: {len(outcome.added)} added, {len(outcome.known)} already there, {len(outcome.skipped)} skipped"
-    )
+    added, known, skipped = len(outcome.added), len(outcome.known), len(outcome.skipped)
+    print(f"{library}: {added} added, {known} already there, {skipped} skipped")
     print(*holdings(outcome.assets), sep="\n")
 
 
@@ -81,9 +80,8 @@ def generate(
         print(f"refused {name}: the service objects to its description")
     print(f"{folder}: {result.made} made, {result.existing} already there, {len(result.refused)} refused")
     sheet = folder / generating.SHEET_NAME
-    print(
-        f"next: check the pictures against {sheet}, then: ocelot assets add {folder} LIBRARY --attributes {sheet}"
-    )
+    print(f"check the pictures against {sheet}, which says what was asked for")
+    print(f"next: ocelot assets add {folder} LIBRARY --attributes {sheet}")
 
 
 @assets.command()

@@ -15,6 +15,7 @@ MAX_BYTES = 20_000_000
 MAX_ATTRIBUTE_LENGTH = 100
 _FILE_HEADINGS = {"file", "filename", "file name", "file_name", "photo", "image", "path"}
 _IGNORED_HEADINGS = {"notes", "note", "comment", "comments"}
+_HEADWEAR = re.compile(r"(\bhat|cap|helmet|beanie|beret|fedora|turban|crown|hood|scarf)\b")
 _ANSWERS = (
     dict.fromkeys(("yes", "y", "true", "1", "1.0", "x"), True)
     | dict.fromkeys(("no", "n", "false", "0", "0.0"), False)
@@ -29,6 +30,11 @@ class Facts:
     attributes: dict[str, bool | None] = field(default_factory=dict)
     """None is unknown."""
     person: str = ""
+
+    @property
+    def hat(self) -> bool:
+        """Whether something is said to be worn on the head."""
+        return any(has and _HEADWEAR.search(key) for key, has in self.attributes.items())
 
     def learn(self, attributes: Iterable[tuple[str, bool | None]], person: str, where: str) -> None:
         for key, value in attributes:
@@ -51,18 +57,28 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).lower().split())
 
 
+def _rows(path: Path, text: io.StringIO, separator: str, above: int) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return [(above + reader.line_num, [_tidy(cell) for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {above + reader.line_num}: {error}; check its quotation marks"
+        ) from error
+
+
 def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The headings and the numbered rows under them. The heading row settles the separator."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB; split it")
-        text = path.read_text(encoding="utf-8-sig")
-        for separator in ",;\t":
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            for row in reader:
-                headings = [_tidy(cell).removesuffix("?").strip() for cell in row]
+        text = io.StringIO(path.read_text(encoding="utf-8-sig"))
+        for line, content in enumerate(text, 1):
+            for separator in ",;\t":
+                cells = next(csv.reader([content], delimiter=separator, skipinitialspace=True))
+                headings = [_tidy(cell).removesuffix("?").strip() for cell in cells]
                 if _FILE_HEADINGS.intersection(headings) and sum(map(bool, headings)) > 1:
-                    return headings, [(reader.line_num, [_tidy(cell) for cell in row]) for row in reader]
+                    return headings, _rows(path, text, separator, line)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (UnicodeDecodeError, csv.Error) as error:

@@ -17,6 +17,8 @@ _TILTS_DEG = (0, -18, 18)
 _VOTES = 24
 # The library's box in units of a cascade's square, which runs from mid-forehead to just above the chin.
 _BOX_WIDTH, _BOX_HEIGHT = 0.78, 1.04
+_TURNED_SHIFT = 0.11
+"""The square is centred on the nose, which in a turned head is this far from the middle of the face."""
 
 
 class _Cascades(threading.local):
@@ -26,6 +28,7 @@ class _Cascades(threading.local):
         folder = Path(cv2.data.haarcascades)  # type: ignore[attr-defined]
         names = (f"haarcascade_frontalface_{name}.xml" for name in ("alt2", "default"))
         self.both = [cv2.CascadeClassifier(str(folder / name)) for name in names]
+        self.facing_left = cv2.CascadeClassifier(str(folder / "haarcascade_profileface.xml"))
 
 
 _CASCADES = _Cascades()
@@ -47,6 +50,19 @@ def _sightings(grey: np.ndarray) -> np.ndarray:
     return np.array(sorted(found)).reshape(-1, 5)
 
 
+def _turn(grey: np.ndarray, x: float, y: float, side: float) -> float:
+    """From -1 for a head turned to the picture's right to 1 for one turned to its left."""
+    reach = round(side)
+    head = cv2.resize(
+        cv2.getRectSubPix(grey, (2 * reach,) * 2, (x, y)), (128, 128), interpolation=cv2.INTER_AREA
+    )
+    left, right = (
+        max(_CASCADES.facing_left.detectMultiScale2(view, 1.1, 2, minSize=(56, 56))[1], default=0)
+        for view in (head, cv2.flip(head, 1))
+    )
+    return (left - right) / max(left + right, _VOTES)
+
+
 def find_faces(rgb: np.ndarray) -> list[Box]:
     """The box of each face, cheek to cheek and hairline to chin."""
     scale = min(1.0, _SEARCH_PX / max(rgb.shape))
@@ -55,7 +71,8 @@ def find_faces(rgb: np.ndarray) -> list[Box]:
     )
     # The margin lets a square overhang a closely cropped face.
     margin = min(grey.shape) // 10
-    rest = _sightings(np.pad(grey, margin, "edge"))
+    grey = np.pad(grey, margin, "edge")
+    rest = _sightings(grey)
     boxes = []
     while len(rest):
         centres, sides, votes = rest[:, :2], rest[:, 2], rest[:, 3]
@@ -66,7 +83,9 @@ def find_faces(rgb: np.ndarray) -> list[Box]:
         best = support.argmax()
         if support[best] < _VOTES:
             break
-        x, y, side = (np.average(rest[:, :3], 0, votes * agree[best]) - (margin, margin, 0)) / scale
+        x, y, side = np.average(rest[:, :3], 0, votes * agree[best])
+        x += _TURNED_SHIFT * side * _turn(grey, x, y, side)
+        x, y, side = (x - margin) / scale, (y - margin) / scale, side / scale
         half_width, half_height = _BOX_WIDTH * side / 2, _BOX_HEIGHT * side / 2
         boxes.append((x - half_width, y - half_height, x + half_width, y + half_height))
         rest = rest[apart[best] > 0.6]

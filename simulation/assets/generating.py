@@ -51,7 +51,7 @@ class ImageApi:
 
         try:
             answer = self._client.images.generate(model=self._model, prompt=prompt, size=self._size, n=1)
-            (item,) = answer.data or ()
+            (item,) = answer.data or []
             if item.b64_json:
                 data = base64.b64decode(item.b64_json)
             else:  # without the key, as this may be another host

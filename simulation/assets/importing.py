@@ -1,11 +1,10 @@
 """Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
 
 import fcntl
-import hashlib
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from simulation.assets.finding import find_faces
 from simulation.assets.library import MANIFEST, Asset, Manifest, read_manifest
 from simulation.assets.lookalikes import Lookalikes, fingerprint
 from simulation.assets.matting import cut_out_person
-from simulation.assets.photos import Unusable, flatten, read_photo
+from simulation.assets.photos import Unusable, flatten, photo_digest, read_photo
 from simulation.assets.pictures import store
 from simulation.assets.splitting import assign_splits
 
@@ -49,7 +48,7 @@ class Outcome:
     """The whole library."""
 
 
-def _face(rgba: np.ndarray, rgb: np.ndarray) -> tuple[np.ndarray, tuple[float, ...]]:
+def _face(rgba: np.ndarray, rgb: np.ndarray, hat: bool) -> tuple[np.ndarray, tuple[float, ...]]:
     boxes = find_faces(rgb)
     if len(boxes) != 1:
         raise Unusable(
@@ -60,7 +59,7 @@ def _face(rgba: np.ndarray, rgb: np.ndarray) -> tuple[np.ndarray, tuple[float, .
         raise Unusable(f"the face is under {SMALLEST_FACE_PX} pixels high")
     if max(-x0, -y0, x1 - rgb.shape[1], y1 - rgb.shape[0]) > 0.1 * (y1 - y0):
         raise Unusable("the photo's edge cuts the face")
-    return cut_out_person(rgba, boxes[0])
+    return cut_out_person(rgba, boxes[0], hat)
 
 
 def _wall(rgb: np.ndarray) -> np.ndarray:
@@ -78,23 +77,22 @@ def _wall(rgb: np.ndarray) -> np.ndarray:
 
 
 def _prepare(
-    photo: Path, name: str, kind: PhotoKind, known: dict[object, Asset], drafts: Path
+    photo: Path, name: str, kind: PhotoKind, hat: bool, known: dict[object, Asset], drafts: Path
 ) -> Asset | str:
     """The asset made of this photo, now or earlier, or the reason why there is none."""
     try:
-        if not photo.is_file():
-            raise Unusable("not a plain file")
-        rgba = read_photo(photo)
-        with photo.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-        if digest in known:
+        digest = photo_digest(photo)
+        if digest in known and (not hat or known[digest].notes.get("cut") == "round a hat"):
             return known[digest]
+        rgba = read_photo(photo)
         rgb = flatten(rgba)
-        picture, box = _face(rgba, rgb) if kind == "face" else (_wall(rgb), None)
+        picture, box = _face(rgba, rgb, hat) if kind == "face" else (_wall(rgb), None)
     except Unusable as reason:
         return str(reason)
     notes = {"photo": name, "digest": digest, "fingerprint": fingerprint(rgb), "pixels": rgb.size // 3}
-    return store(drafts, kind, "train", picture, box=box, notes=notes)
+    return store(
+        drafts, kind, "train", picture, box=box, notes=notes | ({"cut": "round a hat"} if hat else {})
+    )
 
 
 def _files(photos: Path, library: Path) -> dict[str, Path]:
@@ -132,7 +130,7 @@ def _editing(library: Path) -> Iterator[Path]:
 
 
 def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
-    """The asset with what the sheet says of any of its photos. The sheet overrules an earlier one."""
+    """The asset with what the sheet says of its photo, under any name. The sheet overrules an earlier one."""
     facts = Facts()
     for said in (sheet.facts[photo] for photo in photos if photo in sheet.facts):
         facts.learn(said.attributes.items(), said.person, " and ".join(photos))
@@ -143,29 +141,41 @@ def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
     return asset.model_copy(update={"attributes": attributes, "notes": notes})
 
 
-def _merge(old: dict[str, Asset], made: dict[str, Asset | str], kind: PhotoKind, sheet: Sheet) -> Outcome:
-    seen, assets = Lookalikes(), dict(old)
-    for asset in old.values():
+def _merge(old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> Outcome:
+    seen, assets = Lookalikes(), {asset.id: asset for asset in old}
+    for asset in old:
         seen.add(asset)
     skipped = {name: reason for name, reason in made.items() if isinstance(reason, str)}
-    usable = [(name, asset) for name, asset in made.items() if isinstance(asset, Asset)]
-    known, photos_of = [], defaultdict(list)
-    # Of several copies the largest is kept.
-    for name, asset in sorted(usable, key=lambda entry: -float(entry[1].notes["pixels"])):
-        twin = asset.id if asset.id in assets else seen.find(asset)
-        if twin is None:
-            assets[asset.id] = asset
+    usable = {name: asset for name, asset in made.items() if isinstance(asset, Asset)}
+    known, names_of = [], defaultdict(list)
+    # Of several copies, one that the sheet describes is kept, or else the largest.
+    for name in sorted(
+        usable, key=lambda name: (name not in sheet.facts, -float(usable[name].notes["pixels"]))
+    ):
+        asset = usable[name]
+        key = asset.id if asset.id in assets else seen.find(asset)
+        if key is None:
+            key, assets[asset.id] = asset.id, asset
             seen.add(asset)
-        elif asset.id in old and asset.notes["photo"] == name:
-            known.append(name)
+        elif assets[key].notes.get("digest") != asset.notes["digest"] or assets[key].kind != asset.kind:
+            # What is said of a lookalike does not carry over: it may be the next shot, without the hat.
+            skipped[name] = f"a copy of {assets[key].notes.get('photo', key)}"
+            continue
+        elif names_of[key]:
+            skipped[name] = f"a copy of {names_of[key][0]}"
         else:
-            skipped[name] = f"a copy of {assets[twin].notes.get('photo', twin)}"
-        photos_of[twin or asset.id].append(name)
-    for key, names in photos_of.items():
-        if assets[key].kind == kind:
-            assets[key] = _described(assets[key], names, sheet)
-    kept = [assets[key] for key in old]
-    added = assign_splits(kept, [asset for key, asset in assets.items() if key not in old])
+            known.append(name)
+            earlier = assets[key]  # the photo may have been cut out anew
+            carried = {
+                "split": earlier.split,
+                "attributes": earlier.attributes,
+                "notes": earlier.notes | asset.notes,
+            }
+            assets[key] = asset.model_copy(update=carried)
+        names_of[key].append(name)
+    described = [_described(asset, names_of[key], sheet) for key, asset in assets.items()]
+    kept = described[: len(old)]
+    added = assign_splits(kept, described[len(old) :])
     return Outcome(added, known, dict(sorted(skipped.items())), sheet.unmatched, kept + added)
 
 
@@ -186,22 +196,21 @@ def add_photos(
     if not files:
         raise InputError(f"{photos} holds no photos")
     sheet = read_sheet(sheet_file, photos, files) if sheet_file else Sheet({}, [])
+    hats = {name for name, facts in sheet.facts.items() if facts.hat}
     with _editing(library) as drafts:
-        old = (
-            {asset.id: asset for asset in read_manifest(library).assets}
-            if (library / MANIFEST).exists()
-            else {}
-        )
+        old = read_manifest(library).assets if (library / MANIFEST).exists() else ()
         # A picture that has gone from the library is made again.
-        whole = [asset for asset in old.values() if asset.kind == kind and (library / asset.file).exists()]
+        whole = [asset for asset in old if asset.kind == kind and (library / asset.file).exists()]
         known: dict[object, Asset] = {asset.notes.get("digest"): asset for asset in whole}
         pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
         try:
-            results = pool.map(lambda name: _prepare(files[name], name, kind, known, drafts), files)
+            results = pool.map(
+                lambda name: _prepare(files[name], name, kind, name in hats, known, drafts), files
+            )
             made = dict(zip(files, progress(results, len(files)), strict=True))
         finally:
             pool.shutdown(cancel_futures=True)
-        outcome = _merge(old, made, kind, sheet)
+        outcome = _merge(old, made, sheet)
         for asset in outcome.assets:
             if (drafts / asset.file).exists():
                 (library / asset.file).parent.mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from ocelot_data.errors import InputError
 from simulation.model import Model
@@ -28,9 +28,9 @@ class Asset(Model):
     """Fixed when the asset is added, so that neither a seed nor a growing library moves it."""
     box: tuple[float, float, float, float] | None = None
     """Of a face: x0, y0, x1, y1 from the picture's top left corner; cheek to cheek, hairline to chin."""
-    attributes: dict[str, bool] = {}
+    attributes: dict[str, bool] = Field(default_factory=dict)
     """What a command may say of a face. One that is missing is unknown, not false."""
-    notes: dict[str, str | float] = {}
+    notes: dict[str, str | float] = Field(default_factory=dict)
     """Facts that no command uses, such as pose, skin tone or the source photo."""
 
 
@@ -73,4 +73,6 @@ def read_manifest(folder: Path) -> Manifest:
             "make one with `ocelot assets add PHOTOS LIBRARY`"
         ) from error
     except ValidationError as error:
-        raise InputError(f"{path} is damaged ({error.errors()[0]['msg']}); import the photos again") from error
+        raise InputError(
+            f"{path} is damaged ({error.errors()[0]['msg']}); import the photos again"
+        ) from error

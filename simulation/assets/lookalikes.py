@@ -6,7 +6,7 @@ from PIL import Image
 from simulation.assets.library import Asset
 
 _SIDE, _WAVES = 64, 16
-_SAME_WITHIN_BITS = 36
+_SAME_WITHIN_BITS = 50
 """Of 256. Unrelated photos differ in about half of them."""
 
 

@@ -23,12 +23,15 @@ _FACE = _oval(-1, 35, 51) < 1
 _SURELY = _FACE | (_oval(95, 26, 62) < 1) | (_oval(-28, 36, 36) < 1)
 _LIKELY = (_oval(-10, 50, 66) < 1) | (_oval(130, 100, 75, 2.5) < 1)
 _POSSIBLY = (_oval(-8, 82, 100, 2.4) < 1) | (_oval(130, 150, 92, 2.5) < 1)
-_VIGNETTE = _oval(10, 124, 126, 2.6) < 1
+_CROWN = _oval(-62, 36, 36, 3) < 1
+_BRIM = (_oval(-46, 80, 18) < 1) | (_oval(-70, 46, 44, 3) < 1)
+_ROUND_A_HAT = _oval(-66, 116, 64, 3) < 1
+_VIGNETTE = _oval(10, 124, 126, 3) < 1
 
 
-def _segment(rgb: np.ndarray, in_photo: np.ndarray) -> np.ndarray:
+def _segment(rgb: np.ndarray, in_photo: np.ndarray, hat: bool) -> np.ndarray:
     """GrabCut at half size, seeded with where a head and shoulders lie round a face."""
-    regions = [_SURELY, _LIKELY, _POSSIBLY]
+    regions = [_SURELY | _CROWN & hat, _LIKELY | _BRIM & hat, _POSSIBLY | _ROUND_A_HAT & hat]
     labels = np.select(regions, [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD).astype(np.uint8)
     x, y, width, height = cv2.boundingRect(in_photo[::2, ::2].astype(np.uint8))
     labels, crop = labels[::2, ::2].copy(), np.s_[y : y + height, x : x + width]
@@ -39,7 +42,7 @@ def _segment(rgb: np.ndarray, in_photo: np.ndarray) -> np.ndarray:
         models = np.zeros((2, 1, 65))
         cv2.grabCut(small, seeds, (0, 0, 0, 0), models[0], models[1], 3, cv2.GC_INIT_WITH_MASK)
     labels[crop] = seeds
-    person = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
+    person: np.ndarray = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
     person = cv2.morphologyEx(person, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     outlines = cv2.findContours(person, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     body = [line for line in outlines if cv2.pointPolygonTest(line, (-_LEFT / 2, -_TOP / 2), False) >= 0]
@@ -48,8 +51,11 @@ def _segment(rgb: np.ndarray, in_photo: np.ndarray) -> np.ndarray:
     return ((smooth - 0.35) / 0.55).clip(0, 1)
 
 
-def cut_out_person(rgba: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:
-    """The card's picture and the face's box in it, `FACE_PX` high."""
+def cut_out_person(rgba: np.ndarray, box: Box, hat: bool) -> tuple[np.ndarray, Box]:
+    """The card's picture and the face's box in it, `FACE_PX` high.
+
+    With `hat`, doubt above the head counts in its favour: a hat that is cut away makes a false label.
+    """
     x0, y0, x1, y1 = box
     scale = FACE_PX / (y1 - y0)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
@@ -64,7 +70,7 @@ def cut_out_person(rgba: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:
     in_photo = cv2.warpAffine(np.ones(scaled.shape[:2], np.uint8), shift, size) > 0
     rgb, alpha = window[..., :3], window[..., 3] / np.float32(255)
     if (alpha[in_photo] < 0.5).mean() < 0.15:  # not cut out already
-        alpha = alpha * _segment(rgb, in_photo)
+        alpha = alpha * _segment(rgb, in_photo, hat)
 
     # Where the photo or the card ends, the figure fades out along an oval, not along that edge.
     left, top, width, height = cv2.boundingRect(in_photo.astype(np.uint8))

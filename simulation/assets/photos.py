@@ -1,11 +1,13 @@
 """Reads photos as phones and cameras save them."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 MAX_MEGAPIXELS = 250
+MAX_BYTES = 500_000_000
 WORKING_PX = 2048
 """The longest side that is kept. A face that can be found at all is then about as large as its card."""
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
@@ -14,6 +16,18 @@ Image.MAX_IMAGE_PIXELS = None  # Pillow's limit is below a 200-megapixel phone's
 
 class Unusable(Exception):
     """A photo that is left out of the library. The message is the reason."""
+
+
+def photo_digest(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise Unusable("not a plain file; links to folders are not followed")
+        if path.stat().st_size > MAX_BYTES:
+            raise Unusable(f"over the limit of {MAX_BYTES // 10**6} MB")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    except OSError as error:
+        raise Unusable(f"cannot be read ({error.strerror})") from error
 
 
 def read_photo(path: Path) -> np.ndarray:

@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parent
 
 
 def _generator_digest() -> str:
-    sources = [_PACKAGE / "library.py", _PACKAGE / "pictures.py", *sorted(_PACKAGE.glob("builtin/*.py"))]
+    sources = [_PACKAGE / "pictures.py", *sorted(_PACKAGE.glob("builtin/*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
@@ -35,7 +35,7 @@ def builtin_folder() -> Path:
         lock = (cache / "builtin.lock").open("w")
     except OSError as error:
         raise InputError(
-            f"cannot keep the built-in assets in {cache} ({error.strerror}); set OCELOT_CACHE to another folder"
+            f"cannot write the built-in assets to {cache} ({error.strerror}); set OCELOT_CACHE to a folder"
         ) from error
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -77,8 +77,11 @@ def _join(*copies: tuple[Asset, Path]) -> tuple[Asset, Path]:
             f"{folder / kept.file} and {elsewhere / other.file} are the same picture but differ in "
             f"{clashes[0]}; add both sets of photos to one library"
         )
-    attributes = dict(sorted((kept.attributes | other.attributes).items()))
-    return kept.model_copy(update={"attributes": attributes}), folder
+    if kept.id == other.id:
+        kept = kept.model_copy(
+            update={"attributes": dict(sorted((kept.attributes | other.attributes).items()))}
+        )
+    return kept, folder
 
 
 def open_library(names: Sequence[str]) -> Library:

@@ -61,7 +61,7 @@ def hair(canvas: Canvas, head: Head, rng: Generator, colour: np.ndarray, under_h
     if curly and rng.random() < 0.4:
         thickness += rng.uniform(4, 15)
     thickness = min(thickness, 3 + 2 * long) if under_hat else thickness
-    length = rng.uniform(35, 115) if long else 24.0
+    length = rng.uniform(35, 100) if long else 24.0
     x, y = at = canvas.window(-85, -46 if under_hat else CROWN - thickness - 8, 85, length + 14)
     if long:
         taper = curve(y, [-20, 25, length - 22, length + 12], [1, rng.uniform(0.95, 1.15), 1.05, 0.75], 6)

@@ -38,7 +38,7 @@ def clouds(rng: Generator, height: int, width: int, cell: tuple[int, int]) -> np
             min(size, size * 2**octave // c + 2) for size, c in zip((height, width), cell, strict=True)
         )
         field = cv2.resize(field, (columns, rows), interpolation=cv2.INTER_CUBIC)
-        field += 0.9 * 0.62**octave * rng.standard_normal(field.shape, np.float32)
+        field = field + 0.9 * 0.62**octave * rng.standard_normal(field.shape, np.float32)
     return cv2.resize(field, (width, height))
 
 
@@ -127,7 +127,11 @@ def floor(rng: Generator, size: int = 512) -> np.ndarray:
     for _ in range(rng.integers(1, 5)):
         height, width = rng.integers(60, 170, 2)
         y, x = rng.integers(size - 170, size=2)
-        picture[y : y + height, x : x + width] = cloth(rng, height, width, 0.2)
+        picture[y : y + height, x : x + width] = cloth(rng, height, width, 0)
+        for inset in range(10, min(height, width) // 2, 14):
+            cv2.rectangle(
+                picture, (x + inset, y + inset, width - 2 * inset, height - 2 * inset), paint(rng, 0.5), 2
+            )
         cv2.rectangle(picture, (x, y, width, height), paint(rng), 4)
     return weather(picture, rng)
 

@@ -36,10 +36,16 @@ def search(library, distances=(1.0, 1.5, 2.0)):
                 # Only the middle is searched, for speed: a box elsewhere would not count.
                 tall = 530 * 0.2 / distance
                 reach = round(tall * 0.9)
-                boxes = cascade.detectMultiScale(grey[240 - reach : 240 + reach, 320 - reach : 320 + reach], 1.1, 5)
-                yield face, any(
-                    np.hypot(x + side / 2 - reach, y + side / 2 - reach) < 0.2 * tall and side > 0.6 * tall
-                    for x, y, side, _ in boxes
+                boxes = cascade.detectMultiScale(
+                    grey[240 - reach : 240 + reach, 320 - reach : 320 + reach], 1.1, 5
+                )
+                yield (
+                    face,
+                    any(
+                        np.hypot(x + side / 2 - reach, y + side / 2 - reach) < 0.2 * tall
+                        and side > 0.6 * tall
+                        for x, y, side, _ in boxes
+                    ),
                 )
 
 

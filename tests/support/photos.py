@@ -1,0 +1,72 @@
+"""Photos with a known face box, made from the built-in people, and a loopback web server."""
+
+import threading
+from contextlib import contextmanager
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+from PIL import Image
+
+from simulation.assets import open_library
+
+SIZE = (170, 200)
+
+
+@cache
+def _sitters(hat):
+    library = open_library(["builtin"])
+    wanted = {"hat": hat, "glasses": False, "beard": False}
+    faces = [face for face in library.pool("face", "train") if face.notes["pose"] == "frontal"]
+    return library, [face for face in faces if face.attributes == wanted]
+
+
+def portrait(number, hat=False, backdrop=(70, 110, 160, 255)):
+    """An RGBA photo and the box of its face, which is 70 px high and at a different place in each."""
+    library, faces = _sitters(hat)
+    face = faces[number]
+    card = Image.open(library.path(face.id))
+    card = card.resize((round(card.width * 0.7), round(card.height * 0.7)))
+    box = np.array(face.box) * 0.7
+    left, top = np.round((70 + number * 7 % 30, 90 + number * 11 % 25) - (box[:2] + box[2:]) / 2).astype(int)
+    layer = Image.new("RGBA", SIZE)
+    layer.paste(card, (left, top))
+    return Image.alpha_composite(Image.new("RGBA", SIZE, backdrop), layer), box + (left, top) * 2
+
+
+def save_portraits(folder, numbers):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in numbers:
+        portrait(number)[0].convert("RGB").save(folder / f"{number}.jpg", quality=92)
+    return folder
+
+
+@contextmanager
+def serving(answer):
+    """Yields the address of a server that replies `answer(path, headers, body)`: a status and bytes."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, data = answer(self.path, self.headers, body)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(data)
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

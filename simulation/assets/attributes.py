@@ -14,7 +14,7 @@ from ocelot_data.errors import InputError
 MAX_BYTES = 20_000_000
 MAX_ATTRIBUTE_LENGTH = 100
 _FILE_HEADINGS = {"file", "filename", "file name", "file_name", "photo", "image", "path"}
-_IGNORED_HEADINGS = {"notes", "note", "comment", "comments"}
+_IGNORED_HEADINGS = {"notes", "note", "comment", "comments", "remarks", "description"}
 _HEADWEAR = re.compile(r"(\bhat|cap|helmet|beanie|beret|fedora|turban|crown|hood|scarf)\b")
 _ANSWERS = (
     dict.fromkeys(("yes", "y", "true", "1", "1.0", "x"), True)

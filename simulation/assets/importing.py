@@ -147,7 +147,8 @@ def _merge(old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> 
         seen.add(asset)
     skipped = {name: reason for name, reason in made.items() if isinstance(reason, str)}
     usable = {name: asset for name, asset in made.items() if isinstance(asset, Asset)}
-    known, names_of = [], defaultdict(list)
+    known = []
+    names_of: dict[str, list[str]] = defaultdict(list)
     # Of several copies, one that the sheet describes is kept, or else the largest.
     for name in sorted(
         usable, key=lambda name: (name not in sheet.facts, -float(usable[name].notes["pixels"]))

@@ -192,7 +192,7 @@ def test_the_public_portraits_import(tmp_path):
     outcome = add_photos(Path(__file__).parents[4] / "shared/portraits", tmp_path / "lib")
     assert len(outcome.added) >= 190
     assert not any("copy" in reason for reason in outcome.skipped.values())
-    # Read off the photos: the centres of a frontal face, one that a tilted square misplaces, and a turned one.
+    # Read off the photos: the centres of a frontal face, a tilted one and a turned one.
     for name, centre in {
         "male/256/0": (140, 112),
         "female/256/52": (122, 106),

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from simulation.engines.gazebo.installation import MEDIA
@@ -38,11 +38,16 @@ class Sandbox:
             link.unlink(missing_ok=True)
             link.symlink_to(Path(__file__).parent / "shaders" / name)
 
-    def launch(self, command: Sequence[str | Path], fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    def launch(
+        self,
+        command: Sequence[str | Path],
+        fds: Sequence[int] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> subprocess.Popen[bytes]:
         with (self.folder / "log").open("ab") as log:
             process = subprocess.Popen(
                 command,
-                env=self.environment,
+                env={**self.environment, **(variables or {})},
                 cwd=self.folder,
                 pass_fds=fds,
                 stdin=subprocess.DEVNULL,

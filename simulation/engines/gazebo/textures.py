@@ -22,8 +22,6 @@ _CARD_MARGIN = 1 / 8
 _CARD_TEXELS_STEP = 64
 """Ogre sets aside room for 16 textures of each size that it meets, so sizes are rounded up to share it."""
 _GAMMA = 2.2
-_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
-_TO_LINEAR = np.column_stack([*[_LEVELS**_GAMMA] * 3, _LEVELS])[:, None]
 
 
 @dataclass(frozen=True)
@@ -55,25 +53,26 @@ class TextureStore:
         return self._written[key]
 
     def card(self, path: Path) -> Texture:
-        """Premultiplied in linear space, so that the colour of a clear pixel never shows."""
+        """Shrunk in sRGB, as the robot shrinks its view, and stored premultiplied in linear space."""
         if path not in self._written:
             picture = card_image(path)
             height, width = picture.shape[:2]
             (top, bottom), (left, right) = _margins(height), _margins(width)
-            linear = cv2.LUT(
-                cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_CONSTANT), _TO_LINEAR
-            )
-            linear[..., :3] *= linear[..., 3:]
-            levels = _mipmaps(linear)
-            for level in levels:
-                level[..., :3] **= 1 / _GAMMA
+            padded = cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_CONSTANT)
+            levels = _mipmaps(_times_alpha(padded.astype(np.float32), 1))
             extent = -left / width, -top / height, 1 + right / width, 1 + bottom / height
-            self._write(path, [cv2.convertScaleAbs(level, alpha=255) for level in levels], extent)
+            stored = [cv2.convertScaleAbs(_times_alpha(level, 1 / _GAMMA - 1)) for level in levels]
+            self._write(path, stored, extent)
         return self._written[path]
 
     def _write(self, key: Hashable, levels: list[np.ndarray], extent: Extent) -> None:
         texture = self._written[key] = Texture(f"texture_{len(self._written)}.dds", extent)
         self.size_bytes += (self._folder / texture.file).write_bytes(_dds(levels))
+
+
+def _times_alpha(picture: np.ndarray, power: float) -> np.ndarray:
+    weight = np.maximum(picture[..., 3] / 255, 1e-6) ** power
+    return picture * cv2.merge([weight, weight, weight, np.ones_like(weight)])
 
 
 def _margins(texels: int) -> tuple[int, int]:

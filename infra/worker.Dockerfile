@@ -1,0 +1,23 @@
+# The shard worker, for either engine. tasks/image.py builds it: `make sim-build`.
+# The base needs only `micromamba` on its PATH.
+ARG BASE_IMAGE=mambaorg/micromamba:2.3.2
+FROM ${BASE_IMAGE}
+USER root
+ENV PATH=/opt/python/bin:${PATH} PYTHONPATH=/opt/ocelot PYTHONSAFEPATH=1 PYTHONUNBUFFERED=1 \
+    OPENBLAS_NUM_THREADS=1 OCELOT_GAZEBO=/opt/gazebo NVIDIA_DRIVER_CAPABILITIES=graphics,utility
+ENTRYPOINT []
+
+# The caller's Python and wheels, so that an episode's bytes are the same inside and outside.
+ARG PYTHON=3.11
+ARG PINS=""
+COPY infra/environment.yml infra/worker-requirements.txt /opt/
+# Some storage drivers visit every file for every layer, so this is one step, and leaves few files.
+RUN micromamba create --quiet --yes --prefix /opt/gazebo --file /opt/environment.yml \
+ && micromamba create --quiet --yes --prefix /opt/python --override-channels -c conda-forge python=${PYTHON} pip \
+ && python -m pip install --quiet --no-cache-dir -r /opt/worker-requirements.txt ${PINS} \
+ && micromamba clean --quiet --yes --force-pkgs-dirs \
+ && for prefix in /opt/gazebo /opt/python; do \
+      cd $prefix && rm -rf include lib/cmake lib/pkgconfig share/doc share/man share/terminfo || exit 1; \
+    done
+
+COPY . /opt/ocelot

@@ -1,0 +1,101 @@
+"""The worker's Docker image, tagged by a digest of all that goes into it, so that it is never stale."""
+
+import hashlib
+import io
+import os
+import re
+import sys
+import tarfile
+import threading
+from importlib import metadata
+from pathlib import Path
+
+import docker
+from docker.errors import APIError, BuildError, DockerException, ImageNotFound
+
+from ocelot_data.errors import InputError
+
+REPOSITORY = "ocelot-worker"
+ROOT = Path(__file__).parents[1]
+_DOCKERFILE, _REQUIREMENTS = "infra/worker.Dockerfile", "infra/worker-requirements.txt"
+_PACKAGES = ("ocelot_data", "robot", "simulation")
+_one_build = threading.Lock()
+
+
+def ensure_image(client: docker.DockerClient) -> str:
+    """The tag of the image for this code. The first build takes minutes, and one for new code seconds."""
+    context, arguments = build_context(), build_arguments()
+    tag = image_tag(context, arguments)
+    with _one_build:
+        try:
+            client.images.get(tag)
+        except ImageNotFound:
+            _build(client, tag, context, arguments)
+    return tag
+
+
+def image_tag(context: bytes, arguments: dict[str, str]) -> str:
+    return f"{REPOSITORY}:{hashlib.sha256(context + repr(arguments).encode()).hexdigest()[:16]}"
+
+
+def build_context() -> bytes:
+    """A tar file that depends on the files' names and contents alone, and that any user may read."""
+    code = (path for package in _PACKAGES for path in (ROOT / package).rglob("[!.]*") if path.is_file())
+    recipe = (ROOT / name for name in (_DOCKERFILE, _REQUIREMENTS, "infra/environment.yml"))
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for path in sorted([*recipe, *(path for path in code if path.parent.name != "__pycache__")]):
+            content, entry = path.read_bytes(), tarfile.TarInfo(path.relative_to(ROOT).as_posix())
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def build_arguments() -> dict[str, str]:
+    names = re.findall(r"^[\w.-]+", (ROOT / _REQUIREMENTS).read_text("utf-8"), re.MULTILINE)
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in names}
+    arguments = {
+        "PYTHON": f"{sys.version_info.major}.{sys.version_info.minor}",
+        "PINS": " ".join(f"{name}=={found.version}" for name, found in installed.items() if found),
+    }
+    if base := os.environ.get("OCELOT_BASE_IMAGE"):
+        arguments["BASE_IMAGE"] = base
+    return arguments
+
+
+def _build(client: docker.DockerClient, tag: str, context: bytes, arguments: dict[str, str]) -> None:
+    try:
+        client.images.build(
+            fileobj=io.BytesIO(context),
+            custom_context=True,
+            dockerfile=_DOCKERFILE,
+            buildargs=arguments,
+            tag=tag,
+            network_mode="host",
+            forcerm=True,
+        )
+    except (BuildError, APIError) as error:
+        output = "".join(entry.get("stream", "") for entry in getattr(error, "build_log", ()))
+        said = [line for line in re.sub(r"\x1b\[\d*m", "", output).splitlines() if "error" in line.lower()]
+        cause = " ".join(" ".join([*said[-2:], str(error)[:200]]).split())
+        raise InputError(
+            f"cannot build the worker image ({cause}); the build needs the network and a base image "
+            "with micromamba, which OCELOT_BASE_IMAGE may name"
+        ) from error
+
+
+def main() -> None:
+    """`make sim-build`. The tag `latest` is for people and Compose; runs never use it."""
+    try:
+        client = docker.from_env()
+        tag = ensure_image(client)
+        client.images.get(tag).tag(REPOSITORY, "latest")
+    except InputError as error:
+        sys.exit(str(error))
+    except DockerException as error:
+        sys.exit(f"cannot reach Docker ({error}); start it, or use `make sim-env`")
+    print(tag)
+
+
+if __name__ == "__main__":
+    main()

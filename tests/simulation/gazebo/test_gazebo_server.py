@@ -1,0 +1,134 @@
+"""Real Gazebo servers: what they depend on, how they fail and what they leave behind."""
+
+import ipaddress
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+
+from simulation.engines import open_engine
+from simulation.engines.base import EngineError
+from simulation.engines.gazebo import engine as gazebo_engine
+from simulation.engines.gazebo import server
+from tests.support.bench import until
+from tests.support.datasets import make_dataset
+from tests.support.gazebo_scenes import film, first_view, planned
+
+pytestmark = pytest.mark.real
+
+
+def server_process(engine):
+    return engine.server.sandbox.processes[0]
+
+
+def episode_bytes(engine, scenario, scene):
+    frames, signals = film(engine, scenario, scene)
+    return frames.tobytes(), signals.joint_pos.tobytes(), signals.pan_vel.tobytes()
+
+
+def test_an_episode_does_not_depend_on_those_before_it(monkeypatch):
+    episodes = planned(8, seed=5)
+    # Cards that overlap at one distance: only the order of drawing decides which is in front.
+    scenario, scene = episodes[0]
+    place = tuple(scenario.face_positions()[0, 0] * (1.1, 1.1, 1))
+    pile = tuple((card, place) for _, other in episodes for card, _ in other.distractors[:1])
+    episodes.append((scenario, replace(scene, distractors=pile)))
+    with open_engine("gazebo") as engine:
+        forwards = [episode_bytes(engine, *episode) for episode in episodes]
+        first = server_process(engine)
+        monkeypatch.setattr(gazebo_engine, "SCENES_A_SERVER", len(episodes) + 3)
+        engine.expect([scene for _, scene in episodes])
+        backwards = [episode_bytes(engine, *episode) for episode in [*episodes, episodes[-1]][::-1]]
+        assert first.poll() is not None, "a fresh server took over part of the way"
+        assert [a == b for a, b in zip(forwards, backwards[:0:-1], strict=True)] == [True] * len(episodes)
+        assert episode_bytes(engine, *episodes[-1]) == backwards[0] == forwards[-1]
+
+
+def test_two_runs_at_once_write_what_each_does_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("GZ_PARTITION", "shared")
+
+    def files(name, seed):
+        dataset = make_dataset(
+            tmp_path / f"{name}{seed}", engine="gazebo", frames="raw", episodes=4, seed=seed
+        )
+        return [path.read_bytes() for path in sorted(dataset.glob("episodes/*.h5"))]
+
+    alone = [files("alone", seed) for seed in (1, 2)]
+    with ThreadPoolExecutor() as pool:
+        together = list(pool.map(files, ["together"] * 2, (1, 2)))
+    assert len(alone[0]) == 4
+    assert [a == b for a, b in zip(alone, together, strict=True)] == [True, True]
+
+
+def test_a_dead_or_frozen_server_is_an_error_and_the_next_load_starts_another(monkeypatch):
+    ((scenario, scene),) = planned(1)
+    with open_engine("gazebo") as engine:
+        expected = first_view(engine, scenario, scene)
+        for fault, words in (signal.SIGKILL, "died"), (signal.SIGSTOP, "did not answer within 1 s"):
+            process, folder = server_process(engine), engine.server.sandbox.folder
+            process.send_signal(fault)
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+            with monkeypatch.context() as patch, pytest.raises(EngineError, match=words):
+                patch.setattr(server, "DEADLINE_S", 1)
+                engine.step((1.0, 0.0), expected.face_pos)
+            assert process.poll() is not None
+            assert not folder.exists()
+            with pytest.raises(EngineError, match="load one first"):
+                engine.step((1.0, 0.0), expected.face_pos)
+            assert np.array_equal(first_view(engine, scenario, scene).frame, expected.frame)
+
+
+def test_a_server_keeps_to_itself_and_dies_with_its_owner(tmp_path):
+    script = (
+        "from simulation.engines import open_engine; from tests.support.gazebo_scenes import *;"
+        "engine = open_engine('gazebo'); first_view(engine, *planned(1)[0]); print('up', flush=True); input()"
+    )
+    variables = os.environ | {"TMPDIR": str(tmp_path), "GZ_PARTITION": "run7"}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], env=variables, **pipes) as owner:
+        assert owner.stdout.readline() == b"up\n"
+        family = psutil.Process(owner.pid).children(recursive=True)
+        servers = [process for process in family if "python" in process.name()]
+        listening = [socket.laddr.ip for process in servers for socket in process.net_connections("tcp")]
+        partitions = {process.environ()["GZ_PARTITION"] for process in servers}
+        assert any(tmp_path.iterdir())
+        servers[0].suspend()
+        owner.kill()
+        assert owner.stderr.read() == b""
+    assert listening
+    assert all(ipaddress.ip_address(address).is_loopback for address in listening)
+    assert [partition[:5] for partition in partitions] == ["run7-"]
+
+    def gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    until(lambda: all(map(gone, family)), "the servers have gone")
+    assert not any(tmp_path.iterdir())
+
+
+def test_awkward_paths_change_nothing(tmp_path, monkeypatch):
+    ((scenario, scene),) = planned(1, "track")
+    odd = tmp_path / 'Zoë\'s <b>"x" & y</b> #1 100%'
+    odd.mkdir(parents=True)
+
+    def moved(item):
+        return replace(item, texture=shutil.copy(item.texture, odd / item.texture.name))
+
+    monkeypatch.setattr(tempfile, "tempdir", str(odd))
+    with open_engine("gazebo") as engine:
+        frame = first_view(
+            engine, scenario, replace(scene, faces=(moved(*scene.faces),), room=tuple(map(moved, scene.room)))
+        ).frame
+        assert odd in engine.server.sandbox.folder.parents
+    assert np.abs(frame - first_view(open_engine("planar"), scenario, scene).frame.astype(int)).mean() < 2

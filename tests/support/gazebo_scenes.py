@@ -1,0 +1,60 @@
+"""Scenarios and measurements that the Gazebo tests and benchmark share."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from robot import rig
+from simulation.assets import open_library
+from simulation.planner import Planner
+from simulation.rollout import rollout
+from simulation.scene import Card, Light
+from simulation.settings import Recipe, Sensors
+
+NO_NOISE = Sensors(noise=(0, 0), brightness=(0, 0))
+
+
+@cache
+def library():
+    return open_library(["builtin"])
+
+
+def planned(count, label=None, **recipe):
+    """Scenarios with their scenes, with sensor noise off; no two are twins."""
+    planner = Planner(Recipe(**{"seconds": 1, "sensor": NO_NOISE, "twins": False} | recipe), library())
+    numbers = [n for n in range(20 * count + 100) if label in (None, *planner.group(n).labels)][:count]
+    scenarios = [planner.scenario(n) for n in numbers]
+    return [(scenario, scenario.layout.scene(library())) for scenario in scenarios]
+
+
+def film(engine, scenario, scene):
+    """An episode's frames and signals."""
+    frames = []
+    signals = rollout(engine, scenario, scene, lambda frame: frames.append(frame.copy()))
+    return np.array(frames), signals
+
+
+def first_view(engine, scenario, scene):
+    return engine.load(scene, scenario.layout.start_joint_pos, scenario.face_positions()[0])
+
+
+def with_marker(scene, file):
+    """The scene's one face becomes a soft white spot about its aim point, alone in the dark."""
+    spot = cv2.getGaussianKernel(128, 16) @ cv2.getGaussianKernel(128, 16).T
+    picture = np.full((128, 128, 4), 255, np.uint8)
+    picture[..., 3] = np.rint(255 * spot / spot.max())
+    file.write_bytes(cv2.imencode(".png", picture)[1])
+    marker = Card(file, (-0.1, -0.1, 0.1, 0.1))
+    return replace(scene, light=Light((0.0, 0.0, 1.0), 0.0, 1.0), room=(), distractors=(), faces=(marker,))
+
+
+def centroid(frame):
+    moments = cv2.moments((frame[..., 1] / 255) ** 2.2)
+    return moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+
+
+def camera_px(offsets):
+    """The length at 640x480 of offsets in a dataset frame."""
+    return np.linalg.norm(np.multiply(offsets, rig.CAMERA.size) / rig.FRAME_CAMERA.size, axis=-1)

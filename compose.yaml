@@ -15,6 +15,7 @@ x-node: &node
   init: true
   restart: unless-stopped
   network_mode: host # robot/network.py keeps ROS on loopback
+  entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network]
   working_dir: /project
   environment: &environment
     ROBOT_PARAMS: robot/robot.yaml
@@ -47,6 +48,8 @@ services:
     restart: unless-stopped
     network_mode: none
     privileged: true # libcamera reads the device tree, and its devices have no fixed numbers
+    working_dir: /opt/ocelot
+    command: python3 -m robot.picamera
     environment: { ROBOT_STATE: /state }
     volumes: [*state, "/dev:/dev", "/run/udev:/run/udev:ro"]
     logging: *logging

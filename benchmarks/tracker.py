@@ -75,9 +75,7 @@ def main() -> None:
     tracking, whole = np.array(costs_ms)[locked].T
     found, found_whole = np.sum(hits, axis=0)
     print(f"{len(hits)} frames, {len(tracking)} of them while tracking; CPU time a frame")
-    print(
-        f"tracker, while tracking: mean {tracking.mean():.2f} ms, 99% under {np.percentile(tracking, 99):.2f} ms"
-    )
+    print(f"while tracking: mean {tracking.mean():.2f} ms, 99% under {np.percentile(tracking, 99):.2f} ms")
     print(
         f"whole-frame Haar: mean {whole.mean():.1f} ms, {whole.mean() / tracking.mean():.0f}x the tracker's"
     )

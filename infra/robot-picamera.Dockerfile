@@ -2,9 +2,7 @@
 ARG DEBIAN_IMAGE=debian:bookworm-slim
 
 FROM ${DEBIAN_IMAGE} AS server
-ENV PYTHONPATH=/opt/ocelot PYTHONUNBUFFERED=1
 COPY robot/__init__.py robot/picamera.py robot/state.py /opt/ocelot/robot/
-CMD ["python3", "-m", "robot.picamera"]
 
 FROM server
 ARG PI_ARCHIVE=https://archive.raspberrypi.com/debian

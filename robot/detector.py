@@ -1,5 +1,6 @@
 """Haar face detection, and the lock that keeps it fast and on one person."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ _LOOK_PX = 24  # and to this for comparing looks
 _RIM = 1 / 8  # of a box's side: background, and so no part of a look
 _TRUST = 3  # frames of patience that a sure detection earns, so that a stray one costs little
 _ALIKE = 0.8  # correlation from which two patches show the same person
+_ALIKE_NEARBY = 0.65  # the same, within a face's width, where there is no room for a neighbour
 
 _Box = tuple[int, int, int, int]  # left, top, side, neighbours
 
@@ -146,7 +148,8 @@ class FaceLock:
         likeness = cv2.matchTemplate(window.grey, self._look, cv2.TM_CCOEFF_NORMED)
         for _ in range(2):
             _, best, _, (x, y) = cv2.minMaxLoc(likeness)
-            if best < _ALIKE:
-                return
-            yield window.face(x - _RIM * _LOOK_PX, y - _RIM * _LOOK_PX, _LOOK_PX)
+            match = window.face(x - _RIM * _LOOK_PX, y - _RIM * _LOOK_PX, _LOOK_PX)
+            nearby = math.hypot(match.u - self._last.u, match.v - self._last.v) < match.size
+            if best >= (_ALIKE_NEARBY if nearby else _ALIKE):
+                yield match
             cv2.circle(likeness, (x, y), _LOOK_PX // 3, 0, cv2.FILLED)

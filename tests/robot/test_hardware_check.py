@@ -10,6 +10,7 @@ from robot.settings import CameraSettings, ServoSettings
 from tests.support.bench import Room, joint_pos
 
 pytestmark = pytest.mark.usefixtures("no_waiting")
+SWAPPED = {"pan": {"channel": 1, "centre_deg": 135}, "tilt": {"channel": 0, "centre_deg": 90, "min_deg": 0}}
 
 
 @pytest.fixture
@@ -44,12 +45,11 @@ def test_a_sound_rig_passes_and_is_left_centred_with_no_pulses(run, chip):
         ({"gains": (0, 0)}, {"pan": "5 V", "tilt": "5 V"}),
         ({"gains": (0.55, 1.5)}, {"pan": "widen", "tilt": "narrow"}),
         ({"channels": (5, 1)}, {"pan": "pan.channel"}),
-        ({"servo": {"pan.channel": 1, "pan.centre_deg": 135, "tilt": {"channel": 0, "centre_deg": 90, "min_deg": 0}}},
-         {"pan": "swap", "tilt": "swap"}),
+        ({"servo": SWAPPED}, {"pan": "swap", "tilt": "swap"}),
         ({"servo": {"i2c_bus": 3}}, {"PCA9685": "raspi-config"}),
         ({"servo": {"i2c_address": 0x41}}, {"PCA9685": "nothing at 0x41, but 0x40 answered"}),
     ],
-)  # fmt: skip
+)
 def test_it_says_what_is_wrong(run, build, faults):
     found = run(**build)
     assert found.keys() == faults.keys()

@@ -14,9 +14,13 @@ import numpy as np
 
 from robot.camera import Camera
 from robot.rig import CAMERA_POSITION
-from simulation.engines import textures as filtered
-from simulation.scene import Extent, Surface, card_image
+from simulation.scene import Extent, Surface, card_image, surface_image
 
+_TEXELS_A_PIXEL = 1.25
+_NEAREST_M = 2.0
+"""The camera cannot look straight at the floor, so it needs no more texels than a wall this far off."""
+_SURFACE_MARGIN = 4
+"""In texels."""
 _CARD_MARGIN = 1 / 8
 """Of a card's picture, shared between two sides."""
 _CARD_TEXELS_STEP = 64
@@ -41,14 +45,22 @@ class TextureStore:
         self.size_bytes = 0
 
     def surface(self, surface: Surface) -> Texture:
-        """Filtered beforehand for the camera's fixed place, which halves the cost of drawing it."""
-        corner = surface.origin - CAMERA_POSITION
-        foot = np.array([surface.across, surface.down]) @ -corner / surface.size_m
-        across, down, distance = np.round([*foot, abs(corner @ surface.normal)], 4).tolist()
-        key = surface.texture, surface.size_m, (across, down), distance
+        """No finer than the camera can see: where it needs only one mipmap, drawing costs half as much."""
+        distance_m = round(abs((surface.origin - CAMERA_POSITION) @ surface.normal), 3)
+        key = surface.texture, surface.size_m, distance_m
         if key not in self._written:
-            rimmed = filtered.surface(*key, self._camera)
-            y, x = (1 / (side - 2) for side in rimmed.shape[:2])
+            picture = surface_image(surface.texture, surface.size_m)
+            per_m = (
+                np.array([self._camera.fx, self._camera.fy]) * _TEXELS_A_PIXEL / max(distance_m, _NEAREST_M)
+            )
+            width, height = (
+                np.minimum(np.ceil(per_m * surface.size_m), picture.shape[1::-1]).astype(int).tolist()
+            )
+            shrunk = cv2.cvtColor(
+                cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2RGBA
+            )
+            rimmed = cv2.copyMakeBorder(shrunk, *[_SURFACE_MARGIN] * 4, cv2.BORDER_REPLICATE)
+            x, y = _SURFACE_MARGIN / width, _SURFACE_MARGIN / height
             self._write(key, _mipmaps(rimmed), (-x, -y, 1 + x, 1 + y))
         return self._written[key]
 

@@ -2,19 +2,16 @@
 // after its own, so each piece here replaces the one of the same name.
 
 // Textures hold premultiplied alpha: stock Gazebo drops all alpha under one half, which hardens soft edges.
-// Ogre has divided the material's colour by pi. A card's mipmap is picked so that a texel is about as large
-// as a pixel; the room's pictures come filtered already.
+// Ogre has divided the material's colour by pi. The mipmap bias keeps a texel about as large as a pixel.
 @undefpiece( SampleDiffuseMap )
 @piece( SampleDiffuseMap )
 	pixelData.diffuse = float4( material.kD.xyz * 3.14159265, 1.0 );
 	@property( diffuse_map )
 		float3 uv = float3( inPs.uv0.xy, texIndex_diffuseIdx );
+		pixelData.diffuse *= texture( textureMaps@value( diffuse_map_idx ), uv, -0.5 );
 		@property( transparent_mode )
-			pixelData.diffuse *= texture( textureMaps@value( diffuse_map_idx ), uv, -0.5 );
 			if( pixelData.diffuse.w < 0.02 )
 				discard;
-		@else
-			pixelData.diffuse *= textureLod( textureMaps@value( diffuse_map_idx ), uv, 0.0 );
 		@end
 	@end
 @end

@@ -35,7 +35,7 @@ class EpisodeFile:
         """`content`, if given, is read in place of the file."""
         self.path = path
         try:
-            self.file = h5py.File(content or path, "r", locking=False)
+            self.file = h5py.File(content or path, "r")
         except OSError as error:
             raise self._fault(f"it does not open as HDF5 ({error})") from error
         self.encoding: codec.Encoding = "jpeg" if "frames_jpeg" in self.file else "raw"

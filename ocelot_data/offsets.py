@@ -6,6 +6,7 @@ for every frame. So HDF5 is asked once where things lie, and from then on plain 
 
 import struct
 from dataclasses import dataclass
+from functools import cache
 from io import FileIO
 from typing import Self
 
@@ -15,7 +16,6 @@ from ocelot_data import codec
 from ocelot_data.episode import EpisodeFile
 from ocelot_data.schema import ARRAYS
 
-_PLACES = {name: place for place, name in enumerate(ARRAYS)}
 # From the HDF5 file format specification: "Global Heap", and the datatype class "Variable-Length".
 _REFERENCE = struct.Struct("<IQI")
 """A variable-length element: its length, its heap's address and its number in that heap."""
@@ -43,16 +43,24 @@ class Offsets:
         return cls(np.array(arrays), faces, frames)
 
     def rows(self, file: FileIO, name: str, steps: range) -> np.ndarray:
-        (_, *shape), dtype = ARRAYS[name]
-        rows = np.empty((len(steps), *(n if isinstance(n, int) else self.faces for n in shape)), dtype)
-        file.seek(self.arrays.item(_PLACES[name]) + steps.start * (rows.nbytes // len(steps)))
-        file.readinto(rows.data)
+        place, row = _row(name, self.faces)
+        rows = np.empty(len(steps), row)
+        file.seek(self.arrays.item(place) + steps.start * row.itemsize)
+        file.readinto(rows)  # type: ignore[arg-type]
         return rows
 
     def frame(self, file: FileIO, step: int) -> np.ndarray:
         if isinstance(self.frames, int):
             return codec.decode(_element(file, self.frames + step * _REFERENCE.size), "jpeg")
         return codec.decode(_read(file, *self.frames[step].tolist()), "raw")
+
+
+@cache
+def _row(name: str, faces: int) -> tuple[int, np.dtype]:
+    """An array's place in the schema, and the type of one of its rows."""
+    (_, *shape), dtype = ARRAYS[name]
+    sizes = tuple(n if isinstance(n, int) else faces for n in shape)
+    return list(ARRAYS).index(name), np.dtype((dtype, sizes))
 
 
 def _read(file: FileIO, start: int, size: int) -> bytes:

@@ -20,7 +20,7 @@ from ocelot_data.entry import Entry, describe
 from ocelot_data.episode import DAMAGE, EpisodeFile
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
-from ocelot_data.gates.inspection import _disagreement, _judge
+from ocelot_data.gates.inspection import disagreement, judge
 from ocelot_data.schema import SPLITS, Signals
 from ocelot_data.splits import leaks
 
@@ -81,9 +81,9 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
             thumbnails = list(map(codec.thumbnail, frames)) if file.encoding == "raw" else file.thumbnails()
     except DAMAGE as error:
         raise refusal(error) from error
-    if column := _disagreement(describe(entry.episode, signals, content), entry):
+    if column := disagreement(describe(entry.episode, signals, content), entry):
         raise refusal(f"its {column} is not the one in the index")
-    faults = _judge(signals, thumbnails)
+    faults = judge(signals, thumbnails)
     if gate := next((gate for gate in faults if gate not in tolerated), None):
         raise refusal(f"it fails the {gate} gate ({faults[gate]})")
     return SoundEpisode(signals, frames, faults)

@@ -11,7 +11,7 @@ import numpy as np
 from ocelot_data.codec import FRAME_SHAPE
 
 PIXEL_FORMAT = "yuv420p"
-SETTINGS: dict[str, int | str] = {"g": 2, "crf": 22, "preset": "ultrafast"}
+SETTINGS: dict[str, int | str] = {"g": 2, "crf": 23, "preset": "ultrafast"}
 """As in LeRobot's own videos every second frame is a key frame, so a random read decodes two at most."""
 EXTRA_OPTIONS = {"tune": "psnr", "bf": "0"}
 

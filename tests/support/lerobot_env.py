@@ -14,7 +14,7 @@ def run_with_lerobot(script, *arguments):
     with tempfile.TemporaryDirectory() as cache:
         offline = {"HF_HOME": cache, "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
         done = subprocess.run(
-            [ROOT / ".envs/lerobot/bin/python", script, *map(str, arguments)],
+            [ROOT / ".envs/lerobot/bin/python", "-P", script, *map(str, arguments)],
             env=os.environ | offline | {"PYTHONPATH": str(ROOT)},
             capture_output=True,
             text=True,

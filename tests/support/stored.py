@@ -1,4 +1,4 @@
-"""Episode files as plain h5py and Pillow see them, and ways to spoil them."""
+"""Episode files as plain h5py and Pillow see them, and datasets of uneven episodes."""
 
 import io
 import json
@@ -8,9 +8,6 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from ocelot_data.entry import describe
-from ocelot_data.episode import EpisodeFile
-from ocelot_data.folder import Folder
 from ocelot_data.merge import merge
 from tests.support.datasets import make_dataset
 
@@ -49,19 +46,3 @@ def make_uneven(folder, episodes_by_frames, **settings):
     for run in runs:
         shutil.rmtree(run)
     return folder
-
-
-def index_again(dataset):
-    """Make the index agree with the files, as if a faulty collector had written both."""
-    folder, entries = Folder(dataset), []
-    for entry in folder.entries():
-        with EpisodeFile(path := folder.path(entry.episode)) as file:
-            entries.append(describe(entry.episode, file.signals(), path.read_bytes()))
-    folder.describe(entries, folder.metadata().sources, extensible=False)
-
-
-def forge(dataset, episode, name, change):
-    """Pass one array of a file through `change`, under a fresh checksum."""
-    with h5py.File(Folder(dataset).path(episode), "r+") as file:
-        file[name][...] = change(file[name][()])
-    index_again(dataset)

@@ -8,17 +8,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ocelot_data.episode import EpisodeFile
 from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
 from ocelot_data.exports.tracks import Tracks
-from ocelot_data.folder import Folder
-from ocelot_data.writer import EpisodeWriter
 from simulation.depth import EpisodeGeometry, library_of
 from simulation.engines import open_engine
 from simulation.rollout import rollout
 from simulation.scenario import Scenario
-from tests.support.stored import forge, index_again, listed, stored
+from tests.support.stored import listed, stored
+from tests.support.tampering import find, read, rewrite
 
 
 def export(dataset, output, **options):
@@ -28,10 +26,6 @@ def export(dataset, output, **options):
 
 def quality(home):
     return json.loads((home / "quality.json").read_text())
-
-
-def labelled(dataset, label):
-    return next(entry.episode for entry in Folder(dataset).entries() if entry.label == label)
 
 
 @pytest.fixture(scope="module")
@@ -107,8 +101,7 @@ def test_depth_unprojected_through_the_exported_calibration_lands_within_5_mm_of
 
 
 def test_a_face_behind_another_or_behind_the_camera_is_not_visible(uneven):
-    with EpisodeFile(Folder(uneven).path(labelled(uneven, "closest"))) as file:
-        signals = file.signals()
+    signals, _ = read(uneven, find(uneven, "closest"))
     near, far = signals.target, int(signals.target == 0)
     camera, face_pos = signals.extrinsics[:, :3, 3], signals.face_pos.copy()
     face_pos[:2, far] = camera[:2] + (face_pos[:2, near] - camera[:2]) * np.array([[2.0], [-1.0]])
@@ -164,7 +157,8 @@ def test_frames_or_tracks_can_be_skipped(uneven, tmp_path, skipped, left):
     ],
 )
 def test_invalid_calibration_is_refused(spoilable, tmp_path, label, name, change):
-    forge(spoilable, episode := labelled(spoilable, label), name, change)
+    signals, frames = read(spoilable, episode := find(spoilable, label))
+    rewrite(spoilable, episode, signals, frames, **{name: change(getattr(signals, name))})
     with pytest.raises(InputError, match=f"{episode}.*(calibration|`{name}`)"):
         export(spoilable, tmp_path / "out", episodes=[episode])
     assert list(tmp_path.iterdir()) == [spoilable]
@@ -188,19 +182,16 @@ def test_an_episode_that_loses_its_target_is_a_failure(spoilable, tmp_path):
         def act(self, view):
             return 2.0, 0.0
 
-    episode = labelled(spoilable, "track")
+    episode = find(spoilable, "track")
     scenario = Scenario.model_validate(
         stored(spoilable, episode)["metadata"]["scenario"] | {"length": 14, "kicks": []}
     )
-    writer = EpisodeWriter(14, "raw")
+    frames = []
     with open_engine("planar", (224, 224)) as engine:
         signals = rollout(
-            engine, scenario, scenario.layout.scene(library_of(spoilable)), writer.add_frame, TurnsAway()
+            engine, scenario, scenario.layout.scene(library_of(spoilable)), frames.append, TurnsAway()
         )
-    Folder(spoilable).path(episode).write_bytes(
-        writer.finish(replace(signals, metadata=signals.metadata | {"engine": "planar"}))
-    )
-    index_again(spoilable)
+    rewrite(spoilable, episode, signals, frames, metadata=signals.metadata | {"engine": "planar"})
     (home,) = export(spoilable, tmp_path / "out", episodes=[episode], frames=False).values()
     assert home.is_relative_to(tmp_path / "out/ocelot/failure")
     assert "out of view" in quality(home)["failure"]

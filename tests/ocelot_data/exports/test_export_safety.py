@@ -15,7 +15,8 @@ from ocelot_data.exports.lerobot import export_lerobot
 from ocelot_data.folder import Folder
 from simulation.assets import open_library
 from simulation.depth import EpisodeGeometry
-from tests.support.stored import forge, listed
+from tests.support.stored import listed
+from tests.support.tampering import read, rewrite
 
 
 @pytest.fixture(params=["lerobot", "droid"])
@@ -30,12 +31,22 @@ def flip_a_label_bit(dataset, episode):
         file["pan_vel"][0] = np.nextafter(file["pan_vel"][0], np.float32(9))
 
 
+def blacken(dataset, episode):
+    signals, frames = read(dataset, episode)
+    rewrite(dataset, episode, signals, np.zeros_like(frames))
+
+
+def mislabel(dataset, episode):
+    signals, frames = read(dataset, episode)
+    rewrite(dataset, episode, signals, frames, tilt_vel=signals.tilt_vel + 0.1)
+
+
 SPOILERS = {
     "No such file": lambda dataset, episode: Folder(dataset).path(episode).unlink(),
     "HDF5": lambda dataset, episode: os.truncate(Folder(dataset).path(episode), 9000),
     "checksum": flip_a_label_bit,
-    "blank gate": partial(forge, name="frames", change=np.zeros_like),
-    "actions gate": partial(forge, name="tilt_vel", change=lambda values: values + 0.1),
+    "blank gate": blacken,
+    "actions gate": mislabel,
 }
 
 

@@ -1,0 +1,100 @@
+"""Random frame reads in one thread, with the files in the page cache. Needs `make lerobot-env`.
+
+Ours is a freshly opened reader, so its first look at each file is counted. LeRobot reads the same episodes
+as its own writer stores them, after a warm-up. h5py reads the same frames under its automatic chunks with
+gzip, from files that are already open, and fetches no labels. Last, an index of 50,000 episodes is opened.
+
+    python benchmarks/reader.py [EPISODES]
+"""
+
+import argparse
+import os
+import tempfile
+import tracemalloc
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+import h5py
+import numpy as np
+from export import clocks, collect, with_lerobot, write_with_lerobot
+
+from ocelot_data import Dataset
+from ocelot_data.entry import stem
+from ocelot_data.folder import Folder
+
+
+def rates(read: Callable[[int], object], frames: int, reads: int) -> np.ndarray:
+    """Frames a second, by the clock and by CPU time."""
+    order = np.random.default_rng(0).permutation(frames)[:reads].tolist()
+    start = clocks()
+    for index in order:
+        read(index)
+    return len(order) / (clocks() - start)
+
+
+def lerobot_rates(source: Path, output: Path) -> np.ndarray:
+    import torch
+    from lerobot.datasets import LeRobotDataset
+
+    write_with_lerobot(source, output)
+    torch.set_num_threads(1)  # As in a DataLoader's worker.
+    dataset = LeRobotDataset("local/benchmark", output)
+    rates(dataset.__getitem__, len(dataset), 50)
+    return rates(dataset.__getitem__, len(dataset), 3000)
+
+
+def automatic_chunk_rates(dataset: Dataset, scratch: Path) -> np.ndarray:
+    paths = [scratch / f"{name}.h5" for name in dataset.names]
+    for path, episode in zip(paths, dataset.episodes, strict=True):
+        with h5py.File(path, "w") as file:
+            file.create_dataset("frames", data=episode["frame"], compression="gzip")
+    with ExitStack() as stack:
+        files, length = [stack.enter_context(h5py.File(path)) for path in paths], dataset.lengths[0]
+        return rates(lambda index: files[index // length]["frames"][index % length], len(dataset), 300)
+
+
+def open_large(source: Folder, path: Path) -> None:
+    entries = source.entries()
+    many = [entries[n % len(entries)]._replace(episode=stem(n)) for n in range(50_000)]
+    Folder(path).describe(many, source.metadata().sources, extensible=False)
+    start = clocks()
+    Dataset(path)
+    seconds, _ = clocks() - start
+    tracemalloc.start()
+    dataset = Dataset(path)
+    held, _ = tracemalloc.get_traced_memory()
+    print(f"opening {len(dataset.names)} episodes: {seconds:.2f} s, holding {held / 1e6:.1f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("episodes", type=int, nargs="?", default=20)
+    parser.add_argument("--lerobot", nargs=2, type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.lerobot:
+        print(*lerobot_rates(*arguments.lerobot))
+        return
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        jpeg, raw = (collect(scratch / frames, arguments.episodes, frames) for frames in ("jpeg", "raw"))
+        rivals = {
+            jpeg: ("LeRobot", np.array(with_lerobot(__file__, scratch, raw, scratch / "lerobot"))),
+            raw: ("h5py's automatic chunks", automatic_chunk_rates(Dataset(raw), scratch)),
+        }
+        for path, (rival, theirs) in rivals.items():
+            dataset = Dataset(path)
+            ours = rates(dataset.__getitem__, len(dataset), len(dataset))
+            wall, cpu = ours / theirs
+            print(
+                f"{path.name}: {ours[0]:.0f} frames/s ({ours[1]:.0f} by CPU time); {rival}: {theirs[0]:.0f} "
+                f"({theirs[1]:.0f}); {wall:.1f}x ({cpu:.1f}x)"
+            )
+        open_large(Folder(jpeg), scratch / "large")
+    print(f"load {os.getloadavg()[0]:.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,21 +1,27 @@
 """The two ways in which a frame is stored."""
 
+import io
 from typing import Literal
 
 import cv2
 import numpy as np
 import simplejpeg
 from isal import isal_zlib
+from PIL import Image
 
 Encoding = Literal["raw", "jpeg"]
 FRAME_SHAPE = (224, 224, 3)
-JPEG_QUALITY = 90
+_JPEG_STEPS = [[11] * 64, [12] * 64]
+"""Flat quantisation of brightness and colour. JPEG's usual tables, made for eyes, need a third more bytes
+to keep every frame above 34 dB."""
 
 
 def encode(frame: np.ndarray, encoding: Encoding) -> bytes:
     """An RGB frame as a JPEG file, or as the zlib stream that HDF5's gzip filter reads."""
     if encoding == "jpeg":
-        return simplejpeg.encode_jpeg(frame, JPEG_QUALITY, "RGB", "420")
+        stored = io.BytesIO()
+        Image.fromarray(frame).save(stored, "JPEG", qtables=_JPEG_STEPS, subsampling="4:4:4")
+        return stored.getvalue()
     return isal_zlib.compress(frame.data, 1)
 
 

@@ -10,6 +10,7 @@ _INK, _SHORT = "#b8641b", "#c9ccd1"
 
 def draw_plots(verdict: Verdict) -> bytes:
     """Velocity histograms, the coverage map and label balance, as one PNG."""
+    from matplotlib import colormaps
     from matplotlib.colors import LogNorm
     from matplotlib.figure import Figure
 
@@ -26,9 +27,9 @@ def draw_plots(verdict: Verdict) -> bytes:
         axes.stairs(100 * counts / max(counts.sum(), 1), VELOCITY_EDGES, fill=True, color=_INK)
         axes.set(title=f"{name} velocity (std {std:.2f})", xlabel="rad/s", ylabel="% of frames")
 
+    colours = colormaps["YlOrBr"].with_extremes(under=_SHORT)
     shares = (100 * verdict.tally.position_shares).clip(1e-6)
-    image = coverage.imshow(shares, "YlOrBr", LogNorm(100 * COVERED_SHARE, 30), extent=(0, 640, 480, 0))
-    image.cmap.set_under(_SHORT)
+    image = coverage.imshow(shares, colours, LogNorm(100 * COVERED_SHARE, 30), extent=(0, 640, 480, 0))
     figure.colorbar(image, label="% of positions (grey: not covered)", extend="min", format="%g")
     coverage.set_title(f"Target coverage ({verdict.tally.coverage:.0%})")
 

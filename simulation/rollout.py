@@ -62,7 +62,13 @@ def rollout(
             command = kicks.velocity(goal, seen.joint_pos, steps_left, oracle.feedforward)
         executed = rig.admissible(seen.joint_pos, command)
         rows.append(
-            (*label, *seen.joint_pos, *executed, *oracle.feedforward, step in kicking or executed != label)
+            (
+                *label,
+                *seen.joint_pos,
+                *executed,
+                *oracle.feedforward,
+                step in kicking or not executed == command == label,
+            )
         )
         face_pos[step] = seen.face_pos
         if step + 1 < scenario.length:

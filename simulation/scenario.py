@@ -1,6 +1,7 @@
 """The whole description of an episode, as stored in its metadata."""
 
 import hashlib
+import json
 import math
 from functools import cached_property
 
@@ -97,7 +98,7 @@ class Layout(Model):
 
     @cached_property
     def id(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:32]
+        return hashlib.sha256(json.dumps(self.model_dump(), sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     def background_ids(self) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from ocelot_data.entry import idle
 from ocelot_data.labels import LABELS
 from ocelot_data.schema import Signals
-from robot.rig import CAMERA
+from robot.rig import CAMERA, JOINTS
 
 SETTLING_S = 2.0
 """Episodes start off centre, so their beginning is not scored."""
@@ -51,10 +51,23 @@ def off_axis_rad(episode: Signals) -> np.ndarray:
     return np.arctan2(np.linalg.norm(points[..., :2], axis=-1), points[..., 2])
 
 
+def _at_a_limit(episode: Signals) -> np.ndarray:
+    """A camera that has run into its stop does not move, but that is no merit of the policy's."""
+    lower, upper = np.array([(joint.lower, joint.upper) for joint in JOINTS]).T
+    return ((episode.joint_pos < lower + 1e-4) | (episode.joint_pos > upper - 1e-4)).any(
+        axis=1
+    ) & episode.perturbed
+
+
 def trial(episode: Signals) -> Trial:
     scored, nothing = episode.timestamp >= SETTLING_S, np.empty(0)
     if episode.target < 0:
-        return Trial(episode.metadata["label"], nothing, nothing, idle(episode.executed_vel[scored]))
+        return Trial(
+            episode.metadata["label"],
+            nothing,
+            nothing,
+            (idle(episode.executed_vel) & ~_at_a_limit(episode))[scored],
+        )
     angles = off_axis_rad(episode)[scored]
     right = angles.argmin(axis=1) == episode.target if angles.shape[1] > 1 else nothing
     return Trial(episode.metadata["label"], angles[:, episode.target], right, nothing)

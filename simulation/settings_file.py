@@ -57,7 +57,8 @@ def _overlay(defaults: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str
     for name, value in values.items():
         if isinstance(merged.get(name), dict) and isinstance(value, dict | None):
             value = _overlay(merged[name], value or {})
-        merged[name] = value
+        # As text, `true` is refused where a number belongs, and not taken for 1.
+        merged[name] = str(value) if isinstance(value, bool) else value
     return merged
 
 

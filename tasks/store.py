@@ -34,7 +34,7 @@ class Store:
         self._secrets = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
         with self.explained("DVC cannot open the repository", "mend it, or use --no-push"):
             try:
-                self.repo = Repo(str(dataset.parent))
+                self.repo = Repo(str(dataset.parent), _wait_for_lock=True)
             except NotDvcRepoError:
                 self.repo = self._initialise(dataset.parent)
             self.remote = remote or self.repo.config["core"].get("remote") or self._add_default_remote()
@@ -65,7 +65,7 @@ class Store:
             )
             config["cache"]["type"] = "hardlink,copy"
         self.notes.append(f"Set up DVC in {root or folder}.")
-        return Repo(repo.root_dir)
+        return Repo(repo.root_dir, _wait_for_lock=True)
 
     def _add_default_remote(self) -> str:
         if self.repo.config["remote"]:

@@ -32,7 +32,7 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
         with EpisodeFile(path, io.BytesIO(content)) as file:
             signals = file.signals() if indexed else file.plain_signals()
             thumbnails = file.thumbnails()
-        entry, faults = describe(path.stem, signals, content), _judge(signals, thumbnails)
+        entry, faults = describe(path.stem, signals, content), judge(signals, thumbnails)
     except (
         OSError,
         ValueError,
@@ -44,12 +44,12 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
     ) as error:
         cause = "the file is missing" if isinstance(error, FileNotFoundError) else f"{error}"
         return Inspection(None, {"files": cause}, np.zeros(TALLY_SIZE, np.int32))
-    if indexed and (column := _disagreement(entry, indexed)):
+    if indexed and (column := disagreement(entry, indexed)):
         faults["files"] = f"its {column} is not the one in the index"
     return Inspection(entry, faults, tally(signals))
 
 
-def _judge(signals: PlainSignals, thumbnails: list[np.ndarray]) -> dict[str, str]:
+def judge(signals: PlainSignals, thumbnails: list[np.ndarray]) -> dict[str, str]:
     found = {"finite": episode_gates.not_finite(signals), "blank": episode_gates.blank(thumbnails)}
     if isinstance(signals, Signals) and not found["finite"]:
         found |= {
@@ -62,7 +62,7 @@ def _judge(signals: PlainSignals, thumbnails: list[np.ndarray]) -> dict[str, str
     return {gate: fault for gate, fault in found.items() if fault}
 
 
-def _disagreement(found: Entry, indexed: Entry) -> str | None:
+def disagreement(found: Entry, indexed: Entry) -> str | None:
     if found.sha256 != indexed.sha256:
         return "checksum"
     for column, ours, theirs in zip(Entry._fields, found, indexed, strict=True):

@@ -15,9 +15,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import export
 import h5py
 import numpy as np
-from export import clocks, collect, with_lerobot, write_with_lerobot
+from export import clocks, collect, with_lerobot
 
 from ocelot_data import Dataset
 from ocelot_data.entry import stem
@@ -33,13 +34,12 @@ def rates(read: Callable[[int], object], frames: int, reads: int) -> np.ndarray:
     return len(order) / (clocks() - start)
 
 
-def lerobot_rates(source: Path, output: Path) -> np.ndarray:
+def lerobot_rates(root: Path) -> np.ndarray:
     import torch
     from lerobot.datasets import LeRobotDataset
 
-    write_with_lerobot(source, output)
     torch.set_num_threads(1)  # As in a DataLoader's worker.
-    dataset = LeRobotDataset("local/benchmark", output)
+    dataset = LeRobotDataset("local/benchmark", root)
     rates(dataset.__getitem__, len(dataset), 50)
     return rates(dataset.__getitem__, len(dataset), 3000)
 
@@ -72,16 +72,18 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("episodes", type=int, nargs="?", default=20)
-    parser.add_argument("--lerobot", nargs=2, type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--lerobot", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.lerobot:
-        print(*lerobot_rates(*arguments.lerobot))
+        print(*lerobot_rates(arguments.lerobot))
         return
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         jpeg, raw = (collect(scratch / frames, arguments.episodes, frames) for frames in ("jpeg", "raw"))
+        # Written by another process: run as root, the AV1 encoder leaves its own at real-time priority.
+        with_lerobot(export.__file__, scratch, raw, scratch / "lerobot")
         rivals = {
-            jpeg: ("LeRobot", np.array(with_lerobot(__file__, scratch, raw, scratch / "lerobot"))),
+            jpeg: ("LeRobot", np.array(with_lerobot(__file__, scratch, scratch / "lerobot"))),
             raw: ("h5py's automatic chunks", automatic_chunk_rates(Dataset(raw), scratch)),
         }
         for path, (rival, theirs) in rivals.items():

@@ -14,7 +14,7 @@ from ocelot_data import codec
 from ocelot_data.errors import InputError
 from ocelot_data.schema import ARRAYS, METADATA_KEYS, SCHEMA_VERSION, PlainSignals, Signals
 
-DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE: tuple[type[Exception], ...] = (  # type: ignore[assignment]
     OSError,
     ValueError,
     LookupError,

@@ -11,7 +11,7 @@ from simulation.settings import Kicks
 
 _PLASTIC = 1.324717957244746
 """Multiples of its first two inverse powers fill the unit square evenly, in any stretch."""
-_EDGE_BIAS = 0.55
+_EDGE_BIAS = 0.3
 """Below 1, landings crowd towards the edges, as every path to them also crosses the middle."""
 _EDGE_MARGIN_PX = 6
 _EASE_OUT = 2.5
@@ -20,12 +20,9 @@ _MAX_VELOCITY = 3.0
 
 def landing(serial: int, offset: Pair) -> Pair:
     """The `serial`th point of a sequence that is stratified over the picture."""
-
-    def coordinate(step: float, shift: float) -> float:
-        centred = 2 * ((serial * step + shift) % 1) - 1
-        return (1 + math.copysign(abs(centred) ** _EDGE_BIAS, centred)) / 2
-
-    return coordinate(1 / _PLASTIC, offset[0]), coordinate(1 / _PLASTIC**2, offset[1])
+    x, y = (2 * ((serial / _PLASTIC**power + shift) % 1) - 1 for power, shift in enumerate(offset, 1))
+    outwards = max(abs(x), abs(y), 1e-9) ** (_EDGE_BIAS - 1)
+    return (1 + x * outwards) / 2, (1 + y * outwards) / 2
 
 
 def schedule(

@@ -1,0 +1,113 @@
+"""The `ocelot` command, as typed."""
+
+import json
+import shutil
+from collections import Counter
+
+import cv2
+import pytest
+
+from ocelot_data.folder import Folder
+from tests.support.terminal import ROOT, digests, until
+
+SMALL = "--episodes 24 --seconds 1 --frames jpeg"
+
+
+def test_collect_in_an_empty_folder_sets_up_checks_and_pushes(terminal, sound_dataset):
+    output = terminal.run(f"ocelot collect {SMALL} --workers 2")
+    assert all(words in output for words in ("Made a Git repository", "Set up DVC", "10 passed", "Pushed"))
+    assert len(output.splitlines()) < 12
+    assert digests(terminal.folder / "dataset") == digests(sound_dataset)
+    assert set(digests(sound_dataset).values()) <= set(digests(terminal.store, "**/*").values())
+    assert (terminal.folder / "dataset/episodes/ep_000000.h5").stat().st_nlink == 2, (
+        "the cache should be a link"
+    )
+    assert "<h2>Gates</h2>" in (terminal.folder / "dataset-report.html").read_text()
+    until(lambda: not terminal.processes(), 5)
+
+
+def test_more_episodes_extend_a_dataset_and_anything_else_is_refused(served, sound_dataset):
+    served.run("ocelot collect --episodes 10 --seconds 1 --frames jpeg --workers 1")
+    first = served.folder / "dataset/episodes/ep_000000.h5"
+    before = first.stat().st_ino, first.stat().st_mtime_ns
+    output = served.run(f"ocelot collect {SMALL}")
+    assert "(14 new)" in output and int(output.split("(")[-1].split()[0]) <= 14 + 6
+    assert (first.stat().st_ino, first.stat().st_mtime_ns) == before
+    refusal = served.refused("ocelot collect --episodes 30 --seconds 1 --seed 4")
+    assert "frames (jpeg, not raw), seed (0, not 4)" in refusal
+    assert "holds 24 episodes" in served.refused("ocelot collect --episodes 5 --seconds 1 --frames jpeg")
+    assert digests(served.folder / "dataset") == digests(sound_dataset)
+
+
+def test_a_dataset_that_fails_a_gate_is_kept_and_not_pushed(served, sound_dataset):
+    shutil.copytree(sound_dataset, served.folder / "dataset")
+    (served.folder / "dataset/episodes/ep_000005.h5").write_bytes(b"rubbish")
+    output = served.run(f"ocelot collect {SMALL}", 1)
+    assert "nothing was pushed" in output and "ep_000005" in output
+    assert not list(served.store.glob("files/*")) and not (served.folder / "dataset.dvc").exists()
+    verdict = json.loads(served.run("ocelot check dataset --json", 1))
+    assert [list(gate["offenders"]) for gate in verdict["gates"] if gate["status"] == "failed"] == [
+        ["ep_000005"]
+    ]
+    (served.folder / "dataset/episodes/ep_000005.h5").unlink()
+    assert "(1 new)" in served.run(f"ocelot collect {SMALL} --no-push")
+    assert digests(served.folder / "dataset") == digests(sound_dataset)
+
+
+def test_a_dry_run_foretells_the_dataset_and_writes_nothing(terminal, sound_dataset):
+    output, entries = terminal.run(f"ocelot collect {SMALL} --dry-run"), Folder(sound_dataset).entries()
+    for name, number in Counter([e.label for e in entries] + [e.split for e in entries]).items():
+        assert f" {name} {number}" in output
+    assert f"std {Folder(sound_dataset).metadata().statistics['action_std'][0]:.2f} pan" in output
+    megabytes = float(output.split("about ")[1].split()[0])
+    assert 1 <= megabytes * 1e6 / sum(entry.bytes for entry in entries) < 1.4
+    assert not list(terminal.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("collect --episodes many", "`episodes` is 'many'"),
+        ("collect --config none.yaml", "cannot read none.yaml"),
+        ("collect --assets nowhere", "not an asset library"),
+        ("collect --output ../home", "is not a dataset"),
+        ("collect --episodes 9000000 --no-push", "use --frames jpeg"),
+        ("check .", "is not a dataset"),
+        ("shard --output s --index 2 --count 2", "no shard 2 of 2"),
+        ("evaluate --policy nowhere:Policy --episodes 1", "No module named 'nowhere'"),
+        ("evaluate --seconds 1", "give more --seconds"),
+    ],
+)
+def test_bad_input_is_refused_in_one_line(served, arguments, cause):
+    assert cause in served.refused(f"ocelot {arguments}")
+
+
+def test_a_missing_gazebo_or_docker_is_refused_with_the_remedy(served):
+    served.env |= {"OCELOT_GAZEBO": str(served.home), "DOCKER_HOST": f"unix://{served.home}/none"}
+    assert "sim-env" in served.refused("ocelot collect --engine gazebo")
+    assert "--runner process" in served.refused("ocelot collect --runner docker")
+    assert not list(served.folder.iterdir())
+
+
+def test_the_slurm_script_s_jobs_make_the_same_dataset(terminal, sound_dataset):
+    for index in range(2):
+        terminal.env["SLURM_ARRAY_TASK_ID"] = str(index)
+        terminal.run(f"bash {ROOT}/infra/collect.slurm --shard 2 'big set' {SMALL}")
+    assert "10 passed" in terminal.run(f"bash {ROOT}/infra/collect.slurm --merge 'big set'")
+    assert digests(terminal.folder / "big set") == digests(sound_dataset)
+    assert "byte for byte" in terminal.run("ocelot replay 'big set' 3")
+    assert terminal.run("ocelot report 'big set'").strip().endswith("big set-report.html")
+
+
+def test_evaluate_tells_the_oracle_from_a_user_s_policy_that_never_moves(terminal):
+    shutil.copy(ROOT / "tests/support/policies.py", terminal.folder / "mine.py")
+    oracle, still = (
+        json.loads(
+            terminal.run(f"ocelot evaluate --policy {policy} --episodes 4 --seconds 3 --workers 1 --json")
+        )
+        for policy in ("oracle --video run.mp4", "mine:Still")
+    )
+    assert oracle["mean_error_px"] < 3 and oracle["mean_error_deg"] < 0.3 and still["mean_error_px"] > 80
+    assert cv2.VideoCapture(str(terminal.folder / "run.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 45 * len(
+        oracle["labels"]
+    )

@@ -1,0 +1,248 @@
+"""Each gate is given a dataset with just its fault, and must be the only one to fail."""
+
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+from ocelot_data.errors import InputError
+from ocelot_data.folder import Folder
+from ocelot_data.gates.check import check
+from ocelot_data.gates.memory import Memory
+from simulation.assets import open_library
+from simulation.engines import open_engine
+from simulation.recording import record
+from simulation.scenario import Scenario
+from simulation.settings import Recipe
+from tests.support.datasets import make_dataset
+from tests.support.tampering import find, read, rewrite
+
+
+def failures(dataset):
+    return {gate.name: list(gate.offenders) for gate in check(dataset).failed}
+
+
+def test_a_sound_dataset_passes_and_balance_is_only_shown(sound_dataset):
+    statuses = [gate.status for gate in check(sound_dataset).gates]
+    assert statuses == ["passed"] * 10 + ["not enforced"] * 4
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[content.index(b"JFIF") + 8] ^= 1
+    path.write_bytes(content)
+
+
+def drop_a_dataset(path):
+    with h5py.File(path, "r+") as file:
+        del file["face_px"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        flip_a_byte,
+        drop_a_dataset,
+        lambda path: path.write_bytes(path.read_bytes()[:5000]),
+        lambda path: path.unlink(),
+    ],
+)
+def test_a_damaged_or_missing_file(dataset_copy, damage):
+    damage(dataset_copy / "episodes/ep_000003.h5")
+    assert failures(dataset_copy) == {"files": ["ep_000003"]}
+
+
+def test_a_file_that_the_index_does_not_know(dataset_copy):
+    shutil.copy(dataset_copy / "episodes/ep_000003.h5", dataset_copy / "episodes/ep_000099.h5")
+    assert failures(dataset_copy) == {"files": ["ep_000099"]}
+
+
+def not_a_number(signals, frames):
+    signals.pan_vel[4] = np.nan
+
+
+def blank_with_noise(signals, frames):
+    frames[4] = np.random.default_rng(0).normal(90, 3.8, frames[4].shape).astype(np.uint8)
+
+
+def stale_with_fresh_noise(signals, frames):
+    step = np.abs(signals.executed_vel[:-1]).max(axis=1).argmax()
+    frames[step + 1] = (
+        (frames[step] + np.random.default_rng(0).normal(0, 3, frames[0].shape)).clip(0, 255).astype(np.uint8)
+    )
+
+
+def wrong_focal_length(signals, frames):
+    signals.intrinsics[0, 0] *= 1.01
+
+
+def mirrored_pose(signals, frames):
+    signals.extrinsics[:, :3, 0] *= -1
+
+
+def late_actions(signals, frames):
+    signals.pan_vel[1:] = signals.pan_vel[:-1].copy()
+    signals.perturbed[:] = True
+
+
+def unflagged_kick(signals, frames):
+    signals.perturbed[:] = False
+
+
+def relabel(label, cmd):
+    def tamper(signals, frames):
+        signals.metadata["label"], signals.metadata["scenario"]["cmd"] = label, cmd
+        return {"cmd": cmd}
+
+    return tamper
+
+
+def attribute_unknown(signals, frames):
+    scenario = signals.metadata["scenario"]
+    del scenario["layout"]["faces"][signals.target - 1]["attributes"][scenario["attribute"]]
+
+
+@pytest.mark.parametrize(
+    ("gate", "label", "tamper"),
+    [
+        ("finite", "track", not_a_number),
+        ("blank", "track", blank_with_noise),
+        ("frozen", "track", stale_with_fresh_noise),
+        ("calibration", "track", wrong_focal_length),
+        ("calibration", "absent", mirrored_pose),
+        ("actions", "track", late_actions),
+        ("actions", "track", unflagged_kick),
+        ("labels", "face_left", relabel("face_right", "track the face on the right")),
+        ("labels", "face_left", relabel("face_left", "track the face on the right")),
+        ("labels", "person_left", relabel("person_right", "follow the person on the right")),
+        ("labels", "person_right", relabel("person_left", "follow the person on the left")),
+        ("labels", "closest", relabel("track", "track the face")),
+        ("labels", "track", relabel("slow", "follow slowly")),
+        ("labels", "track", relabel("absent", "track the face")),
+        ("labels", "attribute", attribute_unknown),
+    ],
+)
+def test_one_faulty_episode(dataset_copy, gate, label, tamper):
+    episode = find(dataset_copy, label)
+    signals, frames = read(dataset_copy, episode)
+    rewrite(dataset_copy, episode, signals, frames, **tamper(signals, frames) or {})
+    assert failures(dataset_copy) == {gate: [episode]}
+
+
+def remake(dataset, label, change, driver=None):
+    """Run an episode again, with its scenario changed as no planner would."""
+    episode = find(dataset, label)
+    fields = read(dataset, episode)[0].metadata["scenario"]
+    change(fields)
+    scenario, frames = Scenario.model_validate(fields), Recipe(frames="jpeg")
+    scene = scenario.layout.scene(open_library(["builtin"]))
+    Folder(dataset).path(episode).write_bytes(
+        record(open_engine("planar"), frames, scenario, scene, driver)[1]
+    )
+    rewrite(dataset, episode, *read(dataset, episode))
+    return episode
+
+
+def test_a_target_out_of_view(dataset_copy):
+    episode = remake(
+        dataset_copy, "track", lambda scenario: scenario["layout"].update(start_joint_pos=(1.5, 0))
+    )
+    assert failures(dataset_copy) == {"in_view": [episode]}
+
+
+def stand(scenario, target_at, others_at):
+    scenario["layout"]["start_joint_pos"], scenario["kicks"] = (0, 0), []
+    for number, face in enumerate(scenario["layout"]["faces"]):
+        face["motion"].update(kind="static", start=target_at if number == scenario["target"] else others_at)
+
+
+def test_a_target_behind_another_person(dataset_copy):
+    episode = remake(dataset_copy, "attribute", lambda scenario: stand(scenario, (3, 0, 1), (1.5, 0.05, 1.2)))
+    assert failures(dataset_copy) == {"in_view": [episode]}
+
+
+def test_a_closest_person_who_is_not_clearly_so(dataset_copy):
+    episode = remake(dataset_copy, "closest", lambda scenario: stand(scenario, (2, 0, 1), (2.1, 0.7, 1)))
+    assert failures(dataset_copy) == {"labels": [episode]}
+
+
+def test_a_repeated_episode(dataset_copy):
+    rewrite(dataset_copy, "ep_000020", *read(dataset_copy, "ep_000002"))
+    assert failures(dataset_copy) == {"duplicates": ["ep_000020"]}
+
+
+@pytest.mark.parametrize("key", ["face_ids", "background_ids", "scenario_id"])
+def test_something_shared_between_splits(dataset_copy, key):
+    entries = Folder(dataset_copy).entries()
+    trained, held = (
+        next(e for e in entries if e.face_ids and (e.split == "train") == side) for side in (True, False)
+    )
+    signals, frames = read(dataset_copy, held.episode)
+    shared = getattr(trained, key)
+    signals.metadata[key] = shared if key == "scenario_id" else [shared[0], *signals.metadata[key][1:]]
+    rewrite(dataset_copy, held.episode, signals, frames)
+    assert failures(dataset_copy) in ({"splits": [held.episode]}, {"splits": [trained.episode]})
+
+
+@pytest.mark.parametrize(("dropped", "added"), [(True, False), (False, True), (True, True)])
+def test_split_lists_that_were_edited(dataset_copy, dropped, added):
+    first, *rest = (dataset_copy / "train.txt").read_text().splitlines(keepends=True)
+    (dataset_copy / "train.txt").write_text("".join([first] * (not dropped) + rest))
+    (dataset_copy / "test.txt").write_text((dataset_copy / "test.txt").read_text() + first * added)
+    assert failures(dataset_copy) == {"splits": [first.strip()]}
+
+
+@pytest.mark.parametrize(
+    ("gate", "settings"),
+    [
+        ("coverage", {"kicks": {"enabled": False}, "seconds": 0.6}),
+        ("action_std", {"oracle": {"normal": {"kp": 4, "cap": 0.3}, "slow": {"kp": 2, "cap": 0.2}}}),
+        ("idle", {"oracle": {"normal": {"kp": 14, "cap": 6}}, "kicks": {"gap_s": (1, 1)}, "seconds": 4}),
+    ],
+)
+def test_a_hundred_unbalanced_episodes(tmp_path, gate, settings):
+    assert failures(make_dataset(tmp_path / "d", episodes=100, **{"seconds": 2} | settings)) == {gate: []}
+
+
+def test_a_hundred_episodes_that_lack_a_planned_label(tmp_path):
+    folder = Folder(make_dataset(tmp_path / "d", episodes=100, seconds=2, faces={"count": (1, 1)}))
+    assert failures(folder.root) == {}
+    (source,) = folder.metadata().sources
+    source.labels.append("closest")
+    folder.describe(folder.entries(), [source], extensible=True)
+    assert failures(folder.root) == {"label_share": []}
+
+
+def test_a_remembered_pass_is_dropped_when_the_file_changes(dataset_copy, tmp_path):
+    first = check(dataset_copy, memory=Memory(tmp_path / "memory"))
+    assert check(dataset_copy, memory=Memory(tmp_path / "memory")).as_json() == first.as_json()
+    flip_a_byte(dataset_copy / "episodes/ep_000003.h5")
+    for _ in range(2):
+        assert [gate.name for gate in check(dataset_copy, memory=Memory(tmp_path / "memory")).failed] == [
+            "files"
+        ]
+
+
+def test_plain_files_get_the_gates_that_they_allow(sound_dataset, tmp_path):
+    for number in range(3):
+        signals, frames = read(sound_dataset, f"ep_00000{number}")
+        with h5py.File(tmp_path / f"episode_{number}.h5", "w") as file:
+            file.create_dataset("frames", data=np.array(frames) * (number != 1), compression="gzip")
+            file["cmd"], file["metadata"] = signals.cmd, "{}"
+            file["pan_vel"], file["tilt_vel"] = signals.action.T.astype(float)
+    verdict = check(tmp_path)
+    assert failures(tmp_path) == {"blank": ["episode_1"]}
+    assert {g.name for g in verdict.gates if g.status != "not run"} == {
+        "files",
+        "finite",
+        "blank",
+        "duplicates",
+        "action_std",
+    }
+
+
+def test_a_dataset_that_lost_its_index_is_not_taken_for_plain_files(dataset_copy):
+    (dataset_copy / "index.parquet").unlink()
+    with pytest.raises(InputError, match=r"no index\.parquet"):
+        check(dataset_copy)

@@ -1,0 +1,89 @@
+import shutil
+
+import pytest
+
+from ocelot_data.errors import InputError
+from ocelot_data.folder import Folder
+from ocelot_data.gates.check import check
+from ocelot_data.merge import merge
+from simulation.collection import fill_shard
+from simulation.replay import replay
+from simulation.settings import Settings
+from tests.support.datasets import make_dataset
+from tests.support.tampering import read, rewrite
+from tests.support.terminal import digests
+
+SMALL = Settings(episodes=24, seconds=1, frames="jpeg")
+
+
+def shards(folder, count):
+    for index in range(count):
+        list(fill_shard(SMALL, folder / f"s{index}", index, count))
+    return [folder / f"s{index}" for index in range(count)]
+
+
+def test_shards_in_any_order_give_the_same_bytes_without_a_copy(sound_dataset, tmp_path):
+    parts = shards(tmp_path, 5)
+    merge(tmp_path / "all", parts[::-1])
+    assert digests(tmp_path / "all") == digests(sound_dataset)
+    assert (tmp_path / "all/episodes/ep_000000.h5").samefile(parts[0] / "episodes/ep_000000.h5")
+    with pytest.raises(InputError, match=r"5 of the 24 episodes.*missing, ep_000019 first"):
+        merge(tmp_path / "some", parts[:4])
+
+
+def test_a_shard_resumes_after_a_torn_journal_and_a_torn_file(sound_dataset, tmp_path):
+    (shard,) = shards(tmp_path, 1)
+    (journal,) = (shard / "journals").iterdir()
+    journal.write_bytes(journal.read_bytes()[:-40])
+    (shard / "episodes/ep_000004.h5").write_bytes(b"")
+    assert list(fill_shard(SMALL, shard)) == [4, 23]
+    assert digests(shard) == digests(sound_dataset)
+    with pytest.raises(InputError, match=r"seed \(0, not 1\)"):
+        fill_shard(SMALL.model_copy(update={"seed": 1}), shard)
+
+
+def test_runs_are_renumbered_without_duplicates_and_left_untouched(dataset_copy, tmp_path):
+    prefix, other = (
+        make_dataset(tmp_path / "prefix", episodes=5),
+        make_dataset(tmp_path / "other", seed=9, seconds=2),
+    )
+    before = [digests(path, "**/*") for path in (dataset_copy, prefix, other)]
+    merged = merge(tmp_path / "deep/all", [dataset_copy, prefix, other])
+    assert (merged.episodes, merged.duplicates) == (36, 5)
+    assert before == [digests(path, "**/*") for path in (dataset_copy, prefix, other)]
+    assert digests(tmp_path / "deep/all")["ep_000024.h5"] == digests(other)["ep_000000.h5"]
+    metadata = Folder(tmp_path / "deep/all").metadata()
+    assert metadata.counts["frames"] == 24 * 15 + 12 * 30
+    assert [source.settings["seed"] for source in metadata.sources] == [0, 9]
+    assert check(tmp_path / "deep/all").passed and replay(tmp_path / "deep/all", "30").identical
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"frames": "raw"}, r"frames \(raw, not jpeg\)"),
+        ({"oracle": {"normal": {"kp": 6, "cap": 2}}}, "oracle.normal.kp"),
+    ],
+)
+def test_incompatible_datasets_are_refused(sound_dataset, tmp_path, settings, named):
+    with pytest.raises(InputError, match=named):
+        merge(tmp_path / "all", [sound_dataset, make_dataset(tmp_path / "other", episodes=1, **settings)])
+    assert not (tmp_path / "all").exists()
+
+
+def test_a_merge_that_would_leak_is_refused(sound_dataset, tmp_path):
+    other = make_dataset(tmp_path / "other", episodes=1, seed=9)
+    signals, frames = read(other, "ep_000000")
+    elsewhere = next(e for e in Folder(sound_dataset).entries() if e.split != signals.metadata["split"])
+    signals.metadata["background_ids"] = elsewhere.background_ids
+    rewrite(other, "ep_000000", signals, frames)
+    with pytest.raises(InputError, match="would leak: background"):
+        merge(tmp_path / "all", [sound_dataset, other])
+
+
+def test_a_merge_overwrites_nothing_and_needs_every_file(dataset_copy, sound_dataset, tmp_path):
+    with pytest.raises(InputError, match="already exists"):
+        merge(dataset_copy, [sound_dataset])
+    shutil.rmtree(dataset_copy / "episodes")
+    with pytest.raises(InputError, match="24 of the 24"):
+        merge(tmp_path / "all", [dataset_copy])

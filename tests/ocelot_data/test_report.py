@@ -1,0 +1,55 @@
+import base64
+from html.parser import HTMLParser
+
+import cv2
+import numpy as np
+from markdown_it import MarkdownIt
+
+from ocelot_data.folder import Folder
+from ocelot_data.gates.check import check
+from ocelot_data.labels import LABELS
+from ocelot_data.report import build_report, render_html
+from tasks.artifacts import markdown_table
+from tests.support.tampering import find, read, rewrite
+
+HOSTILE = '<b>"x" & y</b> | *z* [a](b) `c` _d_'
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.texts, self.links = [], []
+        self.feed(html)
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+    def handle_starttag(self, tag, attributes):
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+
+def page(dataset):
+    return Page(render_html(build_report(Folder(dataset), check(dataset))))
+
+
+def test_the_page_is_self_contained_and_shows_every_label(sound_dataset):
+    shown = page(sound_dataset)
+    assert set(LABELS) <= set(shown.texts) and len(shown.links) > len(LABELS)
+    for link in shown.links:
+        kind, content = link.split(",")
+        assert kind.startswith("data:image/")
+        assert cv2.imdecode(np.frombuffer(base64.b64decode(content), np.uint8), cv2.IMREAD_COLOR).std() > 5
+
+
+def test_a_broken_dataset_is_reported_and_users_text_stays_text(dataset_copy):
+    episode = find(dataset_copy, "slow")
+    rewrite(dataset_copy, episode, *read(dataset_copy, episode), cmd=HOSTILE)
+    Folder(dataset_copy).path(find(dataset_copy, "track")).unlink()
+    texts = page(dataset_copy).texts
+    assert f": {HOSTILE}" in texts
+    assert f"{find(dataset_copy, 'track')}: the file is missing" in texts
+
+
+def test_users_text_stays_text_in_an_artifact():
+    html = MarkdownIt().enable("table").render(markdown_table([{"command": HOSTILE}]))
+    assert [text for text in Page(html).texts if text] == ["command", HOSTILE]

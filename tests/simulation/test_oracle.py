@@ -1,0 +1,85 @@
+from itertools import count, islice
+
+import numpy as np
+import pytest
+
+from simulation.engines.blind import BlindEngine
+from simulation.planner import Planner
+from simulation.rollout import rollout
+from simulation.scoring import Scorecard, trial
+from simulation.settings import Recipe
+
+NO_KICKS = {"enabled": False}
+
+
+def errors_px(signals):
+    return np.linalg.norm((signals.face_px[:, signals.target] - 111.5) * (640 / 224, 480 / 224), axis=1)
+
+
+def runs(library, wanted, number, **recipe):
+    planner = Planner(Recipe(kicks=NO_KICKS, **recipe), library)
+    return list(islice((run for run in map(planner.rehearsal, count()) if wanted(run[0].label)), number))
+
+
+def test_the_oracle_holds_moving_faces_within_a_pixel_and_a_half(library):
+    long = runs(library, lambda label: label != "absent", 10, seconds=60, seed=5)
+    means = [errors_px(signals)[30:].mean() for _, signals in long]
+    assert np.mean(means) < 1.5 and max(means) < 5
+    assert Scorecard.of([trial(signals) for _, signals in long]).overall.mean_error_px == pytest.approx(
+        np.mean(means), 1e-3
+    )
+
+
+def test_a_static_face_is_within_two_pixels_in_under_two_seconds(library):
+    for _, signals in runs(
+        library, lambda label: label not in ("absent", "slow"), 30, seconds=3, motion={"kinds": "static"}
+    ):
+        assert errors_px(signals)[29:].max() < 2 < errors_px(signals)[0]
+
+
+def test_slow_really_is_gentler_in_the_same_scene(library):
+    ((scenario, slow),) = runs(library, "slow".__eq__, 1, seconds=2)
+    brisk = scenario.model_copy(update={"gains": scenario.normal_gains})
+    normal = rollout(BlindEngine(), brisk, scenario.layout.scene(library))
+    assert np.abs(slow.action).max() < 0.7 * np.abs(normal.action).max()
+
+
+class Bolting:
+    def __init__(self, velocity):
+        self.velocity = velocity
+
+    def reset(self, command):
+        pass
+
+    def act(self, view):
+        return self.velocity
+
+
+def drive(library, label, velocity, rescue):
+    from simulation.engines import open_engine
+
+    ((scenario, _),) = runs(library, label.__eq__, 1, seconds=4)
+    return rollout(
+        open_engine("planar"), scenario, scenario.layout.scene(library), None, Bolting(velocity), rescue
+    )
+
+
+def test_a_policy_that_turns_away_scores_badly(library):
+    lost = Scorecard.of(
+        [trial(drive(library, label, (2, 0), rescue=False)) for label in ("person_right", "track")]
+    )
+    assert lost.overall.mean_error_deg > 30 and lost.overall.right_person_rate == 0
+
+
+@pytest.mark.parametrize(("velocity", "rate"), [((0, 0), 1), ((float("nan"), 0), 1), ((2, 0), 0)])
+def test_stillness_is_judged_by_what_the_policy_asks_for_even_against_a_limit(library, velocity, rate):
+    assert Scorecard.of([trial(drive(library, "absent", velocity, rescue=False))]).overall.still_rate == rate
+
+
+def test_while_a_policy_drives_the_oracle_labels_and_keeps_the_target_in_view(library):
+    from ocelot_data.gates.episode_gates import wrong_action
+    from ocelot_data.labels import unseen
+
+    signals = drive(library, "track", (1, 0.5), rescue=True)
+    assert (wrong_action(signals), unseen(signals)) == (None, None)
+    assert (signals.executed_vel[signals.perturbed] == (1, 0.5)).all(axis=1).sum() > 10

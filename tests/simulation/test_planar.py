@@ -1,0 +1,110 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from robot import rig
+from robot.camera import resize
+from simulation.engines import open_engine
+from simulation.planner import Planner
+from simulation.scenario import Sensor
+from simulation.scene import Card, Light, Scene
+from simulation.sensor import SensorNoise
+from simulation.settings import Recipe
+
+EVEN = Light((0, 0, 1), sun=0, ambient=1)
+SQUARE = (-0.2, -0.2, 0.2, 0.2)
+
+
+@pytest.fixture(scope="module")
+def card(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cards")
+
+    def make(name, rgba):
+        cv2.imwrite(
+            str(folder / f"{name}.png"), np.broadcast_to(np.uint8(rgba), (256, 256, 4))[..., [2, 1, 0, 3]]
+        )
+        return Card(folder / f"{name}.png", SQUARE)
+
+    return make
+
+
+def show(cards, positions, joints=(0.0, 0.0), light=EVEN):
+    return (
+        open_engine("planar")
+        .load(Scene(light, (), tuple(cards), ()), joints, np.array(positions, float))
+        .frame
+    )
+
+
+@given(
+    x=st.floats(1.5, 3),
+    y=st.floats(-0.3, 0.3),
+    z=st.floats(0.8, 1.2),
+    pan=st.floats(-0.15, 0.15),
+    tilt=st.floats(-0.1, 0.1),
+)
+def test_a_marker_is_drawn_where_the_camera_model_puts_it(card, x, y, z, pan, tilt):
+    dot = np.zeros((256, 256, 4), np.uint8)
+    dot[108:148, 108:148] = 255
+    weight = show([card("dot", dot)], [(x, y, z)], (pan, tilt))[..., 0].astype(float)
+    centroid = [(weight * grid).sum() / weight.sum() for grid in np.mgrid[:224, :224][::-1]]
+    assert centroid == pytest.approx(
+        rig.project(np.array([[x, y, z]]), (pan, tilt), rig.FRAME_CAMERA)[0], abs=0.15
+    )
+
+
+def test_a_card_is_upright_and_not_mirrored(card):
+    picture = np.zeros((256, 256, 4), np.uint8)
+    picture[:128, :128] = (255, 0, 0, 255)
+    frame = show([card("corner", picture)], [(1, 0, 1)])
+    assert frame[90, 90].tolist() == [255, 0, 0] and not frame[114:].any() and not frame[:, 114:].any()
+
+
+def test_the_nearer_card_hides_the_further_except_through_its_holes(card):
+    ring = np.full((256, 256, 4), (255, 0, 0, 255), np.uint8)
+    ring[112:144, 112:144, 3] = 0
+    cards, positions = [card("ring", ring), card("green", (0, 255, 0, 255))], [(1.5, 0, 1), (2, 0, 1)]
+    for order in (1, -1):
+        frame = show(cards[::order], positions[::order])
+        assert (frame[112, 112].tolist(), frame[112, 122].tolist()) == ([0, 255, 0], [255, 0, 0])
+
+
+@pytest.mark.parametrize(("to_sun", "expected"), [((1, 0, 0), 137), ((-0.5, 0, 0.75**0.5), 188)])
+def test_light_adds_in_linear_space(card, to_sun, expected):
+    """Linear 0.25 is sRGB 137, and 0.5 is 188."""
+    frame = show([card("white", 255)], [(2, 0, 1)], light=Light(to_sun, sun=0.5, ambient=0.25))
+    assert frame[112, 112].tolist() == [expected] * 3
+
+
+def test_fine_detail_on_a_distant_card_does_not_shimmer(card):
+    stripes = np.full((256, 256, 4), 255, np.uint8)
+    stripes[:, ::2, :3] = 0
+    cards = [card("stripes", stripes)]
+    patches = np.array(
+        [show(cards, [(3, 0, 1)], (pan, 0))[105:119, 105:119] for pan in np.linspace(0, 0.01, 12)]
+    )
+    assert patches.mean() == pytest.approx(127.5, abs=3) and patches.std(axis=0).max() < 6
+
+
+def test_the_room_has_no_gaps_at_any_pose(library):
+    scene = Planner(Recipe(light={"ambient": (0.8, 0.8)}), library).scenario(0).layout.scene(library)
+    engine, empty = open_engine("planar"), Scene(scene.light, scene.room, (), ())
+    for pan, tilt in np.random.default_rng(0).uniform((-1.57, -0.78), (1.57, 0.78), (200, 2)).tolist():
+        assert engine.load(empty, (pan, tilt), np.empty((0, 3))).frame.any(axis=2).all()
+
+
+def test_a_frame_is_close_to_the_full_view_resized_as_on_the_robot(library):
+    planner = Planner(Recipe(seconds=1), library)
+    for scenario in map(planner.scenario, range(6)):
+        state = scenario.layout.scene(library), scenario.layout.start_joint_pos, scenario.face_positions()[0]
+        small, full = (open_engine("planar", size).load(*state).frame for size in ((224, 224), (640, 480)))
+        assert cv2.PSNR(small, resize(full)) > 33
+
+
+def test_the_sensor_adds_its_brightness_and_fresh_noise_to_each_frame():
+    noise = SensorNoise(Sensor(noise=0.015, brightness=-12, seed=1), (224, 224))
+    first, second = (noise(np.full((224, 224, 3), 100, np.uint8)).astype(float).ravel() for _ in range(2))
+    assert (first.mean(), first.std()) == pytest.approx((88, 0.015 * 255), abs=0.06)
+    assert abs(np.corrcoef(first, second)[0, 1]) < 0.02

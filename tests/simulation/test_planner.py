@@ -1,0 +1,150 @@
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ocelot_data.errors import InputError
+from ocelot_data.gates.episode_gates import miscalibrated, wrong_action
+from ocelot_data.labels import LABELS, MULTI_FACE
+from simulation.assets.library import Library
+from simulation.commands import wordings
+from simulation.planner import Planner
+from simulation.scenario import Scenario
+from simulation.settings import Recipe
+
+
+@pytest.fixture(scope="module")
+def planned(library):
+    planner = Planner(Recipe(seed=41), library)
+    return [planner.rehearsal(index) for index in range(1000)]
+
+
+def reduced(library, change):
+    changed = ((change(asset), library.folders[asset.id]) for asset in library.assets.values())
+    return Library((asset, folder) for asset, folder in changed if asset)
+
+
+def test_a_thousand_episodes_cover_the_picture_and_are_rarely_idle(planned):
+    followed = [signals for _, signals in planned if signals.target >= 0]
+    pixels = np.concatenate([s.face_px[:, s.target] for s in followed])
+    actions = np.concatenate([s.action for s in followed])
+    cells = np.histogram2d(*pixels.T, bins=10, range=[[-0.5, 223.5]] * 2)[0]
+    assert cells.sum() == len(pixels)
+    assert (cells / len(pixels) >= 0.001).mean() >= 0.9
+    assert (np.abs(actions) < 0.1).all(axis=1).mean() <= 0.3
+
+
+def test_every_label_is_true_in_the_world_itself(planned):
+    for scenario, signals in planned:
+        x, y, z = np.moveaxis(signals.face_pos, -1, 0)
+        bearing, distance = np.arctan2(y, x), np.sqrt(x**2 + y**2 + (z - 1) ** 2)
+        chosen = {"person_left": bearing, "person_right": -bearing, "closest": -distance}.get(scenario.label)
+        if chosen is not None:
+            assert (chosen.argmax(axis=1) == scenario.target).all()
+        if scenario.label in ("face_left", "face_right"):
+            assert (bearing[0, 0] > signals.joint_pos[0, 0]) == (scenario.label == "face_left")
+        assert (x.shape[1] >= 2) == (scenario.label in MULTI_FACE)
+        assert (wrong_action(signals), miscalibrated(signals)) == (None, None)
+
+
+def test_attributes_are_those_of_the_library(planned, library):
+    for scenario, _ in planned:
+        if scenario.label == "attribute":
+            has = [
+                library.assets[face.asset].attributes[scenario.attribute] for face in scenario.layout.faces
+            ]
+            assert has.count(True) == 1 and has[scenario.target]
+
+
+def test_faces_stay_within_the_ranges_and_turn_smoothly(planned):
+    for _, signals in planned:
+        assert (signals.face_pos >= (0.9999, -1.0001, 0.4999)).all() and (
+            signals.face_pos <= (3.0001, 1.0001, 1.5001)
+        ).all()
+        velocity = np.diff(signals.face_pos, axis=0) * 15
+        assert np.linalg.norm(velocity, axis=-1).max(initial=0) <= 0.501
+        assert np.linalg.norm(np.diff(velocity, axis=0), axis=-1).max(initial=0) <= 0.3
+
+
+def test_motions_and_speeds_are_not_thinned_out_by_the_labels(planned):
+    motions = [
+        face.motion
+        for scenario, _ in planned
+        if scenario.label in MULTI_FACE
+        for face in scenario.layout.faces
+    ]
+    assert min(Counter(motion.kind for motion in motions).values()) > 0.2 * len(motions)
+    assert np.mean([motion.speed_m_s for motion in motions]) == pytest.approx(0.275, abs=0.02)
+
+
+def test_half_of_the_multi_face_episodes_are_twins_with_another_command_and_target(planned):
+    scenes = defaultdict(list)
+    for scenario, _ in planned:
+        if scenario.label in MULTI_FACE:
+            scenes[scenario.layout.id].append(scenario)
+    twins = [pair for pair in scenes.values() if len(pair) == 2]
+    assert 2 * len(twins) / sum(map(len, scenes.values())) == pytest.approx(0.5, abs=0.03)
+    assert all(a.target != b.target and a.cmd != b.cmd and a.split == b.split for a, b in twins)
+
+
+def test_splits_are_80_10_10_with_every_label_and_nothing_shared(planned):
+    used, labels = defaultdict(set), defaultdict(set)
+    for scenario, signals in planned:
+        used[scenario.split] |= {*signals.metadata["face_ids"], *signals.metadata["background_ids"]}
+        labels[scenario.split].add(scenario.label)
+    counts = Counter(scenario.split for scenario, _ in planned)
+    assert [counts[split] for split in ("train", "val", "test")] == pytest.approx([800, 100, 100], abs=12)
+    assert all(found == set(LABELS) for found in labels.values())
+    assert len(set.union(*used.values())) == sum(map(len, used.values()))
+
+
+def test_absent_episodes_use_ordinary_words_and_zero_labels_while_the_camera_moves(planned):
+    ordinary = {cmd for label in LABELS if label not in ("absent", "attribute") for cmd in wordings(label)}
+    ordinary |= {scenario.cmd for scenario, _ in planned if scenario.label == "attribute"}
+    ordinary |= {cmd for name in ("hat", "glasses", "beard") for cmd in wordings("attribute", name)}
+    absent = [signals for scenario, signals in planned if scenario.label == "absent"]
+    assert len(absent) > 50
+    assert all(s.cmd in ordinary and not s.action.any() and s.executed_vel.any() for s in absent)
+
+
+def test_a_kick_ends_with_the_target_near_its_pixel(planned):
+    misses = [
+        np.abs(signals.face_px[kick.start + kick.steps, signals.target] / 223 - kick.landing).max()
+        for scenario, signals in planned[:200]
+        for kick in scenario.kicks
+        if signals.target >= 0 and kick.start + kick.steps < scenario.length
+    ]
+    assert np.median(misses) < 0.05
+
+
+@settings(max_examples=15)
+@given(seed=st.integers(0, 2**63 - 1), index=st.integers(0, 10**7))
+def test_a_scenario_depends_on_its_number_alone_and_survives_json(library, seed, index):
+    recipe = Recipe(seed=seed, seconds=1)
+    busy = Planner(recipe, library)
+    busy.scenario(index + 1)
+    scenario = Planner(recipe, library).scenario(index)
+    assert busy.scenario(index) == scenario
+    assert Scenario.model_validate_json(scenario.model_dump_json()).layout.id == scenario.layout.id
+
+
+def test_a_library_without_attributes_leaves_that_label_out(library):
+    planner = Planner(
+        Recipe(seconds=1), reduced(library, lambda asset: asset.model_copy(update={"attributes": {}}))
+    )
+    assert list(planner.casting.left_out) == ["attribute"]
+    assert {planner.scenario(index).label for index in range(21)} == set(LABELS) - {"attribute"}
+
+
+def test_a_library_with_no_held_out_faces_is_refused(library):
+    small = reduced(library, lambda asset: None if (asset.kind, asset.split) == ("face", "test") else asset)
+    with pytest.raises(InputError, match=r"2 or more faces in each split.*0 in test"):
+        Planner(Recipe(), small)
+
+
+def test_ranges_that_cannot_make_a_label_true_are_refused(library):
+    planner = Planner(Recipe(seconds=1, faces={"x_m": (2, 2), "y_m": (0, 0)}), library)
+    with pytest.raises(InputError, match="leave no room"):
+        list(map(planner.scenario, range(24)))

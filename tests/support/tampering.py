@@ -1,0 +1,30 @@
+"""Changing a dataset's episodes as a faulty generator would have made them: with a matching index."""
+
+import io
+from dataclasses import replace
+
+from ocelot_data.entry import describe
+from ocelot_data.episode import EpisodeFile
+from ocelot_data.folder import Folder
+from ocelot_data.writer import EpisodeWriter
+
+
+def find(dataset, label):
+    return next(entry.episode for entry in Folder(dataset).entries() if entry.label == label)
+
+
+def read(dataset, episode):
+    with EpisodeFile(Folder(dataset).path(episode)) as file:
+        return file.signals(), list(file.frames())
+
+
+def rewrite(dataset, episode, signals, frames, **changes):
+    folder, writer = Folder(dataset), EpisodeWriter(len(frames), "jpeg")
+    for frame in frames:
+        writer.add_frame(frame)
+    content = writer.finish(replace(signals, **changes))
+    folder.path(episode).write_bytes(content)
+    with EpisodeFile(folder.path(episode), io.BytesIO(content)) as file:
+        row = describe(episode, file.signals(), content)
+    entries = [row if entry.episode == episode else entry for entry in folder.entries()]
+    folder.describe(entries, folder.metadata().sources, extensible=True)

@@ -1,0 +1,66 @@
+"""Real worker processes, under a policy that fails."""
+
+from itertools import count
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ocelot_data.shard import Shard, ShardPlan
+from simulation import lifeline
+from simulation.planner import Planner
+from simulation.recording import source
+from simulation.settings import Recipe, Settings
+from simulation.worker import Job
+from tasks.supervisor import Launcher, split, supervise
+from tests.support.terminal import ROOT
+
+SETTINGS = Settings(seconds=0.2, frames="jpeg", driver="tests.support.policies:Fussy")
+
+
+@pytest.fixture
+def run(library, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    planner, shard = Planner(SETTINGS.recipe, library), Shard(tmp_path / "shard")
+    shard.begin(ShardPlan(source=source(SETTINGS, planner, shard.folder), episodes=100))
+
+    def run(fault, numbers, timeout_s=0):
+        monkeypatch.setenv("FAULT", fault)
+        launcher, warnings = Launcher(SETTINGS.model_copy(update={"timeout_s": timeout_s}), "test"), []
+        with lifeline.hold(tmp_path) as line:
+            job = Job(
+                recipe=SETTINGS.recipe, assets=["builtin"], numbers=numbers, shard=shard.folder, lifeline=line
+            )
+            return supervise(job, launcher, warnings.append), len(warnings), len(shard.entries())
+
+    run.first = lambda label: next(n for n in count() if planner.scenario(n).label == label)
+    return run
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("raise", "ValueError: too slow for me"),
+        ("crash", "killed by SIGABRT"),
+        pytest.param("hang", "time limit of 3 s", marks=pytest.mark.real),
+    ],
+)
+def test_an_episode_that_keeps_failing_is_listed_and_the_rest_are_made(run, fault, cause):
+    numbers = [run.first(label) for label in ("track", "slow", "closest")]
+    failures, tries, made = run(fault, numbers, timeout_s=3 if fault == "hang" else 0)
+    assert (list(failures), tries, made) == ([numbers[1]], 3, 2)
+    assert cause in failures[numbers[1]]
+
+
+@pytest.mark.real
+def test_a_shard_gives_up_early_when_no_worker_gets_anywhere(run):
+    failures, tries, made = run("always", range(500))
+    assert (len(failures), tries, made) == (500, 9, 0)
+
+
+@given(total=st.integers(1, 60_000), workers=st.integers(1, 64))
+def test_shards_hold_every_episode_once_in_equal_parts(total, workers):
+    parts = split(Job(recipe=Recipe(), assets=[], numbers=range(total), shard="s", lifeline="l"), workers)
+    sizes = [len(part.numbers) for part in parts]
+    assert [n for part in parts for n in part.numbers] == list(range(total))
+    assert min(sizes) >= max(1, max(sizes) - 1) and len(parts) >= min(total, workers)

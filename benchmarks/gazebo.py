@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -28,9 +29,8 @@ from robot.camera import resize
 from simulation.assets import open_library
 from simulation.engines import gazebo
 from simulation.engines.gazebo import world
-from simulation.engines.gazebo.models import face_pose, models
+from simulation.engines.gazebo.models import model
 from simulation.engines.gazebo.sandbox import Sandbox
-from simulation.engines.gazebo.sdf import element
 from simulation.engines.gazebo.textures import TextureStore
 from simulation.planner import Planner
 from simulation.settings import Recipe
@@ -80,11 +80,10 @@ def run_workers(folder: Path, episodes: int, seconds: float, count: int, frames:
 
 def write_stock_world(folder: Path, planner: Planner) -> None:
     scenario, stock = planner.scenario(0), world.empty()
-    sdfs = models(scenario.layout.scene(planner.library), TextureStore(folder, rig.CAMERA), 0).values()
-    room, *faces = (ElementTree.fromstring(sdf)[0] for sdf in sdfs)
-    for face, (x, y, z, yaw) in zip(faces, map(face_pose, scenario.face_positions()[0]), strict=True):
-        face.extend(element("model", pose=(x, y, z, 0, 0, yaw)))
-    stock.extend([room, *faces])
+    scene = scenario.layout.scene(planner.library)
+    faces = zip(scene.faces, map(tuple, scenario.face_positions()[0]), strict=True)
+    still = replace(scene, faces=(), distractors=(*scene.distractors, *faces))
+    stock.append(model(still, TextureStore(folder, rig.CAMERA), "scene"))
     defaults = {"max_step_size": "0.001", "real_time_factor": "1", "shadows": "1", "cast_shadows": "1"}
     for setting in stock.iter():
         setting.text = defaults.get(setting.tag, setting.text)

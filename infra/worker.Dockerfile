@@ -7,17 +7,17 @@ ENV PATH=/opt/python/bin:${PATH} PYTHONPATH=/opt/ocelot PYTHONSAFEPATH=1 PYTHONU
     OPENBLAS_NUM_THREADS=1 OCELOT_GAZEBO=/opt/gazebo NVIDIA_DRIVER_CAPABILITIES=graphics,utility
 ENTRYPOINT []
 
-# The caller's Python and wheels, so that an episode's bytes are the same inside and outside.
-ARG PYTHON=3.11
-ARG PINS=""
-COPY infra/environment.yml infra/worker-requirements.txt /opt/
-# Some storage drivers visit every file for every layer, so this is one step, and leaves few files.
+COPY infra/environment.yml /opt/
+# Some storage drivers visit every file again for each later layer, so the headers and manuals go.
 RUN micromamba create --quiet --yes --prefix /opt/gazebo --file /opt/environment.yml \
- && micromamba create --quiet --yes --prefix /opt/python --override-channels -c conda-forge python=${PYTHON} pip \
- && python -m pip install --quiet --no-cache-dir -r /opt/worker-requirements.txt ${PINS} \
  && micromamba clean --quiet --yes --force-pkgs-dirs \
- && for prefix in /opt/gazebo /opt/python; do \
-      cd $prefix && rm -rf include lib/cmake lib/pkgconfig share/doc share/man share/terminfo || exit 1; \
-    done
+ && cd /opt/gazebo \
+ && rm -rf include lib/cmake lib/pkgconfig share/doc share/man share/terminfo
+
+# The caller's Python and wheels, so that an episode's bytes are the same inside and outside.
+ARG PYTHON=3.11 REQUIREMENTS
+RUN micromamba create --quiet --yes --prefix /opt/python --override-channels -c conda-forge python=${PYTHON} pip \
+ && micromamba clean --quiet --yes --force-pkgs-dirs \
+ && python -m pip install --quiet --no-cache-dir ${REQUIREMENTS}
 
 COPY . /opt/ocelot

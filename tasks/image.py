@@ -41,7 +41,7 @@ def image_tag(context: bytes, arguments: dict[str, str]) -> str:
 def build_context() -> bytes:
     """A tar file that depends on the files' names and contents alone, and that any user may read."""
     code = (path for package in _PACKAGES for path in (ROOT / package).rglob("[!.]*") if path.is_file())
-    recipe = (ROOT / name for name in (_DOCKERFILE, _REQUIREMENTS, "infra/environment.yml"))
+    recipe = (ROOT / name for name in (_DOCKERFILE, "infra/environment.yml"))
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for path in sorted([*recipe, *(path for path in code if path.parent.name != "__pycache__")]):
@@ -52,15 +52,21 @@ def build_context() -> bytes:
 
 
 def build_arguments() -> dict[str, str]:
-    names = re.findall(r"^[\w.-]+", (ROOT / _REQUIREMENTS).read_text("utf-8"), re.MULTILINE)
-    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in names}
+    wanted = re.findall(r"^(([\w.-]+)\S*)", (ROOT / _REQUIREMENTS).read_text("utf-8"), re.MULTILINE)
     arguments = {
         "PYTHON": f"{sys.version_info.major}.{sys.version_info.minor}",
-        "PINS": " ".join(f"{name}=={found.version}" for name, found in installed.items() if found),
+        "REQUIREMENTS": " ".join(_pinned(*requirement) for requirement in wanted),
     }
     if base := os.environ.get("OCELOT_BASE_IMAGE"):
         arguments["BASE_IMAGE"] = base
     return arguments
+
+
+def _pinned(requirement: str, name: str) -> str:
+    try:
+        return f"{name}=={metadata.version(name)}"
+    except metadata.PackageNotFoundError:
+        return requirement
 
 
 def _build(client: docker.DockerClient, tag: str, context: bytes, arguments: dict[str, str]) -> None:

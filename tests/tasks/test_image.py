@@ -64,7 +64,7 @@ def test_the_tag_follows_the_base_but_not_dates_modes_caches_or_other_code(code,
 
 
 def test_the_image_gets_the_installed_versions_and_none_of_the_orchestration():
-    assert f"numpy=={metadata.version('numpy')}" in image.build_arguments()["PINS"].split()
+    assert f"numpy=={metadata.version('numpy')}" in image.build_arguments()["REQUIREMENTS"].split()
     with tarfile.open(fileobj=io.BytesIO(image.build_context())) as context:
         assert {name.split("/")[0] for name in context.getnames()} == {
             "infra",

@@ -1,6 +1,6 @@
 """The engine: it starts servers, swaps scenes in them and steps them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from xml.etree.ElementTree import Element
 
@@ -11,7 +11,7 @@ from robot.rig import Pair
 from simulation.engines.base import Engine, EngineError, Observation
 from simulation.engines.gazebo import world
 from simulation.engines.gazebo.installation import require
-from simulation.engines.gazebo.models import face_pose, models
+from simulation.engines.gazebo.models import boom_positions, model
 from simulation.engines.gazebo.sandbox import Sandbox
 from simulation.engines.gazebo.server import Server
 from simulation.engines.gazebo.textures import TextureStore
@@ -20,6 +20,10 @@ from simulation.scene import Scene
 
 SCENES_A_SERVER, TEXTURE_BYTES_A_SERVER = 150, 200e6
 """Gazebo keeps every texture and a little of each removed model. At either limit a new server takes over."""
+
+
+def _named(joint_pos: Pair) -> dict[str, float]:
+    return {joint.name: float(angle) for joint, angle in zip(rig.JOINTS, joint_pos, strict=True)}
 
 
 class GazeboEngine(Engine):
@@ -39,15 +43,15 @@ class GazeboEngine(Engine):
         with self._closing_on_error():
             server = self.server or self._start()
             self._scenes += 1
-            sdfs = models(scene, self._textures, self._scenes)
-            _, *self._faces = sdfs
-            server.replace_models(sdfs)
-            # A model can be moved only from the step after the one that spawns it.
-            server.step(STILL, {}, joint_pos)
-        return self._step(STILL, face_pos, joint_pos)
+            self._model = f"scene_{self._scenes}"
+            server.replace_model(model(scene, self._textures, self._model))
+            # The faces can be moved only from the step after this one. Meanwhile the rig looks elsewhere:
+            # Gazebo does not redraw a link that has moved by under 1e-6, so the last scene could show.
+            server.step(STILL, {world.RIG: _named((joint_pos[0] + 1, 0))})
+        return self._step(STILL, face_pos, _named(joint_pos))
 
     def step(self, velocity: Pair, face_pos: np.ndarray) -> Observation:
-        return self._step(rig.admissible(self._joint_pos, velocity), face_pos)
+        return self._step(rig.admissible(self._joint_pos, velocity), face_pos, {})
 
     def close(self) -> None:
         server, self.server = self.server, None
@@ -69,12 +73,12 @@ class GazeboEngine(Engine):
         self.server.step(STILL, {})
         return self.server
 
-    def _step(self, velocity: Pair, face_pos: np.ndarray, reset: Sequence[float] = ()) -> Observation:
+    def _step(self, velocity: Pair, face_pos: np.ndarray, rig_reset: dict[str, float]) -> Observation:
         if not self.server:
             raise EngineError("Gazebo has no scene; load one first")
-        poses = dict(zip(self._faces, map(face_pose, face_pos), strict=True))
+        resets = {world.RIG: rig_reset, self._model: boom_positions(face_pos)}
         with self._closing_on_error():
-            self._joint_pos, pixels = self.server.step(velocity, poses, reset)
+            self._joint_pos, pixels = self.server.step(velocity, resets)
         return Observation(self._picture(pixels), self._joint_pos, face_pos)
 
     @contextmanager

@@ -1,4 +1,6 @@
-"""A scene as SDF models: one for all that stands still, then one for each face.
+"""A scene as one SDF model, because Gazebo takes 35 ms to read a model however small it is.
+
+Each face rides on an unseen boom of three joints, which turns about the camera's post.
 
 A running Gazebo cannot change its ambient light. So that stays at full strength, every material is darkened
 to the scene's ambient level, and the sun is brightened by as much.
@@ -11,34 +13,39 @@ import cv2
 import numpy as np
 
 from robot.rig import CAMERA_POSITION
-from simulation.engines.gazebo.sdf import document, element, with_attributes
+from simulation.engines.gazebo.sdf import element, with_attributes
 from simulation.engines.gazebo.textures import Texture, TextureStore
 from simulation.scene import Card, Scene, Surface, card_points, corners
-
-Pose = tuple[float, float, float, float]
-"""x, y, z and yaw."""
 
 _LEAST_AMBIENT = 1e-4
 _BLENDED = 1e-5
 """Any transparency at all makes Gazebo blend a texture's alpha."""
+_BOOM = (
+    ("bearing", "revolute", (0, 0, 1)),
+    ("range", "prismatic", (1, 0, 0)),
+    ("height", "prismatic", (0, 0, 1)),
+)
 
 
-def face_pose(position: np.ndarray) -> Pose:
-    """Of a face's model, turned to the camera."""
-    x, y, z = position.tolist()
-    return x, y, z, math.atan2(y - CAMERA_POSITION[1], x - CAMERA_POSITION[0])
+def boom_positions(face_pos: np.ndarray) -> dict[str, float]:
+    """By joint name, the positions that put the faces at these points."""
+    positions = {}
+    for face, (x, y, z) in enumerate((face_pos - CAMERA_POSITION).tolist()):
+        for (joint, _, _), value in zip(_BOOM, (math.atan2(y, x), math.hypot(x, y), z), strict=True):
+            positions[f"{joint}_{face}"] = value
+    return positions
 
 
-def models(scene: Scene, textures: TextureStore, number: int) -> dict[str, str]:
-    """SDF by model name. Reusing a name can crash the renderer, so each scene needs a new `number`."""
+def model(scene: Scene, textures: TextureStore, name: str) -> Element:
+    """Reusing a name can crash the renderer, so each scene needs a new one."""
     ambient = max(scene.light.ambient, _LEAST_AMBIENT)
 
     def wall(surface: Surface) -> Element:
-        frame = np.array([surface.origin, surface.across, surface.down])
+        frame = np.array([surface.origin - CAMERA_POSITION, surface.across, surface.down])
         return _plane(textures.surface(surface), frame, np.multiply(surface.tint, ambient), 0)
 
-    def cutout(card: Card, anchor: np.ndarray, model_origin: np.ndarray) -> Element:
-        top_left, top_right, _, bottom_left = card_points(anchor, corners(card.extent)) - model_origin
+    def cutout(card: Card, anchor: np.ndarray, link_origin: np.ndarray) -> Element:
+        top_left, top_right, _, bottom_left = card_points(anchor, corners(card.extent)) - link_origin
         frame = np.array([top_left, top_right - top_left, bottom_left - top_left])
         return _plane(textures.card(card.texture), frame, np.full(3, ambient), _BLENDED)
 
@@ -53,16 +60,23 @@ def models(scene: Scene, textures: TextureStore, number: int) -> dict[str, str]:
     room = [
         with_attributes(sun, type="directional"),
         *map(wall, scene.room),
-        *(cutout(card, np.array(position), np.zeros(3)) for card, position in scene.distractors),
+        *(cutout(card, np.array(position), CAMERA_POSITION) for card, position in scene.distractors),
     ]
+    parts = _jointed("room", room, "fixed", "world")
     ahead = np.add(CAMERA_POSITION, (1, 0, 0))
-    faces = {f"face_{number}_{n}": [cutout(card, ahead, ahead)] for n, card in enumerate(scene.faces)}
-    return {name: _model(name, parts) for name, parts in ({f"room_{number}": room} | faces).items()}
+    for face, card in enumerate(scene.faces):
+        parent = "room_link"
+        for (joint, kind, axis), carried in zip(_BOOM, ([], [], [cutout(card, ahead, ahead)]), strict=True):
+            parts += _jointed(f"{joint}_{face}", carried, kind, parent, axis={"xyz": axis})
+            parent = parts[-1].attrib["name"]
+    return element("model", *parts, name=name, pose=(*CAMERA_POSITION, 0, 0, 0))
 
 
-def _model(name: str, parts: list[Element]) -> str:
-    named = (with_attributes(part, name=f"{name}_{n}") for n, part in enumerate(parts))
-    return document(element("model", element("link", *named, name="link"), name=name, static=1))
+def _jointed(name: str, parts: list[Element], kind: str, parent: str, **fields: object) -> list[Element]:
+    """A joint, and the link with these parts that it carries."""
+    joint = element("joint", name=name, parent=parent, child=f"{name}_link", **fields)
+    named = (with_attributes(part, name=f"part_{n}") for n, part in enumerate(parts))
+    return [with_attributes(joint, type=kind), element("link", *named, name=f"{name}_link")]
 
 
 def _plane(texture: Texture, frame: np.ndarray, colour: np.ndarray, transparency: float) -> Element:

@@ -2,16 +2,16 @@
 
 import pickle
 import socket
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element
 
 from robot import rig
 from robot.rig import Pair
 from simulation.engines.base import EngineError
 from simulation.engines.gazebo import world
-from simulation.engines.gazebo.models import Pose
 from simulation.engines.gazebo.sandbox import Sandbox
+from simulation.engines.gazebo.sdf import document
 
 DEADLINE_S = 45.0
 """For any one answer. The first takes about 3 s, and a frame a few milliseconds."""
@@ -48,21 +48,22 @@ class Server:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
-        self._models: list[str] = []
+        self._model = ""
         joints = [joint.name for joint in rig.JOINTS]
-        self._lockstep = _Script(sandbox, "lockstep.py", world.FILE, world.TOPIC, *joints)
+        self._lockstep = _Script(sandbox, "lockstep.py", world.FILE, world.TOPIC, world.RIG, *joints)
         self._spawner = _Script(sandbox, "spawner.py", world.NAME)
 
-    def replace_models(self, sdfs: Mapping[str, str]) -> None:
-        """At the next step, swap the models that were last given for these, which need new names."""
-        self._spawner.ask(self._models, list(sdfs.values()))
-        self._models = list(sdfs)
+    def replace_model(self, model: Element) -> None:
+        """At the next step, swap the model that was last given for this one."""
+        self._spawner.ask(self._model, document(model))
+        self._model = model.attrib["name"]
 
-    def step(
-        self, velocity: Pair, poses: Mapping[str, Pose], reset: Sequence[float] = ()
-    ) -> tuple[Pair, bytes]:
-        """The joint angles and the pixels after one step, before which the joints are put at `reset`."""
-        return self._lockstep.ask(tuple(map(float, velocity)), poses, tuple(map(float, reset)))
+    def step(self, velocity: Pair, resets: dict[str, dict[str, float]]) -> tuple[Pair, bytes]:
+        """The rig's joint angles and the pixels after one step.
+
+        Before it, the joints in `resets` (by model, then by name) are put at rest at their positions.
+        """
+        return self._lockstep.ask(tuple(map(float, velocity)), resets)
 
     def close(self) -> None:
         self.sandbox.close()

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from robot import rig
 from simulation.engines.gazebo.sdf import document, element, with_attributes
 
-NAME, FILE, TOPIC = "ocelot", "world.sdf", "/camera/image_raw"
+NAME, RIG, FILE, TOPIC = "ocelot", "rig", "world.sdf", "/camera/image_raw"
 _ROBOT_FILE = "rig.urdf"
 
 
@@ -41,8 +41,9 @@ def system(name: str, **fields: object) -> Element:
 
 
 def empty() -> Element:
+    """Without gravity, so that a face stays where it is put."""
     include = element("include", uri=_ROBOT_FILE)
-    ElementTree.SubElement(include, "name").text = "rig"
+    ElementTree.SubElement(include, "name").text = RIG
     return element(
         "world",
         with_attributes(
@@ -53,6 +54,7 @@ def empty() -> Element:
         system("sensors", render_engine="ogre2"),
         include,
         name=NAME,
+        gravity=(0, 0, 0),
         scene={"ambient": (1, 1, 1, 1), "background": (0, 0, 0, 1), "shadows": 0, "grid": 0},
     )
 

@@ -45,7 +45,6 @@ def test_an_episode_does_not_depend_on_those_before_it(monkeypatch):
         forwards = [episode_bytes(engine, *episode) for episode in episodes]
         first = server_process(engine)
         monkeypatch.setattr(gazebo_engine, "SCENES_A_SERVER", len(episodes) + 3)
-        engine.expect([scene for _, scene in episodes])
         backwards = [episode_bytes(engine, *episode) for episode in [*episodes, episodes[-1]][::-1]]
         assert first.poll() is not None, "a fresh server took over part of the way"
         assert [a == b for a, b in zip(forwards, backwards[:0:-1], strict=True)] == [True] * len(episodes)

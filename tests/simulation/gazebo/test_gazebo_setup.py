@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -13,7 +13,7 @@ from ocelot_data.errors import InputError
 from robot import rig
 from simulation.engines import open_engine
 from simulation.engines.gazebo import installation, require
-from simulation.engines.gazebo.models import models
+from simulation.engines.gazebo.models import model
 from simulation.engines.gazebo.sandbox import Sandbox
 from simulation.engines.gazebo.sdf import document, element
 from simulation.engines.gazebo.textures import TextureStore
@@ -72,17 +72,16 @@ def test_hostile_text_in_an_asset_path_never_reaches_the_sdf(tmp_path):
     card = Card(file, (-0.1, -0.1, 0.1, 0.1))
     wall = Surface(file, (4.0, 4.0, 3.0), (0.0, -8.0, 0.0), (0.0, 0.0, -3.0), (1.0, 1.0, 1.0))
     scene = Scene(Light((0.0, 0.0, 1.0), 0.5, 0.5), (wall,), (card,), ((card, (2.0, 0.0, 1.0)),))
-    sdfs = models(scene, TextureStore(tmp_path, rig.FRAME_CAMERA), 1).values()
-    maps = [found.text for sdf in sdfs for found in ElementTree.fromstring(sdf).iter("albedo_map")]
+    sdf = document(model(scene, TextureStore(tmp_path, rig.FRAME_CAMERA), "scene"))
+    maps = [found.text for found in ElementTree.fromstring(sdf).iter("albedo_map")]
     assert [(tmp_path / name).is_file() for name in maps] == [True] * 3
-    assert not any("evil" in sdf for sdf in sdfs)
+    assert "evil" not in sdf
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.text("<>&\"'/]![ aë", min_size=1))
 def test_any_value_stays_text(text):
-    model = ElementTree.fromstring(document(element("model", name=text, uri=text)))[0]
-    assert (model.get("name"), [(child.tag, child.text) for child in model]) == (text, [("uri", text)])
+    read = ElementTree.fromstring(document(element("model", name=text, uri=text)))[0]
+    assert (read.get("name"), [(child.tag, child.text) for child in read]) == (text, [("uri", text)])
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (37, 301), (256, 256)])

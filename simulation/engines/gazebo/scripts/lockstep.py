@@ -1,4 +1,4 @@
-"""The Gazebo server, stepped over a socket. Usage: `python lockstep.py SOCKET_FD WORLD TOPIC JOINT...`.
+"""The Gazebo server, stepped over a socket. Usage: `python lockstep.py SOCKET_FD WORLD TOPIC RIG JOINT...`.
 
 Each request is one step. Its answer holds the joint angles and the frame of the sim time at the step's end.
 """
@@ -11,9 +11,10 @@ import sys
 import time
 import traceback
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
-from gz import math7, sim8
+from gz import sim8
 from messages import message
 from native import Ogre, Subscription, loaded
 
@@ -24,11 +25,12 @@ Image = message("image")
 class Lockstep:
     """A system that holds back each step until it is asked for."""
 
-    def __init__(self, channel: socket.socket, topic: str, joint_names: tuple[str, ...]) -> None:
+    def __init__(self, channel: socket.socket, topic: str, rig: str, *joint_names: str) -> None:
         self._images: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._ogre = Ogre()
         self._ogre.use_one_thread()
-        self._script = self._run(channel, topic, joint_names)
+        self._joint = lru_cache(self._find_joint)
+        self._script = self._run(channel, topic, rig, *joint_names)
 
     def before_step(self, info: Any, ecm: Any) -> None:
         self._now_s, self._ecm = (info.sim_time - info.dt).total_seconds(), ecm
@@ -39,22 +41,21 @@ class Lockstep:
             traceback.print_exc()
             os._exit(1)
 
-    def _run(self, channel: socket.socket, topic: str, joint_names: tuple[str, ...]) -> Iterator[None]:
+    def _run(self, channel: socket.socket, topic: str, rig: str, *joint_names: str) -> Iterator[None]:
         """Each `yield` lets Gazebo take one step."""
-        joints = [sim8.Joint(self._model("rig").joint_by_name(self._ecm, name)) for name in joint_names]
+        joints = [self._joint(rig, name) for name in joint_names]
         for joint in joints:
             joint.enable_position_check(self._ecm, True)
         yield from self._start_camera(topic)
         requests = channel.makefile("rb")
         while True:
-            velocity, poses, reset = pickle.load(requests)
-            for joint, angle in zip(joints, reset, strict=False):
-                joint.reset_position(self._ecm, [angle])
-                joint.reset_velocity(self._ecm, [0.0])
+            velocity, resets = pickle.load(requests)
+            for model, positions in resets.items():
+                for name, position in positions.items():
+                    self._joint(model, name).reset_position(self._ecm, [position])
+                    self._joint(model, name).reset_velocity(self._ecm, [0.0])
             for joint, rate in zip(joints, velocity, strict=True):
                 joint.set_velocity(self._ecm, [rate])
-            for name, (x, y, z, yaw) in poses.items():
-                self._model(name).set_world_pose_cmd(self._ecm, math7.Pose3d(x, y, z, 0, 0, yaw))
             yield
             angles = tuple(joint.position(self._ecm)[0] for joint in joints)
             channel.sendall(pickle.dumps((angles, self._frame())))
@@ -84,15 +85,16 @@ class Lockstep:
             if late_s > -SAME_INSTANT_S:
                 return image.data
 
-    def _model(self, name: str) -> Any:
-        entity = sim8.World(sim8.world_entity(self._ecm)).model_by_name(self._ecm, name)
-        if entity == sim8.K_NULL_ENTITY:
-            raise LookupError(f"the world has no model {name}")
-        return sim8.Model(entity)
+    def _find_joint(self, model: str, name: str) -> Any:
+        owner = sim8.Model(sim8.World(sim8.world_entity(self._ecm)).model_by_name(self._ecm, model))
+        joint = sim8.Joint(owner.joint_by_name(self._ecm, name))
+        if not joint.valid(self._ecm):
+            raise LookupError(f"the world has no joint {name} in {model}")
+        return joint
 
 
-def main(socket_fd: str, world: str, topic: str, *joint_names: str) -> None:
-    lockstep = Lockstep(socket.socket(fileno=int(socket_fd)), topic, joint_names)
+def main(socket_fd: str, world: str, *arguments: str) -> None:
+    lockstep = Lockstep(socket.socket(fileno=int(socket_fd)), *arguments)
     fixture = sim8.TestFixture(world)
     fixture.on_pre_update(lockstep.before_step)
     fixture.finalize()

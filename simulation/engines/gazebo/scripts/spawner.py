@@ -1,4 +1,4 @@
-"""Has models removed and spawned at the server's next step. Usage: `python spawner.py SOCKET_FD WORLD_NAME`.
+"""Swaps a model at the server's next step. Usage: `python spawner.py SOCKET_FD WORLD_NAME`.
 
 This cannot share the server's process, where a second version of gz-transport aborts as it loads.
 """
@@ -27,11 +27,10 @@ def main(socket_fd: str, world_name: str) -> None:
     channel = socket.socket(fileno=int(socket_fd))
     requests = channel.makefile("rb")
     while True:
-        old_names, new_sdfs = pickle.load(requests)
-        for name in old_names:
-            call("remove", entity(name=name, type=entity.MODEL))
-        for sdf in new_sdfs:
-            call("create", factory(sdf=sdf))
+        old_name, new_sdf = pickle.load(requests)
+        if old_name:
+            call("remove", entity(name=old_name, type=entity.MODEL))
+        call("create", factory(sdf=new_sdf))
         channel.sendall(pickle.dumps(None))
 
 

@@ -12,12 +12,15 @@ CASCADE = Path(cv2.data.haarcascades, "haarcascade_frontalface_alt2.xml")  # typ
 SCALE_STEP = 1.1
 PATIENCE = 15
 """The most frames for which a person may go without a sure detection before anyone else is considered."""
+TRIAL = 45
+"""Frames between two whole-frame searches while what is followed might be furniture."""
 
 _REACH_PX = 80  # what the view shifts between two frames at 2 rad/s, and a little for the person
 _HAAR_PX = 28  # a known face is shrunk to this for the cascade, whose window is 20
 _LOOK_PX = 24  # and to this for comparing looks
 _RIM = 1 / 8  # of a box's side: background, and so no part of a look
 _TRUST = 3  # frames of patience that a sure detection earns, so that a stray one costs little
+_PROOF = 5  # times `min_neighbors`: more than furniture gets
 _ALIKE = 0.8  # correlation from which two patches show the same person
 _ALIKE_NEARBY = 0.65  # the same, within a face's width, where there is no room for a neighbour
 
@@ -97,22 +100,25 @@ class FaceLock:
         self._detector = HaarDetector()
         self._look: np.ndarray = np.empty(0, np.uint8)
         self._last = Face(0, 0, 0)
-        self._patience = 0
+        self._patience = self._age = 0
+        self._proven = False
 
     def release(self) -> None:
         self._patience = 0
 
     def find(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Face | None:
-        face = (
-            self._find_again(view, min_neighbors)
-            if self._patience
-            else self._pick(view, min_size, min_neighbors)
-        )
+        if not self._patience:
+            face, self._proven, self._age = self._pick(view, min_size, min_neighbors), False, 0
+        else:
+            face, self._age = self._find_again(view, min_neighbors), self._age + 1
+            if face and not self._proven and self._age >= TRIAL:
+                face, self._age = self._try(view, face, min_size, min_neighbors), 0
         # The slack keeps a face right at the limit from flickering, since sizes come in steps.
         if face and face.size < min_size / SCALE_STEP**2:
             face = None
         self._last = face or self._last
         if face and face.neighbors >= min_neighbors:
+            self._proven |= face.neighbors >= _PROOF * min_neighbors
             self._patience = min(self._patience + _TRUST, PATIENCE)
             self._look = _Window(view, face, -_RIM * face.size, _LOOK_PX).grey
         elif self._patience:
@@ -131,6 +137,13 @@ class FaceLock:
         return max(
             (face for face in faces if 3 * face.neighbors >= surest), key=lambda face: face.size, default=None
         )
+
+    def _try(self, view: np.ndarray, face: Face, min_size: int, min_neighbors: int) -> Face:
+        """Furniture that passes for a face never leaves, so what is not proven yields to what is."""
+        proof = _PROOF * min_neighbors
+        face = self._detector.at(view, face, proof) or face
+        rival = self._pick(view, min_size, min_neighbors) if face.neighbors < proof else None
+        return rival if rival and rival.neighbors >= max(proof, 2 * face.neighbors) else face
 
     def _find_again(self, view: np.ndarray, min_neighbors: int) -> Face | None:
         """Where the person's look turns up, a doubtful face will do; in their old place, only a sure one."""

@@ -30,8 +30,8 @@ class RobotNode(Node, Generic[S]):
         self.settings: S = load(model).changed({each.name: each.value for each in overrides})
         for name, value in self.settings.flat().items():
             if not self.has_parameter(name):
-                # Dynamic, or ROS would refuse 2 for 2.0.
-                self.declare_parameter(name, value, ParameterDescriptor(dynamic_typing=True))
+                self.declare_parameter(name, value)
+            self.set_descriptor(name, ParameterDescriptor(dynamic_typing=True))  # or ROS refuses 2 for 2.0
         self.add_on_set_parameters_callback(self._on_set)
 
     def configure(self, settings: S) -> None:

@@ -5,6 +5,7 @@ import math
 import signal
 
 import numpy as np
+import onnx
 import psutil
 import pytest
 
@@ -18,6 +19,18 @@ CAMERA, TRACKER, SERVO, VISUALIZER = (
     f"robot.nodes.{name}" for name in ("camera", "tracker", "servo", "visualizer")
 )
 PATIENT = {"max_frame_age": 5}  # a busy machine must not count as a slow policy
+
+# Pans left at the command's first byte over 100, and gives NaN for an empty command.
+SPELLER = """
+<ir_version: 8, opset_import: ["": 17]>
+speller (uint8[1,224,224,3] frame, uint8[1,128] command) => (float[1,2] action)
+<int64[2] first = {0, 0}, float[1,2] scale = {0.01, 0}> {
+    numbers = Cast<to = 1>(command)
+    letters = Gather<axis = 1>(numbers, first)
+    unless_empty = Div(letters, letters)
+    scaled = Mul(letters, scale)
+    action = Mul(scaled, unless_empty)
+}"""
 
 
 def rests(nodes, chip):
@@ -114,6 +127,27 @@ class TestWholeRobot:
         assert min(pan for pan, _ in nodes.probe.next("/cmd_vel", 5)) == -0.25
         assert nodes.probe("set", "tracker_node", "max_velocity", 2) == ""
         bench.until_centred()
+
+    def test_an_onnx_policy_takes_over_hears_new_commands_and_is_guarded(self, centred):
+        bench, nodes = centred
+        onnx.save(onnx.parser.parse_model(SPELLER), bench.folder / "speller.onnx")
+
+        def commands(expected, **parameters):
+            for name, value in parameters.items():
+                assert nodes.probe("set", "tracker_node", name, value) == ""
+            until(
+                lambda: nodes.probe.next("/cmd_vel")[0] == pytest.approx(expected), f"it commands {expected}"
+            )
+
+        commands([0.33, 0], command="!", policy=str(bench.folder / "speller.onnx"))
+        commands([0.1, 0], max_velocity=0.1)
+        commands([0, 0], command="")
+        assert rests(nodes, bench.chip)
+        assert "shorten" in nodes.probe("set", "tracker_node", "command", "x" * 200)
+        commands([0.1, 0], command="a")
+        commands([0, 0], max_frame_age=1e-6)
+        for name, value in {"policy": "haar", "max_velocity": 1.5, **PATIENT}.items():
+            assert nodes.probe("set", "tracker_node", name, value) == ""
 
     def test_a_tracker_that_falls_behind_skips_to_the_newest_frame(self, centred):
         bench, nodes = centred

@@ -1,11 +1,12 @@
 import math
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from robot import rig
-from robot.detector import PATIENCE, HaarDetector
+from robot.detector import PATIENCE, TRIAL, HaarDetector
 from robot.errors import RobotError
 from robot.overlay import annotate
 from robot.pilot import Pilot
@@ -65,6 +66,29 @@ def test_it_stops_for_a_lost_person_and_waits_before_taking_their_neighbour():
     alone = room.step()
     assert {tracker.act(alone) for _ in range(PATIENCE)} == {(0, 0)}
     assert tracker.act(alone)[0] < -0.4
+
+
+@pytest.mark.parametrize(("agreeing", "yields"), [(8, True), (100, False)])
+def test_only_what_the_cascade_always_doubted_yields_to_a_clear_face(monkeypatch, agreeing, yields):
+    """The face on the left stands for furniture when few of the cascade's windows agree on it."""
+    at = HaarDetector.at
+
+    def doubting(*given):
+        face = at(*given)
+        return replace(face, neighbors=agreeing) if face and face.u < 320 else face
+
+    room, tracker = Room(BEHIND, (1.5, 0.4, 1.0)), HaarTracker()
+    alone, room.face_pos[0] = room.seen.frame, (1.2, -0.3, 1.0)
+    both, everywhere = room.step(), HaarDetector.everywhere
+    monkeypatch.setattr(HaarDetector, "at", doubting)
+    monkeypatch.setattr(
+        HaarDetector,
+        "everywhere",
+        lambda *given: [replace(f, neighbors=agreeing) if f.u < 320 else f for f in everywhere(*given)],
+    )
+    pans = [tracker.act(view)[0] for view in [alone] + [both] * (TRIAL + 2)]
+    assert min(pans[:TRIAL]) > 0
+    assert (pans[-1] < 0) == yields
 
 
 def test_a_person_who_was_hidden_for_a_moment_is_found_again():

@@ -5,6 +5,7 @@ Signatures, byte orders and the time-out follow picamera2 0.3.38. The standard l
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 BYTE_ORDERS = {"BGR888": "RGB", "RGB888": "BGR"}
@@ -26,18 +27,24 @@ class Picamera2:
     def configure(self, config):
         if config["sensor"]["output_size"] not in FULL_VIEW_MODES or config["main"]["size"] != (640, 480):
             raise RuntimeError("this stand-in shows only the whole view, at 640x480")
-        self._order, self._period = BYTE_ORDERS[config["main"]["format"]], 1 / config["controls"]["FrameRate"]
+        assert config["controls"]["FrameRate"] == 15 and not config["queue"]
+        self._order = BYTE_ORDERS[config["main"]["format"]]
 
     def start(self):
-        self._started = time.monotonic()
+        self._shown = None
 
     def capture_array(self, name="main", wait=None):
-        time.sleep((self._started - time.monotonic()) % self._period)
-        try:
-            rgb = _view().read_bytes()
-        except FileNotFoundError:
-            time.sleep(wait)
-            raise TimeoutError from None
+        """As a camera does, it waits for a new picture and never gives one twice."""
+        deadline = time.monotonic() + wait
+        while time.monotonic() < deadline:
+            with suppress(FileNotFoundError):
+                if (written := _view().stat().st_mtime_ns) != self._shown:
+                    self._shown = written
+                    return self._in_order(_view().read_bytes())
+            time.sleep(0.005)
+        raise TimeoutError
+
+    def _in_order(self, rgb):
         frame = bytearray(len(rgb))
         for place, colour in enumerate(self._order):
             frame[place::3] = rgb["RGB".index(colour) :: 3]

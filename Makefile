@@ -1,9 +1,9 @@
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python
-INSTALL := $(VENV)/bin/uv pip install --quiet --native-tls --compile-bytecode --python $(PYTHON) --constraint constraints.txt
+INSTALL := $(VENV)/bin/uv pip install --quiet --compile-bytecode --python $(PYTHON) --constraint constraints.txt
 REAL_DEPS :=
 
-.PHONY: dataset dataset-check install test test-all lint bench
+.PHONY: dataset dataset-check install test real-deps test-real test-all lint bench
 .DEFAULT_GOAL := dataset
 
 # ARGS takes flags, as in: make dataset ARGS="--episodes 1000 --frames jpeg"
@@ -33,7 +33,9 @@ include $(sort $(wildcard infra/*.mk))
 test: $(VENV)/.dev
 	$(PYTHON) -m pytest --quiet --numprocesses 2 --dist worksteal
 
-test-real: $(VENV)/.dev $(REAL_DEPS)
+real-deps: $(VENV)/.dev $(REAL_DEPS)
+
+test-real: real-deps
 	$(PYTHON) -m pytest --quiet --numprocesses 2 --dist loadfile -m real --durations 15
 
 test-all: test test-real
@@ -43,3 +45,15 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+# Each benchmark at the usual size, then at ten times that.
+bench: real-deps
+	$(PYTHON) -m benchmarks.commands 100
+	$(PYTHON) -m benchmarks.commands 1000
+	$(PYTHON) benchmarks/gazebo.py 50
+	$(PYTHON) benchmarks/gazebo.py 500 --frames jpeg
+	$(PYTHON) benchmarks/assets.py 4
+	$(PYTHON) benchmarks/assets.py 40
+	$(PYTHON) benchmarks/reader.py 20
+	$(PYTHON) benchmarks/export.py 20
+	$(PYTHON) benchmarks/tracker.py 20

@@ -11,7 +11,10 @@ _ROOT = Path(__file__).parents[1]
 @cache
 def source_digest(*packages: str) -> str:
     files = sorted(
-        path for name in packages for path in (_ROOT / name).rglob("*") if path.suffix in (".py", ".urdf")
+        path
+        for name in packages
+        for path in (_ROOT / name).rglob("*")
+        if path.suffix in (".py", ".urdf", ".glsl")
     )
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 

@@ -21,13 +21,10 @@ def make_episodes(
     """Yields each number once its episode is safely in the shard."""
     driver, size = load_driver(planner.recipe.driver)
     with open_engine(planner.recipe.engine, size) as engine:
-        for first in range(0, len(numbers), engine.batch_size):
-            scenarios = [planner.scenario(n) for n in numbers[first : first + engine.batch_size]]
-            scenes = [scenario.layout.scene(planner.library) for scenario in scenarios]
-            engine.expect(scenes)
-            for scenario, scene in zip(scenarios, scenes, strict=True):
-                shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver, rescue))
-                yield scenario.index
+        for scenario in map(planner.scenario, numbers):
+            scene = scenario.layout.scene(planner.library)
+            shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver, rescue))
+            yield scenario.index
 
 
 def finished(shard: Shard) -> set[int]:

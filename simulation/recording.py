@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
+from ocelot_data import labels
 from ocelot_data.schema import Signals
 from ocelot_data.source import Source, relative_assets
 from ocelot_data.version import code_version
@@ -37,6 +38,9 @@ def record(
 ) -> tuple[Signals, memoryview]:
     writer = EpisodeWriter(scenario.length, recipe.frames)
     signals = rollout(engine, scenario, scene, writer.add_frame, driver, rescue)
+    if driver and rescue and (labels.untrue(signals) or labels.unseen(signals)):
+        # From the poses that this policy chose, the command no longer singles the target out.
+        return record(engine, recipe, scenario, scene, None)
     signals = replace(signals, metadata=signals.metadata | {"engine": recipe.engine, "driver": recipe.driver})
     return signals, writer.finish(signals)
 

@@ -10,7 +10,6 @@ from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import CancelledRun
 from prefect.runtime import flow_run
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
 
 from ocelot_data.errors import InputError
 from ocelot_data.shard import Odometer
@@ -22,6 +21,8 @@ from tasks.run import Run
 from tasks.supervisor import Launcher, split, supervise
 
 _POLL_S = 0.5
+_DASK_WORKERS_S = 600
+"""Workers may be waiting in a batch queue."""
 
 
 @task(name="shard", task_run_name="episodes {first} to {last}", cache_policy=NO_CACHE)
@@ -32,14 +33,22 @@ def run_shard(job: Job, launcher: Launcher, first: int, last: int) -> dict[int, 
     return failures
 
 
-def _task_runner(settings: Settings) -> TaskRunner[Any]:
+def _task_runner(stack: ExitStack, settings: Settings) -> tuple[TaskRunner[Any], int]:
+    """An open task runner, and how many shards it runs at once."""
     if not settings.dask:
-        return ThreadPoolTaskRunner(max_workers=settings.worker_count)
+        return stack.enter_context(ThreadPoolTaskRunner(settings.worker_count)), settings.worker_count
     try:
         from prefect_dask import DaskTaskRunner
+
+        runner = stack.enter_context(DaskTaskRunner(address=settings.dask, client_kwargs={"timeout": 10}))
+        runner.client.wait_for_workers(1, timeout=_DASK_WORKERS_S)
     except ImportError as error:
         raise InputError("`dask` needs Ocelot's `dask` extra; install it here and on the cluster") from error
-    return DaskTaskRunner(address=settings.dask)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"no Dask cluster at {settings.dask} ({error}); start a scheduler and workers"
+        ) from error
+    return runner, settings.workers or sum(runner.client.nthreads().values())
 
 
 def _cancelled() -> bool:
@@ -57,11 +66,8 @@ def collect_shards(run: Run) -> None:
     settings, odometer = run.settings, Odometer(run.workspace.shard)
     launcher = Launcher(settings, str(flow_run.id))
     with ExitStack() as stack:
-        runner = stack.enter_context(_task_runner(settings))
-        workers = settings.worker_count
-        if settings.dask:
-            workers = settings.workers or max(1, sum(runner.client.nthreads().values()))  # type: ignore[attr-defined]
-        else:
+        runner, workers = _task_runner(stack, settings)
+        if not settings.dask:
             launcher.starter()  # Builds a missing image once, not once for each shard.
         progress = stack.enter_context(Progress("Collecting", len(run.pending), settings.length))
         # Entered last, so cut first: the task runner waits for its tasks as it closes.
@@ -70,7 +76,7 @@ def collect_shards(run: Run) -> None:
         shards = split(job, workers)
         for shard in shards:
             span = {"first": shard.numbers[0], "last": shard.numbers[-1]}
-            future = runner.submit(run_shard, {"job": quote(shard), "launcher": quote(launcher), **span})
+            future = runner.submit(run_shard, {"job": shard, "launcher": launcher, **span})
             future.add_done_callback(lambda _, future=future: ended.put(future))
         left = len(shards)
         while left:

@@ -69,6 +69,7 @@ def _commit_stage(store: Store, stage: PipelineStage, settings: Settings) -> Non
             params.hash_info.value = params.hash_info.value | {k: v for k, v in used.items() if v != filed[k]}
         stage.commit()
         stage.dump(update_pipeline=False)
+        store.repo.scm_context.track_file([out.fs_path for out in stage.outs if not out.use_cache])
 
 
 def restore(store: Store, dataset: Path, source: Source, episodes: int) -> None:

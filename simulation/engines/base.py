@@ -1,7 +1,6 @@
 """The interface behind which every engine stands."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -29,14 +28,8 @@ class Observation:
 class Engine(ABC):
     """Draws the camera's whole view at `size` (width, height). A step lasts `rig.DT`."""
 
-    batch_size = 1
-    """How many scenes `expect` likes to be told of at a time."""
-
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
-
-    def expect(self, scenes: Sequence[Scene]) -> None:  # noqa: B027
-        """A hint that these scenes will be loaded next. It never changes a pixel."""
 
     @abstractmethod
     def load(self, scene: Scene, joint_pos: Pair, face_pos: np.ndarray) -> Observation:

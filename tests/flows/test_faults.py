@@ -9,8 +9,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from ocelot_data import Dataset
 from tests.support.datasets import make_dataset
-from tests.support.terminal import ROOT, digests, until
+from tests.support.terminal import ROOT, digests, free_port, until
 
 pytestmark = pytest.mark.real
 FLAGS = "collect --episodes 24 --seconds 5 --frames jpeg --workers 2"
@@ -92,8 +93,6 @@ def test_the_temporary_server_does_not_outlive_a_killed_run(terminal):
 
 
 def test_kills_in_the_merge_the_extension_and_the_push(served, undisturbed):
-    from ocelot_data import Dataset
-
     def killed(event, text, flags=FLAGS):
         served.run(
             f"{sys.executable} {ROOT}/tests/support/killed_at.py {event} {text} {flags}", -signal.SIGKILL
@@ -173,8 +172,6 @@ def test_episodes_that_keep_failing_end_the_run_in_a_state_of_its_own(served, pr
 
 
 def test_two_dask_workers_make_the_same_episodes(served, undisturbed):
-    from tests.support.terminal import free_port
-
     address = f"tcp://127.0.0.1:{free_port()}"
     served.start(f"dask scheduler --host {address} --no-dashboard --dashboard-address 127.0.0.1:0")
     quiet = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard --dashboard-address 127.0.0.1:0"

@@ -67,7 +67,7 @@ def test_the_lock_never_passes_a_run_with_flags_off_as_that_of_the_file(checkout
 
 def test_the_wheel_alone_collects_in_an_empty_folder(checkout, sound_dataset):
     uv, venv, empty = (
-        f"{sys.executable} -m uv --quiet --native-tls",
+        f"{sys.executable} -m uv --quiet",
         checkout.home / "venv",
         checkout.home / "empty",
     )

@@ -97,7 +97,6 @@ def test_depth_agrees_with_a_gazebo_depth_camera_within_1_percent_away_from_edge
     scenes = [scenario.layout.scene(planner.library) for scenario in scenarios]
     compared = []
     with DepthEngine((224, 224)) as engine:
-        engine.expect(scenes)
         for scenario, scene in zip(scenarios, scenes, strict=True):
             paths = scenario.face_positions()
             views = [engine.load(scene, scenario.layout.start_joint_pos, paths[0])]

@@ -3,9 +3,14 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
+from ocelot_data.gates.episode_gates import wrong_action
+from ocelot_data.labels import unseen, untrue
+from simulation.engines import open_engine
 from simulation.engines.blind import BlindEngine
 from simulation.planner import Planner
+from simulation.recording import record
 from simulation.rollout import rollout
+from simulation.scenario import Scenario
 from simulation.scoring import Scorecard, trial
 from simulation.settings import Recipe
 
@@ -56,8 +61,6 @@ class Bolting:
 
 
 def drive(library, label, velocity, rescue):
-    from simulation.engines import open_engine
-
     ((scenario, _),) = runs(library, label.__eq__, 1, seconds=4)
     return rollout(
         open_engine("planar"), scenario, scenario.layout.scene(library), None, Bolting(velocity), rescue
@@ -77,9 +80,19 @@ def test_stillness_is_judged_by_what_the_policy_asks_for_even_against_a_limit(li
 
 
 def test_while_a_policy_drives_the_oracle_labels_and_keeps_the_target_in_view(library):
-    from ocelot_data.gates.episode_gates import wrong_action
-    from ocelot_data.labels import unseen
-
     signals = drive(library, "track", (1, 0.5), rescue=True)
     assert (wrong_action(signals), unseen(signals)) == (None, None)
     assert (signals.executed_vel[signals.perturbed] == (1, 0.5)).all(axis=1).sum() > 10
+
+
+def test_an_episode_that_a_policy_would_make_false_is_driven_by_the_oracle(library):
+    """Seen at the picture's edge, perspective enlarges the further face until the two look alike."""
+    ((scenario, _),) = runs(library, "closest".__eq__, 1, seconds=2, faces={"count": (2, 2)})
+    fields = scenario.model_dump()
+    fields["layout"]["start_joint_pos"] = (0, 0)
+    for number, face in enumerate(fields["layout"]["faces"]):
+        face["motion"].update(kind="static", start=(2, 0, 1) if number == scenario.target else (2.5, 0.7, 1))
+    scenario = Scenario.model_validate(fields)
+    scene, engine, policy = scenario.layout.scene(library), open_engine("planar"), Bolting((-0.5, 0))
+    assert untrue(rollout(engine, scenario, scene, None, policy, rescue=True))
+    assert not untrue(record(engine, Recipe(frames="jpeg"), scenario, scene, policy)[0])

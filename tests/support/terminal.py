@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shlex
+import signal
 import socket
 import subprocess
 import sys
@@ -70,6 +71,8 @@ class Terminal:
             cwd=cwd or self.folder,
             env=self.env,
             text=True,
+            # A test run in the background would hand down an ignored Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -104,9 +107,9 @@ class Terminal:
         listed = docker.from_env().containers.list(all=True, filters={"label": "ocelot.run"}, sparse=True)
         return [c for c in listed if any(m["Source"].startswith(str(self.folder)) for m in c.attrs["Mounts"])]
 
-    def unfinished(self, output="dataset"):
+    def unfinished(self):
         """The episodes that a run has made but not yet merged."""
-        return list(self.folder.glob(f".{output}.work/shard/episodes/*.h5"))
+        return list(self.folder.glob("**/.*.work/shard/episodes/*.h5"))
 
 
 def free_port():

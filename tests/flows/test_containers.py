@@ -1,0 +1,150 @@
+"""Real Docker, Gazebo and `ocelot serve`."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+from itertools import islice
+
+import httpx
+import psutil
+import pytest
+
+from simulation.assets import builtin_folder
+from tasks.containers import connect
+from tasks.image import ensure_image
+from tests.support.datasets import make_dataset
+from tests.support.docker_base import use_base_image
+from tests.support.terminal import digests, free_port, until
+
+pytestmark = pytest.mark.real
+GAZEBO = "ocelot collect --engine gazebo --runner docker --workers 2 --episodes 16 --seconds 3 --frames jpeg"
+
+
+@pytest.fixture(autouse=True)
+def image(monkeypatch):
+    use_base_image(monkeypatch)
+    ensure_image(connect())
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    return digests(
+        make_dataset(tmp_path_factory.mktemp("calm") / "dataset", episodes=16, seconds=3, engine="gazebo")
+    )
+
+
+def test_planar_in_a_container_makes_the_same_bytes_from_a_library_with_an_awkward_path(
+    served, sound_dataset
+):
+    shutil.copytree(builtin_folder(), served.folder / "mes visages")
+    served.run(
+        "ocelot collect --runner docker --assets 'mes visages' --episodes 24 --seconds 1 --frames jpeg --no-push"
+    )
+    assert digests(served.folder / "dataset") == digests(sound_dataset)
+    assert not served.containers()
+
+
+def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undisturbed):
+    run = served.start(GAZEBO)
+    until(lambda: served.unfinished() and len(served.containers()) == 2, 200)
+    first, second = containers = served.containers()
+    for container in containers:
+        container.reload()
+        config, host = container.attrs["Config"], container.attrs["HostConfig"]
+        assert (host["NetworkMode"], host["Memory"], config["User"]) == (
+            "none",
+            3 << 30,
+            f"{os.getuid()}:{os.getgid()}",
+        )
+    assert len({name for c in containers for name in c.attrs["Config"]["Env"] if "GZ_PARTITION" in name}) == 2
+
+    inside = psutil.Process(first.attrs["State"]["Pid"])
+    until(lambda: [p for p in inside.children(recursive=True) if "gz" in p.name() or "ruby" in p.name()])[
+        0
+    ].kill()
+    second.kill()
+    until(
+        lambda: {c.id for c in served.containers()} - {first.id, second.id} and len(served.unfinished()) >= 6,
+        200,
+    )
+    assert run.poll() is None
+    run.kill()
+    run.communicate()
+    until(lambda: not served.containers() and not served.processes(), 15)
+
+    assert "Pushed" in served.run(GAZEBO)
+    assert digests(served.folder / "dataset") == undisturbed
+    assert not served.containers()
+
+
+@pytest.mark.parametrize("engine", ["planar", "gazebo --runner docker"])
+def test_the_robot_s_tracker_follows_a_slow_face(terminal, engine):
+    """A wrong sign on either axis would lose the face; standing still scores 20 degrees."""
+    (terminal.folder / "params.yaml").write_text(
+        "faces: {count: [1, 1], x_m: [1, 1.6], y_m: [-0.5, 0.5], z_m: [0.8, 1.2]}\n"
+        "motion: {kinds: linear_drift, speed_m_s: [0.05, 0.1]}\nlight: {ambient: [0.8, 0.8]}\n"
+    )
+    command = f"ocelot evaluate --policy haar --engine {engine} --episodes 8 --seconds 4 --workers 1 --json"
+    labels = json.loads(terminal.run(command))["labels"]
+    assert min(score["mean_error_deg"] or 99 for score in labels.values()) < 3
+
+
+def test_deployments_run_cancel_and_resume(terminal, undisturbed):
+    port = free_port()
+    server, api = terminal.start(f"ocelot serve --port {port}"), f"http://127.0.0.1:{port}/api"
+    assert any("UI is at" in line for line in islice(server.stdout, 5))
+    terminal.env["PREFECT_API_URL"] = api
+
+    def listed(kind, **query):
+        return httpx.post(f"{api}/{kind}/filter", json=query, timeout=60).raise_for_status().json()
+
+    listening = [
+        c.laddr.ip for p in terminal.processes() for c in p.net_connections() if c.status == "LISTEN"
+    ]
+    assert set(listening) == {"127.0.0.1"}
+    foreign = httpx.get(f"{api}/health", headers={"Origin": "http://elsewhere.invalid"})
+    assert "access-control-allow-origin" not in foreign.headers
+    deployments = {deployment["name"]: deployment for deployment in listed("deployments")}
+    assert deployments["production"]["parameters"] == {"episodes": 50000, "frames": "jpeg"}
+    form = deployments["planar"]["parameter_openapi_schema"]["properties"]
+    assert (form["episodes"]["type"], form["engine"]["enum"]) == ("integer", ["planar", "gazebo"])
+
+    terminal.run(
+        "prefect deployment run collect-dataset/gazebo -p episodes=16 -p seconds=3 -p frames=jpeg -p workers=2"
+    )
+    until(lambda: len(terminal.unfinished()) >= 2, 200)
+    (run,) = listed("flow_runs")
+    httpx.post(
+        f"{api}/flow_runs/{run['id']}/set_state", json={"state": {"type": "CANCELLING"}}
+    ).raise_for_status()
+    until(lambda: not terminal.containers(), 5)
+    until(
+        lambda: (
+            listed("flow_runs")[0]["state_name"] == "Cancelled" and not terminal.processes("prefect.engine")
+        )
+    )
+
+    terminal.run(f"prefect flow-run retry {run['id']}")
+    until(lambda: listed("flow_runs")[0]["state_name"] == "Completed", 200)
+    (dataset,) = terminal.folder.glob(f"datasets/{run['name']}-*/")
+    assert digests(dataset) == undisturbed
+    assert "(16 new)" not in listed("flow_runs")[0]["state"]["message"]
+    assert {"gates", "plots", "samples", "dvc-version"} <= {
+        artifact["key"] for artifact in listed("artifacts")
+    }
+    assert {"episodes 0 to 7", "episodes 8 to 15"} <= {task["name"] for task in listed("task_runs")}
+
+    terminal.run("prefect deployment run evaluate-policy/evaluate -p episodes=2 -p seconds=3 --watch")
+    (table,) = listed("artifacts", artifacts={"key": {"any_": ["evaluation"]}})
+    assert "| all | 2 |" in table["data"]
+
+    server.send_signal(signal.SIGTERM)
+    terminal.finish(server)
+    until(lambda: not terminal.processes(), 10)
+
+
+def test_a_port_in_use_is_refused(terminal):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in terminal.refused(f"ocelot serve --port {taken.getsockname()[1]}")

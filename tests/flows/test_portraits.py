@@ -1,0 +1,52 @@
+"""From a folder of photos to a pushed dataset."""
+
+import csv
+import html
+import shutil
+
+import httpx
+import pytest
+
+from ocelot_data.folder import Folder
+from tasks.artifacts import as_text
+from tests.support.terminal import ROOT, digests
+
+pytestmark = pytest.mark.real
+MARKUP = '<b>"x" & y</b>'
+FLAGS = "--assets faces --episodes 24 --seconds 1 --frames jpeg"
+
+
+def test_photos_make_datasets_on_both_engines_and_dvc_tracks_their_library(served, prefect_api):
+    photos = served.home / "photos"
+    photos.mkdir()
+    for number in range(30):
+        shutil.copy(ROOT / f"../shared/portraits/female/256/{number}.jpg", photos)
+    served.run(f"ocelot assets add {photos} faces")
+    assert "Left out `attribute`" in served.run(
+        f"ocelot collect {FLAGS} --output plain --engine gazebo --no-push"
+    )
+
+    with (photos / "attributes.csv").open("w", newline="") as sheet:
+        csv.writer(sheet).writerows(
+            [("file", MARKUP), *((f"{n}.jpg", "no" if n % 3 else "yes") for n in range(30))]
+        )
+    served.run(f"ocelot assets add {photos} faces")
+    assert "the assets (digest" in served.refused(
+        f"ocelot collect {FLAGS} --output plain --engine gazebo --no-push"
+    )
+    served.run(f"ocelot collect {FLAGS}")
+    commands = [
+        entry.cmd for entry in Folder(served.folder / "dataset").entries() if entry.label == "attribute"
+    ]
+    assert len(commands) == 3 and all(command.endswith(f"the person {MARKUP}") for command in commands)
+    page = (served.folder / "dataset-report.html").read_text()
+    assert MARKUP not in page and MARKUP in html.unescape(page)
+    query = {"artifacts": {"key": {"any_": ["commands"]}}, "sort": "CREATED_DESC"}
+    assert as_text(MARKUP) in httpx.post(f"{prefect_api}/artifacts/filter", json=query).json()[0]["data"]
+
+    clone = served.home / "clone"
+    served.run(f"sh -c 'git commit -qm data && git clone -q . {clone}'")
+    served.run("dvc pull", cwd=clone)
+    assert digests(clone / "faces", "**/*") == digests(served.folder / "faces", "**/*")
+    shutil.rmtree(served.folder / "faces")
+    assert "byte for byte" in served.run(f"ocelot replay {clone}/dataset 5")

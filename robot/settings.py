@@ -97,9 +97,16 @@ class Calibration(Settings):
     min_deg: float = Field(ge=0, le=180)
     centre_deg: float = Field(ge=0, le=180)
     max_deg: float = Field(default=180.0, ge=0, le=180)
-    direction: Literal[1, -1] = 1
+    direction: int = 1
     min_pulse_us: int = Field(default=500, ge=400, le=1400)
     max_pulse_us: int = Field(default=2400, ge=1600, le=2700)
+
+    @field_validator("direction")
+    @classmethod
+    def _a_sign(cls, direction: int) -> int:
+        if abs(direction) != 1:
+            raise ValueError("give 1 or -1")
+        return direction
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -162,7 +169,7 @@ def load(model: type[S], path: Path | None = None) -> S:
     """One node's settings from a ROS parameter file: by default `$ROBOT_PARAMS`, else the shipped one."""
     path = path or Path(os.environ.get("ROBOT_PARAMS", PARAMS))
     try:
-        document = YAML(typ="safe", pure=True).load(path.read_bytes()) or {}
+        document = YAML(typ="safe", pure=True).load(path.read_bytes())
         if not isinstance(document, dict):
             raise RobotError("it must map each node's name to its ros__parameters")
         sections: dict[str, dict[str, Any]] = {node: {} for node in NODES.values()}

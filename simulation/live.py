@@ -13,13 +13,13 @@ from simulation.engines.base import Observation
 from simulation.oracle import STILL
 from simulation.planner import Planner
 from simulation.sensor import SensorNoise
-from simulation.settings import Kicks, Motions, Recipe
+from simulation.settings import Recipe
 
-_RECIPE = Recipe(
-    seconds=30,
-    kicks=Kicks(enabled=False),
-    motion=Motions(kinds=("linear_drift", "sinusoidal", "random_walk")),
-)
+_RECIPE = {
+    "seconds": 30,
+    "kicks": {"enabled": False},
+    "motion": {"kinds": ["linear_drift", "sinusoidal", "random_walk"]},
+}
 
 
 class LiveWorld:
@@ -27,7 +27,7 @@ class LiveWorld:
 
     def __init__(self, settings: SimSettings) -> None:
         library = open_library([settings.assets])
-        planner = Planner(_RECIPE.model_copy(update={"seed": settings.seed}), library)
+        planner = Planner(Recipe.model_validate(_RECIPE | {"seed": settings.seed}), library)
         if settings.label not in planner.casting.labels:
             raise InputError(
                 f"no scene has the label {settings.label}; use {', '.join(planner.casting.labels)}"

@@ -42,6 +42,7 @@ def test_a_partial_file_keeps_the_other_defaults(tmp_path, text, encoding):
         (TrackerSettings, "tracker_node:\n  kp_pan: 1\n  kp_pan: 2", "line 3 .* duplicate key"),
         (TrackerSettings, "tracker_node:\n\tkp_pan: 1", "line 2 is not valid YAML"),
         (TrackerSettings, "- kp_pan", "must map"),
+        (ServoSettings, "", "must map"),  # a lost calibration must not fall back to the full travel
         (ServoSettings, "servo_node: {tilt: {centre_deg: 80}}", "tilt: centre_deg 80 must lie between"),
         (ServoSettings, "servo_node: {tilt: {channel: 0}}", "both 0"),
         (ServoSettings, "servo_node: {pan: {direction: 0}}", "pan.direction is 0"),

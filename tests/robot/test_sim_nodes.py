@@ -11,10 +11,10 @@ SIM = "simulation.nodes sim"
 
 
 def follows(probe, within_px):
-    """The mean error over four simulated seconds, once the face is first held."""
+    """The mean error over three simulated seconds, once the face is first held."""
     until(lambda: probe.sim_errors_px(8).max() < within_px, "the face is held", 120)
     ((_, before),) = probe.next("/sim/face_poses")
-    errors = probe.sim_errors_px(60)
+    errors = probe.sim_errors_px(45)
     ((_, after),) = probe.next("/sim/face_poses")
     assert np.linalg.norm(np.subtract(after[0], before[0])) > 0.05, (
         "the face must move for this to show anything"

@@ -63,12 +63,16 @@ def assert_statistics(statistics, sources):
         assert_numpys(figures, pixels, count)
 
 
+def psnr_without_noise(*pair):
+    return cv2.PSNR(*(cv2.resize(picture, (56, 56), interpolation=cv2.INTER_AREA) for picture in pair))
+
+
 def assert_shows(picture, frames, index):
-    """It is close to that frame, and closer than to a neighbour that looks different."""
-    psnr_db = cv2.PSNR(picture, frames[index])
-    assert psnr_db > LEAST_PSNR_DB
+    """It is close to that frame, and closer than to a neighbour that differs by more than sensor noise."""
+    assert cv2.PSNR(picture, frames[index]) > LEAST_PSNR_DB
     for other in frames[max(index - 1, 0) : index + 2]:
-        assert cv2.PSNR(other, frames[index]) > 35 or cv2.PSNR(picture, other) < psnr_db
+        if psnr_without_noise(other, frames[index]) < 38:
+            assert psnr_without_noise(picture, other) < psnr_without_noise(picture, frames[index])
 
 
 @pytest.mark.parametrize("split", SPLITS)

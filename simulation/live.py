@@ -46,7 +46,8 @@ class LiveWorld:
         self._show(self._engine.load(layout.scene(library), layout.start_joint_pos, self._paths[0]))
 
     def step(self, velocity: rig.Pair) -> None:
-        self._steps += 1
+        if self._steps or any(velocity):  # people wait for the first command, or they might be gone before it
+            self._steps += 1
         self.joint_vel = rig.admissible(self.joint_pos, velocity)
         self._show(self._engine.step(self.joint_vel, self._paths[self._steps % len(self._paths)]))
 

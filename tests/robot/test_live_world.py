@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from ocelot_data.errors import InputError
+from robot.settings import SimSettings
+from simulation.engines.blind import BlindEngine
+from simulation.live import LiveWorld
+
+
+@pytest.fixture(autouse=True)
+def no_pictures(monkeypatch):
+    monkeypatch.setattr("simulation.live.open_engine", lambda _, size: BlindEngine(size))
+    monkeypatch.setattr("simulation.live.SensorNoise", lambda *_: lambda frame: frame)
+
+
+def test_people_wait_for_the_first_command_then_move_for_ever_without_a_jump():
+    world = LiveWorld(SimSettings())
+    start = world.face_pos
+    world.step((0, 0))
+    assert np.array_equal(world.face_pos, start)
+    path = []
+    for step in range(1000):  # past the end of the planned path, and back to its start
+        world.step((0.0 if step else 0.1, 0.0))
+        path.append(world.face_pos[0])
+    strides = np.linalg.norm(np.diff(path, axis=0), axis=1)
+    assert strides.min() > 0 and strides.max() < 0.51 / 15
+
+
+@pytest.mark.parametrize(("label", "side"), [("person_left", 1), ("person_right", -1)])
+def test_the_face_that_the_command_means_comes_first(label, side):
+    for seed in range(3):
+        x, y, _ = LiveWorld(SimSettings(label=label, seed=seed)).face_pos.T
+        assert np.argmax(side * np.arctan2(y, x)) == 0 and len(x) > 1
+
+
+def test_an_empty_room_runs_and_an_unknown_label_is_named():
+    world = LiveWorld(SimSettings(label="absent"))
+    world.step((1, 0))
+    assert world.face_pos.shape == (0, 3) and world.joint_vel == (1, 0)
+    with pytest.raises(InputError, match=r"no scene has the label nobody; use .*closest"):
+        LiveWorld(SimSettings(label="nobody"))

@@ -12,8 +12,8 @@ $(GAZEBO)/.ready: infra/environment.yml
 	micromamba create --quiet --yes --prefix "$(CURDIR)/$(GAZEBO)" --file $<
 	touch $@
 
-sim-build: $(VENV)/.dev
+sim-build: $(VENV)/.installed
 	$(if $(BASE_IMAGE),OCELOT_BASE_IMAGE="$(BASE_IMAGE)") $(PYTHON) -m tasks.image
 
-sim-gui: $(VENV)/.dev $(if $(OCELOT_GAZEBO),,sim-env)
+sim-gui: $(VENV)/.installed $(if $(OCELOT_GAZEBO),,sim-env)
 	$(PYTHON) -m simulation.engines.gazebo.window $(if $(EPISODE),--episode $(EPISODE)) $(if $(SEED),--seed $(SEED))

@@ -28,7 +28,7 @@
   </plugin>
   <plugin filename="ImageDisplay" name="Camera">
     <gz-gui>
-      <title>What the robot sees</title>
+      <title>Camera</title>
       <property type="string" key="state">docked</property>
     </gz-gui>
     <topic>/camera/image_raw</topic>

@@ -50,7 +50,8 @@ def main(episodes: int, seconds: int) -> None:
                 f"{stage:9} {end - start:7.1f} s   orchestrator {own:5.0f} MB   largest child {child:4.0f} MB"
             )
         print(
-            f"in all {wall:.1f} s: {1000 * wall / episodes:.1f} ms an episode, {episodes * seconds * 15 / wall:,.0f} frames/s"
+            f"in all {wall:.1f} s: {1000 * wall / episodes:.1f} ms an episode, "
+            f"{episodes * seconds * 15 / wall:,.0f} frames/s"
         )
 
 

@@ -100,7 +100,10 @@ def _register(server: subprocess.Popen[bytes], address: str) -> None:
             within=timedelta(seconds=4 * _HEARTBEAT_S),
         )
         crash = ChangeFlowRunState(
-            state=StateType.CRASHED, message="No heartbeat. Retry the run to resume it."
+            name=None,
+            force=False,
+            state=StateType.CRASHED,
+            message="No heartbeat. Retry the run to resume it.",
         )
         automation = AutomationCore(name="Crash runs that fall silent", trigger=silence, actions=[crash])
         if not client.read_automations_by_name(automation.name):

@@ -32,7 +32,7 @@ def annotate(frame: np.ndarray, episode: Signals, step: int, caption: bool = Tru
         cv2.arrowedLine(picture, centre, tip, colour, 2, cv2.LINE_AA, tipLength=0.15)
     cv2.circle(picture, centre, 3, _ACTION, -1, cv2.LINE_AA)
     if caption:
-        picture[:24] //= 3
+        picture[:24] = picture[:24] // 3
         cv2.putText(
             picture, episode.cmd, (6, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA
         )

@@ -1,7 +1,7 @@
 """The two ways in which a frame is stored."""
 
 import io
-from typing import Literal
+from typing import Literal, cast
 
 import cv2
 import numpy as np
@@ -20,7 +20,10 @@ def encode(frame: np.ndarray, encoding: Encoding) -> bytes:
     """An RGB frame as a JPEG file, or as the zlib stream that HDF5's gzip filter reads."""
     if encoding == "jpeg":
         stored = io.BytesIO()
-        Image.fromarray(frame).save(stored, "JPEG", qtables=_JPEG_STEPS, subsampling="4:4:4")
+        # Pillow holds four bytes a pixel, and shares a buffer that already has them.
+        padded = cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
+        picture = Image.frombuffer("RGBX", frame.shape[1::-1], padded, "raw", "RGBX", 0, 1)
+        picture.save(stored, "JPEG", qtables=_JPEG_STEPS, subsampling="4:4:4")
         return stored.getvalue()
     return isal_zlib.compress(frame.data, 1)
 
@@ -28,7 +31,7 @@ def encode(frame: np.ndarray, encoding: Encoding) -> bytes:
 def decode(stored: bytes | np.ndarray, encoding: Encoding) -> np.ndarray:
     if encoding == "jpeg":
         return simplejpeg.decode_jpeg(stored, "RGB")
-    pixels = isal_zlib.decompress(memoryview(stored), bufsize=int(np.prod(FRAME_SHAPE)))
+    pixels = isal_zlib.decompress(cast(bytes, stored), bufsize=int(np.prod(FRAME_SHAPE)))
     return np.frombuffer(pixels, np.uint8).reshape(FRAME_SHAPE).copy()
 
 

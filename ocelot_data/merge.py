@@ -47,7 +47,7 @@ def link(source: Path, target: Path) -> None:
 
 
 def absorb(dataset: Folder, shard: Shard) -> None:
-    """Make a dataset of a run's shard, or extend one with it. After a kill, the same call finishes the job."""
+    """Make a dataset of a run's shard, or extend one with it. After a kill, call it again."""
     plan = shard.plan()
     source, fresh = plan.source, [e for e in shard.entries() if number(e.episode) < plan.episodes]
     files = [(entry, shard.path(entry.episode)) for entry in fresh]
@@ -71,7 +71,7 @@ def _extend(dataset: Folder, files: list[tuple[Entry, Path]], source: Source) ->
 
 
 def merge(output: Path, inputs: Sequence[Path]) -> Merged:
-    """A new dataset of the inputs' episodes, renumbered in order, without duplicates. The inputs stay as they are."""
+    """A new dataset of the inputs' episodes, renumbered in order, without duplicates."""
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise InputError(f"{output} already exists; merge into a new folder")
     if holder := next((path for path in inputs if output.resolve().is_relative_to(path.resolve())), None):
@@ -125,8 +125,8 @@ def _runs(inputs: Sequence[Path], output: Path) -> list[_Run]:
     for run in runs:
         if missing := [stem(n) for n in range(run.planned) if stem(n) not in run.episodes]:
             raise InputError(
-                f"{len(missing)} of the {run.planned} episodes of {run.name}'s run are missing, {missing[0]} first; "
-                "name every shard, run unfinished ones again, or `dvc pull`"
+                f"{len(missing)} of the {run.planned} episodes of {run.name}'s run are missing, "
+                f"{missing[0]} first; name every shard, run unfinished ones again, or `dvc pull`"
             )
     return runs
 
@@ -144,5 +144,5 @@ def _require_compatible(first: _Run, run: _Run) -> None:
     ours, theirs = ({name: r.sources[0].settings.get(name) for name in _MUST_AGREE} for r in (first, run))
     if differing := list(differences(theirs, ours)):
         raise InputError(
-            f"{run.name} differs from {first.name} in {', '.join(differing)}; collect both with the same values"
+            f"{run.name} differs from {first.name} in {', '.join(differing)}; collect both alike"
         )

@@ -12,7 +12,7 @@ from robot.rig import Pair
 
 @runtime_checkable
 class Policy(Protocol):
-    """A policy may also set `view_size` (width, height), to spare an engine from drawing more than it uses."""
+    """A policy may also set `view_size` (width, height), so that an engine draws no more than it uses."""
 
     def reset(self, command: str) -> None:
         """Forget what was seen and take a new language command."""

@@ -39,7 +39,7 @@ class Casting:
         if min(counts.values()) < needed:
             held = ", ".join(f"{count} in {split}" for split, count in counts.items())
             raise InputError(
-                f"a leak-free split needs {needed} or more {kind}s in each split, and the assets have {held}; "
+                f"a leak-free split needs {needed} or more {kind}s in each split, and there are {held}; "
                 f"import about {10 * needed} {kind}s in all, or mix in `--assets builtin`"
             )
 

@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+
 from ocelot_data.entry import describe
 from ocelot_data.statistics import Statistics, Tally, summarise, tally
 from simulation.planner import Planner
 from simulation.settings import Recipe
 
-_FRAME_BYTES = {"raw": 135_000, "jpeg": 19_000}
+_FRAME_BYTES = {"raw": 135_000, "jpeg": 17_500}
 """A little over the mean with the built-in assets."""
 _EPISODE_BYTES = 25_000
 _REHEARSED_FRAMES = 150_000
@@ -39,4 +41,4 @@ def forecast(planner: Planner, episodes: int) -> Forecast:
     entries, tallies = zip(
         *((describe("", signals, b""), tally(signals)) for signals in rehearsals), strict=True
     )
-    return Forecast(labels, splits, summarise(entries), Tally(sum(tallies)).coverage)
+    return Forecast(labels, splits, summarise(entries), Tally(np.sum(tallies, axis=0)).coverage)

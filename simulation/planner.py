@@ -95,7 +95,7 @@ class Planner:
         self, rng: np.random.Generator, group: strata.Group, faces: tuple[Face, ...]
     ) -> Layout | None:
         recipe, volume = self.recipe, (self.recipe.faces.x_m, self.recipe.faces.y_m, self.recipe.faces.z_m)
-        vacancy = None if faces else tuple(rng.uniform(*span) for span in volume)
+        vacancy = None if faces else rng.uniform(*np.transpose(volume)).tolist()
         positions = paths([face.motion for face in faces], recipe.length) if faces else np.array([[vacancy]])
         if (start := self._start(rng, group, positions[0])) is None:
             return None

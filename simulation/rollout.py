@@ -32,7 +32,7 @@ def rollout(
 ) -> Signals:
     """Run a scenario. The oracle labels every frame, and moves the camera unless a kick or `driver` does.
 
-    `on_frame` gets each dataset frame. With `rescue`, the oracle overrules a driver that would lose the target.
+    `on_frame` gets each dataset frame. With `rescue`, the oracle overrules a driver near the edge.
     """
     layout, paths = scenario.layout, scenario.face_positions()
     oracle = Oracle(scenario.gains)

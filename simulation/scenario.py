@@ -105,7 +105,7 @@ class Layout(Model):
         return sorted({finish.asset for finish in (*self.room.walls, self.room.floor, self.room.ceiling)})
 
     def scene(self, library: Library) -> Scene:
-        needed = {*self.background_ids, *(card.asset for card in (*self.faces, *self.distractors))}
+        needed = {*self.background_ids, *(f.asset for f in self.faces), *(d.asset for d in self.distractors)}
         if missing := sorted(needed - library.assets.keys()):
             raise InputError(
                 f"asset {missing[0]} is in none of the libraries; name its library with --assets"

@@ -16,7 +16,7 @@ from robot.rig import CAMERA_POSITION
 from simulation.model import Vector
 
 Extent = tuple[float, float, float, float]
-"""Left, top, right and bottom edges in metres from a card's anchor, as the camera sees it: x right, y down."""
+"""Left, top, right and bottom edges in metres from a card's anchor, as seen: x right, y down."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Light:
     ambient: float
 
     def gain(self, normal: Vector) -> float:
-        return self.ambient + self.sun * max(0.0, sum(n * s for n, s in zip(normal, self.to_sun, strict=True)))
+        return self.ambient + self.sun * max(
+            0.0, sum(n * s for n, s in zip(normal, self.to_sun, strict=True))
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,9 @@ def card_image(texture: Path) -> np.ndarray:
 
 
 def surface_image(texture: Path, size_m: tuple[float, float]) -> np.ndarray:
-    """A surface's picture, sRGB uint8: the texture at the surface's height, cut or mirrored to its width."""
+    """A surface's picture, sRGB uint8: the texture at full height, cut or mirrored to the width."""
     picture = _read(texture, cv2.IMREAD_COLOR, cv2.COLOR_BGR2RGB)
     width = round(picture.shape[0] * size_m[0] / size_m[1])
-    return cv2.copyMakeBorder(picture[:, :width], 0, 0, 0, max(0, width - picture.shape[1]), cv2.BORDER_REFLECT)
+    return cv2.copyMakeBorder(
+        picture[:, :width], 0, 0, 0, max(0, width - picture.shape[1]), cv2.BORDER_REFLECT
+    )

@@ -34,7 +34,7 @@ Span = tuple[float, float]
 
 class Faces(Model):
     count: Annotated[tuple[int, int], _between(1, 4)] = (1, 3)
-    head_m: float = Field(0.2, ge=0.05, le=0.5, description="Height of the face box")
+    head_m: float = Field(default=0.2, ge=0.05, le=0.5, description="Height of the face box")
     x_m: Annotated[Span, _between(0.4, 10)] = (1.0, 3.0)
     y_m: Annotated[Span, _between(-10, 10)] = (-1.0, 1.0)
     z_m: Annotated[Span, _between(0.3, 5)] = (0.5, 1.5)
@@ -58,8 +58,10 @@ class Lights(Model):
 
 
 class Rooms(Model):
-    wall_distance_m: float = Field(4.0, ge=2, le=16, description="The room is square, about the camera")
-    height_m: float = Field(3.0, ge=2, le=8)
+    wall_distance_m: float = Field(
+        default=4.0, ge=2, le=16, description="The room is square, about the camera"
+    )
+    height_m: float = Field(default=3.0, ge=2, le=8)
     tint: Annotated[Span, _between(0.05, 1)] = (0.3, 0.9)
     distractors: Annotated[tuple[int, int], _between(0, 8)] = (2, 6)
 
@@ -72,7 +74,7 @@ class Sensors(Model):
 class Gains(Model):
     kp: float = Field(gt=0, le=rig.RATE_HZ, description="1/s")
     cap: float = Field(gt=0, le=rig.PAN.max_velocity, description="rad/s")
-    deadband: float = Field(0.001, ge=0, le=0.05, description="rad")
+    deadband: float = Field(default=0.001, ge=0, le=0.05, description="rad")
 
 
 class Oracles(Model):
@@ -95,12 +97,14 @@ class Kicks(Model):
 class Recipe(Model):
     """With the assets and an episode's number, all that decides its bytes."""
 
-    seconds: float = Field(10.0, ge=0.2, le=600, description="Length of an episode")
-    seed: int = Field(0, ge=0, lt=2**63)
+    seconds: float = Field(default=10.0, ge=0.2, le=600, description="Length of an episode")
+    seed: int = Field(default=0, ge=0, lt=2**63)
     engine: EngineName = "planar"
-    frames: Encoding = Field("raw", description="raw is lossless; jpeg is a tenth of the size")
-    twins: bool = Field(True, description="Repeat some scenes under another command and target")
-    driver: str = Field("oracle", description="The policy that moves the camera while the oracle labels")
+    frames: Encoding = Field(default="raw", description="raw is lossless; jpeg is a tenth of the size")
+    twins: bool = Field(default=True, description="Repeat some scenes under another command and target")
+    driver: str = Field(
+        default="oracle", description="The policy that moves the camera while the oracle labels"
+    )
     faces: Faces = Faces()
     motion: Motions = Motions()
     light: Lights = Lights()
@@ -125,20 +129,20 @@ class Recipe(Model):
 class Settings(Recipe):
     """A run: the recipe, how many episodes to make of it, how, and where to put them."""
 
-    episodes: int = Field(100, ge=1, le=10_000_000)
+    episodes: int = Field(default=100, ge=1, le=10_000_000)
     assets: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)] = Field(
-        ("builtin",), description="Library folders to mix; `builtin` is the generated one"
+        default=("builtin",), description="Library folders to mix; `builtin` is the generated one"
     )
-    output: str = Field("dataset", description="The dataset's folder")
-    workers: int = Field(0, ge=0, le=4096, description="0 is one for each core")
+    output: str = Field(default="dataset", description="The dataset's folder")
+    workers: int = Field(default=0, ge=0, le=4096, description="0 is one for each core")
     runner: Literal["process", "docker"] = "process"
-    push: bool = Field(True, description="Version the dataset with DVC and push it")
-    remote: str = Field("", description="A DVC remote's name; empty is the default one")
-    dask: str = Field("", description="A Dask scheduler's address; empty runs on this machine")
-    gpu: bool = Field(False, description="Pass the GPUs through to Docker workers")
-    memory_gb: float = Field(3.0, ge=0.25, le=1024, description="A Docker worker's limit")
+    push: bool = Field(default=True, description="Version the dataset with DVC and push it")
+    remote: str = Field(default="", description="A DVC remote's name; empty is the default one")
+    dask: str = Field(default="", description="A Dask scheduler's address; empty runs on this machine")
+    gpu: bool = Field(default=False, description="Pass the GPUs through to Docker workers")
+    memory_gb: float = Field(default=3.0, ge=0.25, le=1024, description="A Docker worker's limit")
     timeout_s: float = Field(
-        0, ge=0, description="An episode's time limit; 0 is 60 s plus 10 times its length"
+        default=0, ge=0, description="An episode's time limit; 0 is 60 s plus 10 times its length"
     )
 
     @property

@@ -51,7 +51,8 @@ def evaluate(settings: Settings, video: Path | None = None, warn: Callable[[str]
             ):
                 for number, cause in failures.items():
                     raise InputError(f"episode {number} failed ({cause}); mend the policy or the engine")
-        trials, first_of_label = [], {}
+        trials = []
+        first_of_label: dict[str, Path] = {}
         for entry in shard.entries():
             first_of_label.setdefault(entry.label, shard.path(entry.episode))
             with EpisodeFile(shard.path(entry.episode)) as file:

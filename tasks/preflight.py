@@ -48,7 +48,7 @@ def absolute_assets(settings: Settings) -> tuple[str, ...]:
 
 
 def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
-    """What the output already holds of this run. Anything else there is refused, never overwritten or mixed."""
+    """What the output already holds of this run. Anything else there is refused."""
     if not dataset.exists():
         if dataset.root.exists() and (dataset.root.is_file() or any(dataset.root.iterdir())):
             raise InputError(f"{dataset.root} exists and is not a dataset; choose another --output")

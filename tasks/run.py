@@ -1,5 +1,6 @@
 """One collection, from the checks before it starts to the summary at its end. Knows nothing of Prefect."""
 
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,10 +47,13 @@ class Run:
         planner = preflight.prepare(settings)
         made_by = source(settings, planner, self.dataset.root)
         self._notes += [f"Left out `{label}`: {why}." for label, why in made_by.labels_left_out.items()]
-        if settings.push:
-            self._open_store(ShardPlan(source=made_by, episodes=settings.episodes))
+        plan = ShardPlan(source=made_by, episodes=settings.episodes)
+        if staged := _in_dvc_stage():
+            self._restore(plan)
         kept = preflight.kept_episodes(self.dataset, made_by, settings.episodes)
-        shard.begin(ShardPlan(source=made_by, episodes=settings.episodes))
+        shard.begin(plan)
+        if settings.push and not staged:
+            self.store = self._open_store()
         for remains in shard.folder.glob(f"episodes/.*{DRAFT_SUFFIX}"):
             remains.unlink()
         self.pending = sorted(set(range(settings.episodes)) - kept - finished(shard))
@@ -63,17 +67,18 @@ class Run:
         if self.store:
             self.store.require_remote()
 
-    def _open_store(self, plan: ShardPlan) -> None:
-        from tasks.store import Store, in_dvc_stage
-        from tasks.versioning import restore
+    def _open_store(self) -> "Store":
+        from tasks.store import Store
 
         store = Store(self.dataset.root, self.settings.remote)
         self._notes += store.notes
-        if in_dvc_stage():
-            restore(store, self.dataset.root, plan.source, plan.episodes)
-            self._notes.append("`dvc repro` records this dataset; `dvc push` uploads it.")
-        else:
-            self.store = store
+        return store
+
+    def _restore(self, plan: ShardPlan) -> None:
+        from tasks.versioning import restore
+
+        restore(self._open_store(), self.dataset.root, plan.source, plan.episodes)
+        self._notes.append("`dvc repro` records this dataset; `dvc push` uploads it.")
 
     def job(self, lifeline: Path) -> Job:
         return Job(
@@ -102,8 +107,9 @@ class Run:
         if self.verdict:
             figures, failed = self.verdict.statistics, self.verdict.failed
             lines.append(
-                f"Dataset  {_shown(self.dataset.root)}: {figures.episodes:,} episodes ({len(self.pending):,} new), "
-                f"{figures.frames:,} frames, {decimal(figures.bytes)}, in {time.monotonic() - self._started:.0f} s"
+                f"Dataset  {_shown(self.dataset.root)}: {figures.episodes:,} episodes "
+                f"({len(self.pending):,} new), {figures.frames:,} frames, {decimal(figures.bytes)}, "
+                f"in {time.monotonic() - self._started:.0f} s"
             )
             lines.append(f"Gates    {self.verdict.headline}" + "; nothing was pushed" * bool(failed))
             for gate in failed:
@@ -117,6 +123,11 @@ class Run:
             lines.append(f"Pushed   {version.md5} to {version.remote} ({version.files_pushed:,} files sent)")
             lines.append(f"Commit {_shown(version.pointer)} to Git to keep this version.")
         return "\n".join(lines)
+
+
+def _in_dvc_stage() -> bool:
+    """Under `dvc repro`, DVC itself records the output once this process ends."""
+    return "DVC_STAGE" in os.environ
 
 
 def _shown(path: Path) -> Path:

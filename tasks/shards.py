@@ -20,7 +20,7 @@ from tasks.progress import Progress
 from tasks.run import Run
 from tasks.supervisor import Launcher, split, supervise
 
-_POLL_S = 0.5
+_POLL_S = 1.0
 _DASK_WORKERS_S = 600
 """Workers may be waiting in a batch queue."""
 

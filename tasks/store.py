@@ -20,11 +20,6 @@ DEFAULT_REMOTE = "~/.local/share/ocelot/store"
 _SECRET_NAME = re.compile("secret|token|password|credential|key|connection_string", re.IGNORECASE)
 
 
-def in_dvc_stage() -> bool:
-    """Under `dvc repro`, DVC itself records the output once this process ends."""
-    return "DVC_STAGE" in os.environ
-
-
 class Store:
     """Opens the repository that holds `dataset`. `notes` says what had to be set up."""
 

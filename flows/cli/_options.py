@@ -1,4 +1,4 @@
-"""The flags that several commands share. One that is not given leaves its setting to the file or the default."""
+"""The flags that several commands share. One that is not given leaves its setting as it is."""
 
 from pathlib import Path
 from typing import Annotated

@@ -62,7 +62,8 @@ def replay(
         print(f"{result.episode} is reproduced byte for byte.")
     else:
         print(
-            f"{result.episode} {'matches, but for rounding' if result.matches else 'differs'}: signals by up to "
-            f"{result.largest_signal_difference:.2g}, worst frame {result.worst_psnr_db:.1f} dB."
+            f"{result.episode} {'matches, but for rounding' if result.matches else 'differs'}: "
+            f"signals by up to {result.largest_signal_difference:.2g}, "
+            f"worst frame {result.worst_psnr_db:.1f} dB."
         )
     raise typer.Exit(0 if result.matches else 1)

@@ -33,7 +33,8 @@ def evaluate(
     from simulation.settings_file import load_settings
     from tasks.evaluation import EPISODES, evaluate
 
-    settings = load_settings(**flags | {"episodes": episodes or EPISODES})
+    flags["episodes"] = episodes or EPISODES
+    settings = load_settings(**flags)
     scorecard = evaluate(settings, video, partial(print, file=sys.stderr))
     if as_json:
         print(json.dumps({"policy": driver, "engine": settings.engine} | scorecard.as_json(), indent=2))

@@ -3,13 +3,13 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
-from isal import isal_zlib
 
 from ocelot_data import labels
 from ocelot_data.entry import Entry, describe
-from ocelot_data.episode import EpisodeFile
+from ocelot_data.episode import DAMAGE, EpisodeFile
 from ocelot_data.gates import episode_gates
 from ocelot_data.schema import PlainSignals, Signals
 from ocelot_data.statistics import TALLY_SIZE, tally
@@ -33,15 +33,7 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
             signals = file.signals() if indexed else file.plain_signals()
             thumbnails = file.thumbnails()
         entry, faults = describe(path.stem, signals, content), judge(signals, thumbnails)
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        isal_zlib.error,
-    ) as error:
+    except DAMAGE as error:
         cause = "the file is missing" if isinstance(error, FileNotFoundError) else f"{error}"
         return Inspection(None, {"files": cause}, np.zeros(TALLY_SIZE, np.int32))
     if indexed and (column := disagreement(entry, indexed)):
@@ -66,6 +58,8 @@ def disagreement(found: Entry, indexed: Entry) -> str | None:
     if found.sha256 != indexed.sha256:
         return "checksum"
     for column, ours, theirs in zip(Entry._fields, found, indexed, strict=True):
-        if ours != theirs and not (isinstance(ours, float) and np.isclose(ours, theirs, equal_nan=True)):
+        if ours != theirs and not (
+            isinstance(ours, float) and np.isclose(ours, cast(float, theirs), equal_nan=True)
+        ):
             return column
     return None

@@ -14,7 +14,7 @@ from simulation.model import Vector
 from simulation.scene import Extent, Surface, card_image, surface_image
 
 OVERSAMPLING = 1.35
-"""Texels to a pixel. Averaging down to this, then sampling bilinearly, is close to averaging over the pixel."""
+"""Texels to a pixel. Averaging down to this, then sampling bilinearly, is near to a pixel's average."""
 LEVELS_PER_OCTAVE = 6
 _SURFACE_OVERSAMPLING = 1.5
 _SURFACE_TEXELS_MOST = 1024
@@ -79,7 +79,7 @@ class Plane:
         corner = (
             float(x @ self.corner),
             float(y @ self.corner),
-            abs(float(np.linalg.det([x, y, self.corner]))),
+            abs(float(np.cross(x, y) @ self.corner)),
         )
         return Plane((width, 0, 0), (0, height, 0), corner)
 

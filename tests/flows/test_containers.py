@@ -40,7 +40,8 @@ def test_planar_in_a_container_makes_the_same_bytes_from_a_library_with_an_awkwa
 ):
     shutil.copytree(builtin_folder(), served.folder / "mes visages")
     served.run(
-        "ocelot collect --runner docker --assets 'mes visages' --episodes 24 --seconds 1 --frames jpeg --no-push"
+        "ocelot collect --runner docker --assets 'mes visages' --no-push "
+        "--episodes 24 --seconds 1 --frames jpeg"
     )
     assert digests(served.folder / "dataset") == digests(sound_dataset)
     assert not served.containers()
@@ -112,7 +113,8 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
     assert (form["episodes"]["type"], form["engine"]["enum"]) == ("integer", ["planar", "gazebo"])
 
     terminal.run(
-        "prefect deployment run collect-dataset/gazebo -p episodes=16 -p seconds=3 -p frames=jpeg -p workers=2"
+        "prefect deployment run collect-dataset/gazebo "
+        "-p episodes=16 -p seconds=3 -p frames=jpeg -p workers=2"
     )
     until(lambda: len(terminal.unfinished()) >= 2, 200)
     (run,) = listed("flow_runs")

@@ -16,8 +16,10 @@ RUN micromamba create --quiet --yes --prefix /opt/gazebo --file /opt/environment
 
 # The caller's Python and wheels, so that an episode's bytes are the same inside and outside.
 ARG PYTHON=3.11 REQUIREMENTS
-RUN micromamba create --quiet --yes --prefix /opt/python --override-channels -c conda-forge python=${PYTHON} pip \
- && micromamba clean --quiet --yes --force-pkgs-dirs \
+# micromamba aborts on the root prefix that the clean above has emptied, so it gets a new one.
+RUN MAMBA_ROOT_PREFIX=/tmp/mamba micromamba create --quiet --yes --prefix /opt/python \
+      --override-channels -c conda-forge python=${PYTHON} pip \
+ && rm -rf /tmp/mamba \
  && python -m pip install --quiet --no-cache-dir ${REQUIREMENTS}
 
 COPY . /opt/ocelot

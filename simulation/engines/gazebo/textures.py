@@ -59,8 +59,9 @@ class TextureStore:
             shrunk = cv2.cvtColor(
                 cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2RGBA
             )
-            rimmed = cv2.copyMakeBorder(shrunk, *[_SURFACE_MARGIN] * 4, cv2.BORDER_REPLICATE)
-            x, y = _SURFACE_MARGIN / width, _SURFACE_MARGIN / height
+            rim = _SURFACE_MARGIN
+            rimmed = cv2.copyMakeBorder(shrunk, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
+            x, y = rim / width, rim / height
             self._write(key, _mipmaps(rimmed), (-x, -y, 1 + x, 1 + y))
         return self._written[key]
 

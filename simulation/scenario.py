@@ -98,7 +98,9 @@ class Layout(Model):
 
     @cached_property
     def id(self) -> str:
-        return hashlib.sha256(json.dumps(self.model_dump(), sort_keys=True).encode()).hexdigest()[:32]
+        """Blind to the last bits of a number, so that twins made on two processors still share it."""
+        rounded = json.loads(self.model_dump_json(), parse_float=lambda text: round(float(text), 6))
+        return hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     def background_ids(self) -> list[str]:

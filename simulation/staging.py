@@ -1,5 +1,6 @@
 """Placing and moving faces so that each command of a scene is true throughout."""
 
+import math
 from itertools import combinations, permutations
 
 import numpy as np
@@ -74,7 +75,7 @@ class Stage:
             start=start.tolist(),
             low=low.tolist(),
             high=np.minimum(self._high, low + 2 * roam_m).tolist(),
-            direction=(direction / np.linalg.norm(direction)).tolist(),
+            direction=(direction / math.hypot(*direction)).tolist(),
             speed_m_s=self._speeds[face],
             seed=int(self._rng.integers(2**31)),
         )

@@ -54,6 +54,8 @@ class ContainerWorker:
         self._memory_gb = memory_gb
         name = f"ocelot-{uuid.uuid4().hex[:16]}"
         environment = {"HOME": "/tmp", "GZ_PARTITION": name, "OCELOT_CACHE": str(builtin_folder().parent)}
+        # The same arithmetic as outside, to the last bit.
+        environment |= {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
         self._container = connect().containers.create(
             image,
             ["python", *python_arguments(job)],

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from simulation.assets import builtin_folder
+from simulation.assets.library import Manifest
 from tasks.containers import connect
 from tasks.image import ensure_image
 from tests.support.datasets import make_dataset
@@ -48,29 +49,23 @@ def test_planar_in_a_container_makes_the_same_bytes_from_a_library_with_an_awkwa
 
 
 def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undisturbed):
-    run = served.start(GAZEBO)
-    until(lambda: served.unfinished() and len(served.containers()) == 2, 200)
-    first, second = containers = served.containers()
-    for container in containers:
-        container.reload()
-        config, host = container.attrs["Config"], container.attrs["HostConfig"]
-        assert (host["NetworkMode"], host["Memory"], config["User"]) == (
-            "none",
-            3 << 30,
-            f"{os.getuid()}:{os.getgid()}",
-        )
-    assert len({name for c in containers for name in c.attrs["Config"]["Env"] if "GZ_PARTITION" in name}) == 2
-
-    inside = psutil.Process(first.attrs["State"]["Pid"])
-    until(lambda: [p for p in inside.children(recursive=True) if "gz" in p.name() or "ruby" in p.name()])[
-        0
-    ].kill()
-    second.kill()
-    until(
-        lambda: {c.id for c in served.containers()} - {first.id, second.id} and len(served.unfinished()) >= 6,
-        200,
+    run, seen = (
+        served.start(GAZEBO.replace("--workers 2 --episodes 16", "--workers 1 --episodes 1600")),
+        set(),
     )
-    assert run.poll() is None
+
+    def fresh_container_at_work():
+        (container,) = until(lambda: [c for c in served.containers() if c.id not in seen], 200)
+        made = len(served.unfinished())
+        until(lambda: len(served.unfinished()) > made + 1, 200)
+        seen.add(container.id)
+        container.reload()
+        return container
+
+    inside = psutil.Process(fresh_container_at_work().attrs["State"]["Pid"])
+    next(p for p in inside.children(recursive=True) if "lockstep" in " ".join(p.cmdline())).kill()
+    fresh_container_at_work().kill()
+    fresh_container_at_work()
     run.kill()
     run.communicate()
     until(lambda: not served.containers() and not served.processes(), 15)
@@ -81,15 +76,19 @@ def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undist
 
 
 @pytest.mark.parametrize("engine", ["planar", "gazebo --runner docker"])
-def test_the_robot_s_tracker_follows_a_slow_face(terminal, engine):
-    """A wrong sign on either axis would lose the face; standing still scores 20 degrees."""
+def test_the_robot_s_tracker_follows_a_slow_face(terminal, library, engine):
+    """Faces start near the picture's rim, and a wrong sign on either axis would lose them."""
+    shutil.copytree(builtin_folder(), terminal.folder / "frontal")
+    kept = [a for a in library.assets.values() if a.kind != "face" or a.notes["pose"] == "frontal"]
+    (terminal.folder / "frontal/library.json").write_text(Manifest(assets=kept).model_dump_json())
     (terminal.folder / "params.yaml").write_text(
-        "faces: {count: [1, 1], x_m: [1, 1.6], y_m: [-0.5, 0.5], z_m: [0.8, 1.2]}\n"
+        "assets: frontal\nfaces: {count: [1, 1], x_m: [1.5, 2], y_m: [-0.5, 0.5], z_m: [0.8, 1.2]}\n"
         "motion: {kinds: linear_drift, speed_m_s: [0.05, 0.1]}\nlight: {ambient: [0.8, 0.8]}\n"
     )
-    command = f"ocelot evaluate --policy haar --engine {engine} --episodes 8 --seconds 4 --workers 1 --json"
-    labels = json.loads(terminal.run(command))["labels"]
-    assert min(score["mean_error_deg"] or 99 for score in labels.values()) < 3
+    command = f"ocelot evaluate --policy haar --engine {engine} --episodes 5 --seconds 3.4 --workers 1 --json"
+    errors = [score["mean_error_deg"] for score in json.loads(terminal.run(command))["labels"].values()]
+    print(errors)
+    assert sum(error < 3 for error in errors if error) >= 2
 
 
 def test_deployments_run_cancel_and_resume(terminal, undisturbed):
@@ -116,6 +115,13 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
         "prefect deployment run collect-dataset/gazebo "
         "-p episodes=16 -p seconds=3 -p frames=jpeg -p workers=2"
     )
+    containers = until(lambda: len(found := terminal.containers()) == 2 and found, 200)
+    for container in containers:
+        container.reload()
+        config, host = container.attrs["Config"], container.attrs["HostConfig"]
+        assert (host["NetworkMode"], host["Memory"]) == ("none", 3 << 30)
+        assert config["User"] == f"{os.getuid()}:{os.getgid()}"
+    assert len({v for c in containers for v in c.attrs["Config"]["Env"] if "GZ_PARTITION" in v}) == 2
     until(lambda: len(terminal.unfinished()) >= 2, 200)
     (run,) = listed("flow_runs")
     httpx.post(

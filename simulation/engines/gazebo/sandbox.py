@@ -1,6 +1,7 @@
 """A scratch folder and the Gazebo processes that run in it. None of them outlives its owner."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -16,7 +17,10 @@ _SHADERS = {
 }
 # Reads process ids until the owner dies, however it dies, and then clears up.
 _KEEPER = 'kill -KILL $(cat); rm -rf -- "$0" || { sleep 1; rm -rf -- "$0"; }'
-_CHATTER = ("descriptor", "absl::InitializeLog", "Not allowed to force software")
+_CHATTER = re.compile(
+    r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software|XDG_RUNTIME"
+)
+"""Stack frames, and what every start prints."""
 
 
 class Sandbox:
@@ -63,7 +67,7 @@ class Sandbox:
     def last_words(self) -> str:
         """The end of the processes' output, on one line."""
         lines = (self.folder / "log").read_text(errors="replace").splitlines()
-        return " | ".join([line.strip() for line in lines if not any(word in line for word in _CHATTER)][-3:])
+        return " | ".join([line for line in lines if not _CHATTER.search(line)][-4:])
 
     def close(self) -> None:
         for process in (*self.processes, self._keeper):

@@ -49,10 +49,8 @@ def test_planar_in_a_container_makes_the_same_bytes_from_a_library_with_an_awkwa
 
 
 def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undisturbed):
-    run, seen = (
-        served.start(GAZEBO.replace("--workers 2 --episodes 16", "--workers 1 --episodes 1600")),
-        set(),
-    )
+    run = served.start(GAZEBO.replace("--workers 2 --episodes 16", "--workers 1 --episodes 1600"))
+    seen = set()
 
     def fresh_container_at_work():
         (container,) = until(lambda: [c for c in served.containers() if c.id not in seen], 200)
@@ -87,8 +85,7 @@ def test_the_robot_s_tracker_follows_a_slow_face(terminal, library, engine):
     )
     command = f"ocelot evaluate --policy haar --engine {engine} --episodes 5 --seconds 3.4 --workers 1 --json"
     errors = [score["mean_error_deg"] for score in json.loads(terminal.run(command))["labels"].values()]
-    print(errors)
-    assert sum(error < 3 for error in errors if error) >= 2
+    assert max(filter(None, errors)) < 2
 
 
 def test_deployments_run_cancel_and_resume(terminal, undisturbed):
@@ -113,7 +110,7 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
 
     terminal.run(
         "prefect deployment run collect-dataset/gazebo "
-        "-p episodes=16 -p seconds=3 -p frames=jpeg -p workers=2"
+        "-p episodes=64 -p seconds=3 -p frames=jpeg -p workers=2"
     )
     containers = until(lambda: len(found := terminal.containers()) == 2 and found, 200)
     for container in containers:
@@ -137,12 +134,12 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
     terminal.run(f"prefect flow-run retry {run['id']}")
     until(lambda: listed("flow_runs")[0]["state_name"] == "Completed", 200)
     (dataset,) = terminal.folder.glob(f"datasets/{run['name']}-*/")
-    assert digests(dataset) == undisturbed
-    assert "(16 new)" not in listed("flow_runs")[0]["state"]["message"]
+    assert undisturbed.items() < digests(dataset).items()
+    assert "(64 new)" not in listed("flow_runs")[0]["state"]["message"]
     assert {"gates", "plots", "samples", "dvc-version"} <= {
         artifact["key"] for artifact in listed("artifacts")
     }
-    assert {"episodes 0 to 7", "episodes 8 to 15"} <= {task["name"] for task in listed("task_runs")}
+    assert {"episodes 0 to 31", "episodes 32 to 63"} <= {task["name"] for task in listed("task_runs")}
 
     terminal.run("prefect deployment run evaluate-policy/evaluate -p episodes=2 -p seconds=3 --watch")
     (table,) = listed("artifacts", artifacts={"key": {"any_": ["evaluation"]}})

@@ -15,10 +15,10 @@ import httpx
 
 import infra
 from ocelot_data.errors import InputError
+from tasks import HEARTBEAT_S
 
 POOL = "ocelot"
 _PREFECT = [sys.executable, "-P", "-m", "prefect"]
-_HEARTBEAT_S = 30
 _START_S, _STOP_S = 180, 10
 
 
@@ -39,7 +39,6 @@ def serve(port: int) -> None:
         # The API starts programs, and by default would take orders from any page open in the browser.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": address,
         "PREFECT_WORKER_QUERY_SECONDS": "2",
-        "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(_HEARTBEAT_S),
     }
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
@@ -95,9 +94,13 @@ def _register(server: subprocess.Popen[bytes], address: str) -> None:
             after={"prefect.flow-run.heartbeat"},
             expect={"prefect.flow-run.*"},
             match={"prefect.resource.id": "prefect.flow-run.*"},
+            match_related={
+                "prefect.resource.role": "flow",
+                "prefect.resource.name": ["collect-dataset", "evaluate-policy"],
+            },
             for_each={"prefect.resource.id"},
             posture=Posture.Proactive,
-            within=timedelta(seconds=4 * _HEARTBEAT_S),
+            within=timedelta(seconds=4 * HEARTBEAT_S),
         )
         crash = ChangeFlowRunState(
             name=None,

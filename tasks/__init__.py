@@ -2,6 +2,9 @@
 
 import os
 
+HEARTBEAT_S = 30
+os.environ.setdefault("PREFECT_FLOWS_HEARTBEAT_FREQUENCY", str(HEARTBEAT_S))
+
 # Prefect and DVC report home, and cloud clients probe a metadata address, unless told not to.
 for _name, _value in {
     "DO_NOT_TRACK": "1",

@@ -1,9 +1,11 @@
 """Real Gazebo servers: what they depend on, how they fail and what they leave behind."""
 
+import ctypes
 import ipaddress
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -85,6 +87,14 @@ def test_a_dead_or_frozen_server_is_an_error_and_the_next_load_starts_another(mo
             assert np.array_equal(first_view(engine, scenario, scene).frame, expected.frame)
 
 
+def udp_device(process, fd):
+    """The device that another process's socket is tied to, through the system call pidfd_getfd."""
+    with open(os.pidfd_open(process.pid)) as handle:
+        borrowed = ctypes.CDLL(None).syscall(438, handle.fileno(), fd, 0)
+    with socket.socket(fileno=borrowed) as copy:
+        return copy.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
+
+
 def test_a_server_keeps_to_itself_and_dies_with_its_owner(tmp_path):
     script = (
         "from simulation.engines import open_engine; from tests.support.gazebo_scenes import *;"
@@ -96,13 +106,14 @@ def test_a_server_keeps_to_itself_and_dies_with_its_owner(tmp_path):
         assert owner.stdout.readline() == b"up\n"
         family = psutil.Process(owner.pid).children(recursive=True)
         servers = [process for process in family if "python" in process.name()]
-        listening = [socket.laddr.ip for process in servers for socket in process.net_connections("tcp")]
+        listening = [c.laddr.ip for process in servers for c in process.net_connections("tcp")]
+        devices = [udp_device(p, c.fd) for p in servers for c in p.net_connections("udp")]
         partitions = {process.environ()["GZ_PARTITION"] for process in servers}
         assert any(tmp_path.iterdir())
         servers[0].suspend()
         owner.kill()
         assert owner.stderr.read() == b""
-    assert listening
+    assert listening and set(devices) == {b"lo\0"}
     assert all(ipaddress.ip_address(address).is_loopback for address in listening)
     assert [partition[:5] for partition in partitions] == ["run7-"]
 

@@ -15,6 +15,7 @@ from functools import lru_cache
 from typing import Any
 
 from gz import sim8
+from loopback import confine_discovery
 from messages import message
 from native import Ogre, Subscription, loaded
 
@@ -98,6 +99,7 @@ def main(socket_fd: str, world: str, *arguments: str) -> None:
     fixture = sim8.TestFixture(world)
     fixture.on_pre_update(lockstep.before_step)
     fixture.finalize()
+    confine_discovery()
     fixture.server().run(True, 0, False)
 
 

@@ -9,6 +9,7 @@ import socket
 import sys
 from typing import Any
 
+from loopback import confine_discovery
 from messages import TRANSPORT, message
 
 DEADLINE_MS = 60_000
@@ -17,6 +18,7 @@ DEADLINE_MS = 60_000
 def main(socket_fd: str, world_name: str) -> None:
     boolean, entity, factory = map(message, ("boolean", "entity", "entity_factory"))
     node = importlib.import_module(f"gz.transport{TRANSPORT}").Node()
+    confine_discovery()
 
     def call(service: str, request: Any) -> None:
         path = f"/world/{world_name}/{service}"

@@ -9,7 +9,8 @@ from ocelot_data.schema import PlainSignals, Signals
 
 REPROJECTION_PX = 0.05
 ACTION_RAD_S = 1e-3
-_BLANK_LEVELS = 3
+_BLANK_STD = 0.5
+"""In levels, between blocks of 16 by 16 pixels, over which noise averages out."""
 _MOVED_PX = 4
 _FROZEN_SHARE = 0.2
 
@@ -23,13 +24,9 @@ def not_finite(episode: PlainSignals) -> str | None:
 
 def blank(thumbnails: list[np.ndarray]) -> str | None:
     """A frame with no more contrast than its noise."""
-    for step, picture in enumerate(thumbnails):
-        if (
-            cv2.meanStdDev(cv2.resize(picture, (14, 14), interpolation=cv2.INTER_AREA))[1].item()
-            < _BLANK_LEVELS / 6
-        ):
-            return f"frame {step} is blank"
-    return None
+    coarse = cv2.resize(np.concatenate(thumbnails), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    flat = coarse.reshape(len(thumbnails), -1).std(axis=1) < _BLANK_STD
+    return f"frame {flat.argmax()} is blank" if flat.any() else None
 
 
 def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:

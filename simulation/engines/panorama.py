@@ -15,6 +15,7 @@ from robot import rig
 from robot.camera import Camera
 from robot.rig import Pair
 from simulation.engines import textures
+from simulation.engines.cutout import UNIT_SQUARE, Cutout, blend
 from simulation.scene import Light, Surface
 
 _TILE = 128
@@ -34,16 +35,29 @@ def _grid_rays(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     return ((cx - u) / camera.fx).astype(single), ((cy - v[:, None]) / camera.fy).astype(single)
 
 
+def _rays(camera: Camera, columns: np.ndarray, rows: np.ndarray, yaw: float = 0) -> tuple[np.ndarray, ...]:
+    """The x, y and z of rays through texels that are counted from straight along `yaw`."""
+    bearing = yaw - columns / (_DENSITY * camera.fx)
+    return np.cos(bearing), np.sin(bearing), np.tan(-rows[:, None] / (_DENSITY * camera.fy))
+
+
+def _hits(basis: np.ndarray, *rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where rays meet a quad's plane, on its unit square. One that points away lands far outside."""
+    x, y, z = rays
+    u, v, w = (
+        (a * x + b * y).astype(np.float32) + (c * z).astype(np.float32) for a, b, c in np.linalg.inv(basis)
+    )
+    w = np.maximum(w, 1e-9)
+    return u / w, v / w
+
+
 @lru_cache(maxsize=700)
 def _lookups(planes: tuple[textures.Plane, ...], camera: Camera, column: int, row: int) -> list[tuple]:
     """For each plane that a tile shows: its number and `cv2.remap` tables into its texture."""
-    bearing = -(column * _TILE + np.arange(_TILE)) / (_DENSITY * camera.fx)
-    elevation = -(row * _TILE + np.arange(_TILE)[:, None]) / (_DENSITY * camera.fy)
-    rays = np.stack(np.broadcast_arrays(np.cos(bearing), np.sin(bearing), np.tan(elevation)), axis=-1)
+    rays = _rays(camera, column * _TILE + np.arange(_TILE), row * _TILE + np.arange(_TILE))
     found = []
     for number, plane in enumerate(planes):
-        hits = rays @ np.linalg.inv(plane.basis).T
-        unit = hits[..., :2] / np.maximum(hits[..., 2:], 1e-9)
+        unit = np.stack(_hits(plane.basis, *rays), axis=-1)
         if (inside := (np.abs(unit - 0.5) <= 0.5001).all(axis=-1)).any():
             texels = np.where(inside[..., None], unit * plane.texels(camera) + 0.5, -9).astype(np.float32)
             found.append((number, *cv2.convertMaps(texels, np.empty(0), cv2.CV_16SC2)))
@@ -59,7 +73,8 @@ class Panorama:
         ]
         self._texels = np.zeros((2 * self._half[1] * _TILE, 2 * self._half[0] * _TILE, 4), np.uint8)
 
-    def load(self, room: tuple[Surface, ...], light: Light) -> None:
+    def load(self, room: tuple[Surface, ...], light: Light, cards: list[Cutout]) -> None:
+        """The cards stand still, and are in order from far to near."""
         self._room, self._light = room, light
         # Measured from the first wall, a room's shape is the same however it is turned.
         self._yaw = math.atan2(room[0].across[0], -room[0].across[1]) if room else 0.0
@@ -67,14 +82,24 @@ class Panorama:
         self._first = round(self._yaw * self._per_rad[0] / _TILE) - self._half[0], -self._half[1]
         self._painted: set[tuple[int, int]] = set()
         self._lit: dict[int, np.ndarray] = {}
+        self._cards = [(card, self._bounds(card)) for card in cards]
+
+    def _texel_of(self, bearing: np.ndarray, elevation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x = (self._yaw - bearing) * self._per_rad[0] - self._first[0] * _TILE
+        return x, elevation * -self._per_rad[1] - self._first[1] * _TILE
+
+    def _bounds(self, card: Cutout) -> list[int]:
+        """The texels x0, y0, x1, y1 that hold a card, whose top and bottom bulge where it is nearest."""
+        x, y, z = card.basis @ UNIT_SQUARE
+        columns, rows = self._texel_of(np.arctan2(y, x), np.arctan2(z, [np.hypot(x, y), [card.range_m] * 4]))
+        return [int(columns.min()), int(rows.min()), int(columns.max()) + 2, int(rows.max()) + 2]
 
     def view(self, joint_pos: Pair) -> np.ndarray:
         """The room as the camera sees it, with a fourth channel that means nothing."""
         pan, tilt = joint_pos
         left, up = _grid_rays(self._camera)
         forward, rise = math.cos(tilt) + up * math.sin(tilt), up * math.cos(tilt) - math.sin(tilt)
-        x = (self._yaw - pan - np.arctan2(left, forward)) * self._per_rad[0] - self._first[0] * _TILE
-        y = np.arctan(rise / np.hypot(left, forward)) * -self._per_rad[1] - self._first[1] * _TILE
+        x, y = self._texel_of(pan + np.arctan2(left, forward), np.arctan(rise / np.hypot(left, forward)))
         spans = (
             range(int(low) // _TILE, int(high + 1) // _TILE + 1)
             for low, high, *_ in map(cv2.minMaxLoc, (x, y))
@@ -102,3 +127,21 @@ class Panorama:
                 )
                 self._lit[number] = textures.lit(unlit, (red, green, blue))
             cv2.remap(self._lit[number], tables[0], tables[1], cv2.INTER_LINEAR, tile, cv2.BORDER_TRANSPARENT)
+        for card, (x0, y0, x1, y1) in self._cards:
+            columns = range(max(x0, column * _TILE), min(x1, (column + 1) * _TILE))
+            rows = range(max(y0, row * _TILE), min(y1, (row + 1) * _TILE))
+            if columns and rows:
+                self._paint_card(card, columns, rows)
+
+    def _paint_card(self, card: Cutout, columns: range, rows: range) -> None:
+        texture = card.texture()
+        rays = _rays(
+            self._camera,
+            np.add(columns, self._first[0] * _TILE),
+            np.add(rows, self._first[1] * _TILE),
+            self._yaw,
+        )
+        u, v = _hits(np.array(card.basis), *rays)
+        x, y = u * texture.shape[1] - 0.5, v * texture.shape[0] - 0.5
+        patch = self._texels[rows.start : rows.stop, columns.start : columns.stop]
+        blend(cv2.remap(texture, x, y, cv2.INTER_LINEAR), patch)

@@ -8,7 +8,8 @@ import cv2
 import pytest
 
 from ocelot_data.folder import Folder
-from tests.support.terminal import ROOT, digests, until
+from tests.support.terminal import ROOT, digests
+from tests.support.waiting import until
 
 SMALL = "--episodes 24 --seconds 1 --frames jpeg"
 
@@ -23,7 +24,7 @@ def test_collect_in_an_empty_folder_sets_up_checks_and_pushes(terminal, sound_da
         "the cache should be a link"
     )
     assert "<h2>Gates</h2>" in (terminal.folder / "dataset-report.html").read_text()
-    until(lambda: not terminal.processes(), 5)
+    until(lambda: not terminal.processes(), timeout_s=5)
 
 
 def test_more_episodes_extend_a_dataset_and_anything_else_is_refused(served, sound_dataset):

@@ -17,7 +17,8 @@ from tasks.containers import connect
 from tasks.image import ensure_image
 from tests.support.datasets import make_dataset
 from tests.support.docker_base import use_base_image
-from tests.support.terminal import digests, free_port, until
+from tests.support.terminal import digests, free_port
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 GAZEBO = "ocelot collect --engine gazebo --runner docker --workers 2 --episodes 16 --seconds 3 --frames jpeg"
@@ -53,9 +54,9 @@ def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undist
     seen = set()
 
     def fresh_container_at_work():
-        (container,) = until(lambda: [c for c in served.containers() if c.id not in seen], 200)
+        (container,) = until(lambda: [c for c in served.containers() if c.id not in seen], timeout_s=200)
         made = len(served.unfinished())
-        until(lambda: len(served.unfinished()) > made + 1, 200)
+        until(lambda: len(served.unfinished()) > made + 1, timeout_s=200)
         seen.add(container.id)
         container.reload()
         return container
@@ -66,7 +67,7 @@ def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undist
     fresh_container_at_work()
     run.kill()
     run.communicate()
-    until(lambda: not served.containers() and not served.processes(), 15)
+    until(lambda: not served.containers() and not served.processes(), timeout_s=15)
 
     assert "Pushed" in served.run(GAZEBO)
     assert digests(served.folder / "dataset") == undisturbed
@@ -112,19 +113,19 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
         "prefect deployment run collect-dataset/gazebo "
         "-p episodes=64 -p seconds=3 -p frames=jpeg -p workers=2"
     )
-    containers = until(lambda: len(found := terminal.containers()) == 2 and found, 200)
+    containers = until(lambda: len(found := terminal.containers()) == 2 and found, timeout_s=200)
     for container in containers:
         container.reload()
         config, host = container.attrs["Config"], container.attrs["HostConfig"]
         assert (host["NetworkMode"], host["Memory"]) == ("none", 3 << 30)
         assert config["User"] == f"{os.getuid()}:{os.getgid()}"
     assert len({v for c in containers for v in c.attrs["Config"]["Env"] if "GZ_PARTITION" in v}) == 2
-    until(lambda: len(terminal.unfinished()) >= 2, 200)
+    until(lambda: len(terminal.unfinished()) >= 2, timeout_s=200)
     (run,) = listed("flow_runs")
     httpx.post(
         f"{api}/flow_runs/{run['id']}/set_state", json={"state": {"type": "CANCELLING"}}
     ).raise_for_status()
-    until(lambda: not terminal.containers(), 5)
+    until(lambda: not terminal.containers(), timeout_s=5)
     until(
         lambda: (
             listed("flow_runs")[0]["state_name"] == "Cancelled" and not terminal.processes("prefect.engine")
@@ -132,7 +133,7 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
     )
 
     terminal.run(f"prefect flow-run retry {run['id']}")
-    until(lambda: listed("flow_runs")[0]["state_name"] == "Completed", 200)
+    until(lambda: listed("flow_runs")[0]["state_name"] == "Completed", timeout_s=200)
     (dataset,) = terminal.folder.glob(f"datasets/{run['name']}-*/")
     assert undisturbed.items() < digests(dataset).items()
     assert "(64 new)" not in listed("flow_runs")[0]["state"]["message"]
@@ -147,7 +148,7 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
 
     server.send_signal(signal.SIGTERM)
     terminal.finish(server)
-    until(lambda: not terminal.processes(), 10)
+    until(lambda: not terminal.processes(), timeout_s=10)
 
 
 def test_a_port_in_use_is_refused(terminal):

@@ -11,7 +11,8 @@ import pytest
 
 from ocelot_data import Dataset
 from tests.support.datasets import make_dataset
-from tests.support.terminal import ROOT, digests, free_port, until
+from tests.support.terminal import ROOT, digests, free_port
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 FLAGS = "collect --episodes 24 --seconds 5 --frames jpeg --workers 2"
@@ -42,7 +43,7 @@ def assert_whole(terminal, undisturbed, output):
     assert "Pushed" in output and digests(terminal.folder / "dataset") == undisturbed
     assert set(undisturbed.values()) <= set(digests(terminal.store, "**/*").values())
     assert not list(terminal.folder.glob("**/*.partial"))
-    until(lambda: not terminal.processes(), 5)
+    until(lambda: not terminal.processes(), timeout_s=5)
 
 
 def state_of_last_run(api):
@@ -75,7 +76,7 @@ def test_a_stopped_run_takes_its_workers_along_and_resumes(served, undisturbed, 
         httpx.post(address, json={"state": {"type": "CANCELLING"}}).raise_for_status()
     else:
         run.send_signal(getattr(signal, stop))
-    until(lambda: not served.processes("simulation.worker"), 5)
+    until(lambda: not served.processes("simulation.worker"), timeout_s=5)
     assert "Traceback" not in run.communicate(timeout=60)[0] and run.returncode != 0
     until(lambda: state_of_last_run(prefect_api)[1] in ("Crashed", "Cancelled"))
     kept = sum(path.stem < "ep_000024" for path in served.unfinished())
@@ -89,7 +90,7 @@ def test_the_temporary_server_does_not_outlive_a_killed_run(terminal):
     assert terminal.processes("temporary_server")
     run.kill()
     run.communicate()
-    until(lambda: not terminal.processes(), 10)
+    until(lambda: not terminal.processes(), timeout_s=10)
 
 
 def test_kills_in_the_merge_the_extension_and_the_push(served, undisturbed):
@@ -155,7 +156,7 @@ def test_a_disk_that_fills_up(served, undisturbed):
     assert digests(served.folder / "dataset") == undisturbed
     holder.kill()
     holder.communicate()
-    until(lambda: not served.processes(), 5)
+    until(lambda: not served.processes(), timeout_s=5)
 
 
 def test_episodes_that_keep_failing_end_the_run_in_a_state_of_its_own(served, prefect_api):

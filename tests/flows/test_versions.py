@@ -10,7 +10,8 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from tests.support.terminal import ROOT, digests, free_port, until
+from tests.support.terminal import ROOT, digests, free_port
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 SMALL = "--episodes 24 --seconds 1 --frames jpeg"

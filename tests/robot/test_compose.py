@@ -9,8 +9,9 @@ from contextlib import contextmanager
 import pytest
 
 from simulation.assets import builtin_folder
-from tests.support.bench import Bench, joint_pos, until
+from tests.support.bench import Bench, joint_pos
 from tests.support.ros import ROOT, Probe, own_domain
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 COMPOSE = [ROOT / ".envs/compose/bin/docker-compose", "--file", ROOT / "compose.yaml"]

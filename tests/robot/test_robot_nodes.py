@@ -10,9 +10,10 @@ import psutil
 import pytest
 
 from robot import rig
-from tests.support.bench import BEHIND, Bench, joint_pos, until
+from tests.support.bench import BEHIND, Bench, joint_pos
 from tests.support.devices.Adafruit_PureIO import Chip
 from tests.support.ros import running_nodes
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 CAMERA, TRACKER, SERVO, VISUALIZER = (

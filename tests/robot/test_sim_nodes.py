@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.support.bench import until
 from tests.support.ros import running_nodes
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 SIM = "simulation.nodes sim"

@@ -12,7 +12,8 @@ from ocelot_data.annotation import write_video
 from robot import sources, views
 from robot.errors import RobotError
 from robot.settings import CameraSettings
-from tests.support.bench import DEVICES, show, until
+from tests.support.bench import DEVICES, show
+from tests.support.waiting import until
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 

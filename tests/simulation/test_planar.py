@@ -108,3 +108,25 @@ def test_the_sensor_adds_its_brightness_and_fresh_noise_to_each_frame():
     first, second = (noise(np.full((224, 224, 3), 100, np.uint8)).astype(float).ravel() for _ in range(2))
     assert (first.mean(), first.std()) == pytest.approx((88, 0.015 * 255), abs=0.06)
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.02
+
+
+@pytest.mark.parametrize(("x", "seen"), [(1.5, [255, 0, 0]), (2.5, [0, 255, 0])])
+def test_a_distractor_hides_only_a_face_behind_it(card, x, seen):
+    scene = Scene(EVEN, (), (card("green", (0, 255, 0, 255)),), ((card("red", (255, 0, 0, 255)), (x, 0, 1)),))
+    assert open_engine("planar").load(scene, (0, 0), np.array([[2, 0, 1.0]])).frame[112, 112].tolist() == seen
+
+
+@given(x=st.floats(1, 3.5), y=st.floats(-3, 3), z=st.floats(0.3, 2), offset=st.floats(-0.15, 0.15))
+def test_a_card_covers_the_same_pixels_as_a_distractor_and_as_a_face(card, x, y, z, offset):
+    picture = np.zeros((256, 256, 4), np.uint8)
+    picture[20:236, 20:140] = 255
+    shape, position = card("flag", picture), np.array([x, y, z])
+    pose = tuple(np.add(rig.aim(position), offset).tolist())
+    fixed = (
+        open_engine("planar").load(Scene(EVEN, (), (), ((shape, (x, y, z)),)), pose, np.empty((0, 3))).frame
+    )
+    a, b = (cv2.moments(frame[..., 0]) for frame in (fixed, show([shape], [position], pose)))
+    assert a["m00"] == pytest.approx(b["m00"], rel=0.02)
+    assert [a[m] / a["m00"] for m in ("m10", "m01")] == pytest.approx(
+        [b[m] / b["m00"] for m in ("m10", "m01")], abs=0.15
+    )

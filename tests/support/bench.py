@@ -19,19 +19,11 @@ from simulation.scene import Card, Light
 from simulation.settings import Recipe
 from simulation.staging import extents
 from tests.support.devices.Adafruit_PureIO import Chip
+from tests.support.waiting import until
 
 DEVICES = Path(__file__).with_name("devices")
 BEHIND = (-2.0, 0.0, 1.0)
 CENTRES_DEG = 90, 135
-
-
-def until(condition, what, timeout_s=60.0):
-    """Wait for a true value, and return it."""
-    deadline = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what() if callable(what) else what}"
-        time.sleep(0.02)
-    return value
 
 
 def sg90_deg(pulse_us):

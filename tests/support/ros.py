@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from robot import rig
-from tests.support.bench import DEVICES, until
+from tests.support.bench import DEVICES
+from tests.support.waiting import until
 
 ROOT = Path(__file__).parents[2]
 ROS_PYTHON = ROOT / ".envs/ros/bin/python"

@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -17,14 +16,6 @@ import psutil
 from simulation.assets import builtin_folder
 
 ROOT = Path(__file__).parents[2]
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return found
 
 
 def digests(folder, pattern="episodes/*.h5"):

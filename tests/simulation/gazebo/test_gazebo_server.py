@@ -20,9 +20,9 @@ from simulation.engines import open_engine
 from simulation.engines.base import EngineError
 from simulation.engines.gazebo import engine as gazebo_engine
 from simulation.engines.gazebo import server
-from tests.support.bench import until
 from tests.support.datasets import make_dataset
 from tests.support.gazebo_scenes import film, first_view, planned
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 
@@ -89,7 +89,7 @@ def test_a_dead_or_frozen_server_is_an_error_and_the_next_load_starts_another(mo
 
 def udp_device(process, fd):
     """The device that another process's socket is tied to, through the system call pidfd_getfd."""
-    with open(os.pidfd_open(process.pid)) as handle:
+    with os.fdopen(os.pidfd_open(process.pid)) as handle:
         borrowed = ctypes.CDLL(None).syscall(438, handle.fileno(), fd, 0)
     with socket.socket(fileno=borrowed) as copy:
         return copy.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)

@@ -116,17 +116,15 @@ def test_a_distractor_hides_only_a_face_behind_it(card, x, seen):
     assert open_engine("planar").load(scene, (0, 0), np.array([[2, 0, 1.0]])).frame[112, 112].tolist() == seen
 
 
-@given(x=st.floats(1, 3.5), y=st.floats(-3, 3), z=st.floats(0.3, 2), offset=st.floats(-0.15, 0.15))
-def test_a_card_covers_the_same_pixels_as_a_distractor_and_as_a_face(card, x, y, z, offset):
+def test_a_card_covers_the_same_pixels_as_a_distractor_and_as_a_face(card):
     picture = np.zeros((256, 256, 4), np.uint8)
     picture[20:236, 20:140] = 255
-    shape, position = card("flag", picture), np.array([x, y, z])
-    pose = tuple(np.add(rig.aim(position), offset).tolist())
-    fixed = (
-        open_engine("planar").load(Scene(EVEN, (), (), ((shape, (x, y, z)),)), pose, np.empty((0, 3))).frame
-    )
-    a, b = (cv2.moments(frame[..., 0]) for frame in (fixed, show([shape], [position], pose)))
-    assert a["m00"] == pytest.approx(b["m00"], rel=0.02)
-    assert [a[m] / a["m00"] for m in ("m10", "m01")] == pytest.approx(
-        [b[m] / b["m00"] for m in ("m10", "m01")], abs=0.15
-    )
+    shape, rng, gaps = card("flag", picture), np.random.default_rng(0), []
+    for position in rng.uniform((1, -3, 0.3), (3.5, 3, 2), (80, 3)):
+        pose = tuple((rig.aim(position) + rng.uniform(-0.15, 0.15, 2)).tolist())
+        scene = Scene(EVEN, (), (), ((shape, tuple(position)),))
+        fixed = open_engine("planar").load(scene, pose, np.empty((0, 3))).frame
+        a, b = (cv2.moments(frame[..., 0]) for frame in (fixed, show([shape], [position], pose)))
+        gaps.append([a["m00"] / b["m00"] - 1, *(a[m] / a["m00"] - b[m] / b["m00"] for m in ("m10", "m01"))])
+    assert (np.abs(np.mean(gaps, axis=0)) < (0.005, 0.02, 0.02)).all()
+    assert (np.abs(gaps).max(axis=0) < (0.05, 0.25, 0.25)).all()

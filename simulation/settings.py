@@ -100,7 +100,7 @@ class Recipe(Model):
     seconds: float = Field(default=10.0, ge=0.2, le=600, description="Length of an episode")
     seed: int = Field(default=0, ge=0, lt=2**63)
     engine: EngineName = "planar"
-    frames: Encoding = Field(default="raw", description="raw is lossless; jpeg is a tenth of the size")
+    frames: Encoding = Field(default="raw", description="raw is lossless; jpeg is an eighth of the size")
     twins: bool = Field(default=True, description="Repeat some scenes under another command and target")
     driver: str = Field(
         default="oracle", description="The policy that moves the camera while the oracle labels"

@@ -73,7 +73,7 @@ def require_space(needs: dict[Path, int], settings: Settings) -> None:
         existing = next(path for path in (folder, *folder.parents) if path.exists())
         wanted[existing.stat().st_dev] += size
         if (needed := wanted[existing.stat().st_dev]) > (free := shutil.disk_usage(existing).free):
-            remedy = "use --frames jpeg (a seventh of the size), " * (settings.frames == "raw")
+            remedy = "use --frames jpeg (an eighth of the size), " * (settings.frames == "raw")
             raise InputError(
                 f"this run needs {decimal(needed)} on the disk of {folder}, and {decimal(free)} is free; "
                 f"{remedy}ask for fewer --episodes, or free some space"

@@ -196,7 +196,7 @@ def test_split_lists_that_were_edited(dataset_copy, dropped, added):
 @pytest.mark.parametrize(
     ("gate", "settings"),
     [
-        ("coverage", {"kicks": {"enabled": False}, "seconds": 0.6}),
+        ("coverage", {"kicks": {"enabled": False}, "seconds": 1}),
         ("action_std", {"oracle": {"normal": {"kp": 4, "cap": 0.3}, "slow": {"kp": 2, "cap": 0.2}}}),
         ("idle", {"oracle": {"normal": {"kp": 14, "cap": 6}}, "kicks": {"gap_s": (1, 1)}, "seconds": 4}),
     ],

@@ -8,7 +8,7 @@ the commands and the oracle's actions which face is meant and how to turn to it.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -159,7 +159,7 @@ def recolour(picture: np.ndarray) -> np.ndarray:
 
 
 def crops(
-    data: Dataset, labels: dict[str, tuple[np.ndarray, ...]]
+    data: Dataset, labels: Mapping[str, tuple[np.ndarray, ...]]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Without end: warped crops about the faces and props of a random frame, and from anywhere in it."""
     while True:
@@ -276,11 +276,12 @@ def main() -> None:
         parser.error(f"cannot write {args.output}; name a .onnx file in a folder that exists")
     try:
         data = Dataset(args.dataset, "train")
-        episodes = {name: data.signals(number) for number, name in enumerate(data.names)}
+        stored = [data.signals(number) for number in range(len(data.names))]
     except InputError as error:
         parser.error(str(error))
-    if not episodes or not all(isinstance(episode, Signals) for episode in episodes.values()):
-        parser.error(f"{args.dataset} has no train episodes with face boxes; run `ocelot collect`")
+    episodes = {name: e for name, e in zip(data.names, stored, strict=True) if isinstance(e, Signals)}
+    if not episodes or len(episodes) < len(stored):
+        parser.error(f"{args.dataset} needs train episodes, all with face boxes; run `ocelot collect`")
     attributes = sorted({name for episode in episodes.values() for known in cast(episode) for name in known})
     labels = {name: (face_labels(e, attributes), distractor_px(e)) for name, e in episodes.items()}
 

@@ -66,7 +66,8 @@ def deployment(work: Path, episodes: int, seed: int) -> None:
         )
     try:
         assert server.stdout and server.stdout.readline()
-        run = f"prefect deployment run collect-dataset/planar -p episodes={episodes} -p seed={seed} -p frames=jpeg"
+        run = "prefect deployment run collect-dataset/planar "
+        run += f"-p episodes={episodes} -p seed={seed} -p frames=jpeg"
         timed(
             f"env PREFECT_API_URL=http://127.0.0.1:{port}/api {run} --watch",
             work,

@@ -8,7 +8,7 @@ ROBOT_REQUIREMENTS := $(addprefix infra/robot-,requirements.txt sim-requirements
 
 .envs/ros/.ready: $(ROBOT_REQUIREMENTS) | $(VENV)/.dev
 	$(VENV)/bin/python -m venv --clear --without-pip .envs/ros
-	$(VENV)/bin/uv pip install --quiet --native-tls --compile-bytecode --python .envs/ros $(addprefix -r ,$(ROBOT_REQUIREMENTS))
+	$(VENV)/bin/uv pip install --quiet --compile-bytecode --python .envs/ros $(addprefix -r ,$(ROBOT_REQUIREMENTS))
 	touch $@
 
 .envs/compose/bin/docker-compose:

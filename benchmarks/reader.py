@@ -1,6 +1,6 @@
 """Random frame reads in one thread, with the files in the page cache. Needs `make lerobot-env`.
 
-Ours is a freshly opened reader, so its first look at each file is counted. LeRobot reads the same episodes
+Our first epoch includes the reader's first look at each file. LeRobot reads the same episodes
 as its own writer stores them, after a warm-up. h5py reads the same frames under its automatic chunks with
 gzip, from files that are already open, and fetches no labels. Last, an index of 50,000 episodes is opened.
 
@@ -88,12 +88,13 @@ def main() -> None:
         }
         for path, (rival, theirs) in rivals.items():
             dataset = Dataset(path)
-            ours = rates(dataset.__getitem__, len(dataset), len(dataset))
-            wall, cpu = ours / theirs
-            print(
-                f"{path.name}: {ours[0]:.0f} frames/s ({ours[1]:.0f} by CPU time); {rival}: {theirs[0]:.0f} "
-                f"({theirs[1]:.0f}); {wall:.1f}x ({cpu:.1f}x)"
-            )
+            for epoch in ("first", "second"):
+                ours = rates(dataset.__getitem__, len(dataset), len(dataset))
+                wall, cpu = ours / theirs
+                print(
+                    f"{path.name}, {epoch} epoch: {ours[0]:.0f} frames/s ({ours[1]:.0f} by CPU time); "
+                    f"{rival}: {theirs[0]:.0f} ({theirs[1]:.0f}); {wall:.1f}x ({cpu:.1f}x)"
+                )
         open_large(Folder(jpeg), scratch / "large")
     print(f"load {os.getloadavg()[0]:.1f}")
 

@@ -4,6 +4,7 @@ HDF5 needs longer to open a file than a frame needs to decode, and a shuffled ep
 for every frame. So HDF5 is asked once where things lie, and from then on plain reads fetch them.
 """
 
+import os
 import struct
 from dataclasses import dataclass
 from functools import cache
@@ -45,8 +46,7 @@ class Offsets:
     def rows(self, file: FileIO, name: str, steps: range) -> np.ndarray:
         place, row = _row(name, self.faces)
         rows = np.empty(len(steps), row)
-        file.seek(self.arrays.item(place) + steps.start * row.itemsize)
-        file.readinto(rows)  # type: ignore[arg-type]
+        os.preadv(file.fileno(), [rows], self.arrays.item(place) + steps.start * row.itemsize)  # type: ignore[list-item]
         return rows
 
     def frame(self, file: FileIO, step: int) -> np.ndarray:
@@ -64,8 +64,7 @@ def _row(name: str, faces: int) -> tuple[int, np.dtype]:
 
 
 def _read(file: FileIO, start: int, size: int) -> bytes:
-    file.seek(start)
-    return file.read(size)
+    return os.pread(file.fileno(), size, start)
 
 
 def _element(file: FileIO, reference: int) -> bytes:
@@ -74,7 +73,7 @@ def _element(file: FileIO, reference: int) -> bytes:
     while True:
         number, size = _HEAP_OBJECT.unpack(_read(file, place, _HEAP_OBJECT.size))
         if (number, size) == (wanted, length):
-            return file.read(size)
+            return _read(file, place + _HEAP_OBJECT.size, size)
         if number in (0, wanted):
             raise ValueError("a frame is not where the file says")
         place += _HEAP_OBJECT.size + (size + 7) // 8 * 8

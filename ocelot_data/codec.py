@@ -25,7 +25,8 @@ def encode(frame: np.ndarray, encoding: Encoding) -> bytes:
         picture = Image.frombuffer("RGBX", frame.shape[1::-1], padded, "raw", "RGBX", 0, 1)
         picture.save(stored, "JPEG", qtables=_JPEG_STEPS, subsampling="4:4:4")
         return stored.getvalue()
-    return isal_zlib.compress(frame.data, 1)
+    # At levels 1 and 2, about one frame in 10,000 gets other bytes when the stack lies at another address.
+    return isal_zlib.compress(frame.data, 3)
 
 
 def decode(stored: bytes | np.ndarray, encoding: Encoding) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all."""
 
+import glob
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,11 @@ def atomically(path: Path) -> Iterator[Path]:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def drafts(path: Path) -> list[Path]:
+    """What attempts at making this path have left beside it, and no neighbour's."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{DRAFT_SUFFIX}"))
 
 
 def write_text(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_data.atomic import DRAFT_SUFFIX, atomically
+from ocelot_data.atomic import DRAFT_SUFFIX, atomically, drafts
 from ocelot_data.entry import Entry, number, stem
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
@@ -92,7 +92,7 @@ def merge(output: Path, inputs: Sequence[Path]) -> Merged:
 
 
 def _create(root: Path, files: list[tuple[Entry, Path]], sources: list[Source], extensible: bool) -> None:
-    for remains in root.parent.glob(f".{root.name}.*{DRAFT_SUFFIX}"):
+    for remains in drafts(root):
         shutil.rmtree(remains)
     with atomically(root) as draft:
         folder = Folder(draft)

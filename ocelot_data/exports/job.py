@@ -1,7 +1,6 @@
 """What every export does: choose episodes, read only sound ones, and appear whole or not at all."""
 
 import fcntl
-import glob
 import io
 import json
 import os
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ocelot_data import codec
-from ocelot_data.atomic import DRAFT_SUFFIX, atomically
+from ocelot_data.atomic import atomically, drafts
 from ocelot_data.entry import Entry, describe
 from ocelot_data.episode import DAMAGE, EpisodeFile
 from ocelot_data.errors import InputError
@@ -98,7 +97,7 @@ def drafting(folder: Folder, output: Path) -> Iterator[Path]:
     try:
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise InputError(f"{output} already exists; export into a new folder")
-        for remains in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{DRAFT_SUFFIX}"):
+        for remains in drafts(target):
             with _claimed(remains, output):
                 shutil.rmtree(remains)
         with atomically(target) as draft:

@@ -87,3 +87,11 @@ def test_a_merge_overwrites_nothing_and_needs_every_file(dataset_copy, sound_dat
     shutil.rmtree(dataset_copy / "episodes")
     with pytest.raises(InputError, match="24 of the 24"):
         merge(tmp_path / "all", [dataset_copy])
+
+
+def test_a_merge_clears_its_own_leftovers_and_not_a_neighbour_s(sound_dataset, tmp_path):
+    own, neighbours = tmp_path / ".all[1].0123abcd.partial", tmp_path / ".all[1].v2.0123abcd.partial"
+    own.mkdir()
+    neighbours.mkdir()
+    merge(tmp_path / "all[1]", [sound_dataset])
+    assert (own.exists(), neighbours.exists()) == (False, True)

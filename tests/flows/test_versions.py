@@ -130,14 +130,11 @@ def s3(tmp_path):
 
 
 def test_s3_push_and_pull_with_no_credential_in_sight(served, s3, sound_dataset, prefect_api):
-    served.env |= {
-        "AWS_ACCESS_KEY_ID": "ocelot-test",
-        "AWS_SECRET_ACCESS_KEY": "wrong-" + SECRET,
-        "AWS_MAX_ATTEMPTS": "1",
-    }
+    served.env |= {"AWS_ACCESS_KEY_ID": "ocelot-test", "AWS_SECRET_ACCESS_KEY": "wrong-" + SECRET}
+    # One upload at a time: among parallel ones, SeaweedFS 4.18 drops its own connection and answers 500.
     served.run(
         "sh -c 'git init -q && dvc init -q && dvc remote add -d cloud s3://data/ocelot && "
-        f"dvc remote modify cloud endpointurl {s3}'"
+        f"dvc remote modify cloud endpointurl {s3} && dvc remote modify cloud jobs 1'"
     )
     said = served.refused(f"ocelot collect {SMALL}")
     assert "cannot write to the DVC remote s3://data/ocelot" in said and not served.unfinished()

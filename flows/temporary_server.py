@@ -3,15 +3,22 @@
 Prefect's own launcher starts it only when the flow begins, and leaves it behind after a kill.
 """
 
+import asyncio
+import gc
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from ocelot_data.atomic import atomically
+from simulation.cache import cache_folder
 
 
 @contextmanager
@@ -33,6 +40,20 @@ def temporary_server() -> Iterator[str]:
         yield f"http://127.0.0.1:{port}/api"
 
 
+def _make_database(path: Path) -> None:
+    """Migrating an empty database takes longer than the rest of the start, so the result is kept."""
+    import prefect
+    from prefect.server.database import provide_database_interface
+
+    blank = cache_folder() / f"prefect-{prefect.__version__}.db"
+    with suppress(OSError):
+        shutil.copyfile(blank, path)
+        return
+    asyncio.run(provide_database_interface().create_db())
+    with suppress(OSError, sqlite3.Error), atomically(blank) as draft, closing(sqlite3.connect(path)) as made:
+        made.execute("VACUUM INTO ?", [str(draft)])
+
+
 def _serve(listener: int) -> None:
     home = tempfile.mkdtemp(prefix="ocelot-prefect-")
 
@@ -48,11 +69,14 @@ def _serve(listener: int) -> None:
         "PREFECT_HOME": home,
         "PREFECT_SERVER_UI_ENABLED": "false",
         "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+        "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     }
     try:
         import uvicorn
         from prefect.server.api.server import create_app
 
+        _make_database(Path(home, "prefect.db"))
         server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error"))
         server.run([socket.socket(fileno=listener)])
     finally:
@@ -61,4 +85,5 @@ def _serve(listener: int) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # Collecting during the imports would take a fifth of the start.
     _serve(int(sys.argv[1]))

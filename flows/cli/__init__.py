@@ -1,6 +1,7 @@
 """The `ocelot` command. Each module imports its heavy dependencies only when its command runs."""
 
 import errno
+import gc
 import importlib
 import pkgutil
 import sys
@@ -24,6 +25,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports and large indexes make many objects and no garbage.
     try:
         build_app()()
     except Exception as error:

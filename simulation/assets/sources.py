@@ -9,11 +9,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import platformdirs
-
 from ocelot_data.errors import InputError
 from simulation.assets.library import MANIFEST, Asset, Library, read_manifest
 from simulation.assets.lookalikes import Lookalikes
+from simulation.cache import cache_folder
 
 BUILTIN = "builtin"
 _PACKAGE = Path(__file__).parent
@@ -26,7 +25,7 @@ def _generator_digest() -> str:
 
 def builtin_folder() -> Path:
     """The built-in library's folder. One process makes it while any others wait."""
-    cache = Path(os.environ.get("OCELOT_CACHE") or platformdirs.user_cache_dir("ocelot")).absolute()
+    cache = cache_folder()
     folder = cache / f"builtin-{_generator_digest()}"
     if (folder / MANIFEST).exists():
         return folder

@@ -1,0 +1,10 @@
+"""The folder of what Ocelot makes once for a machine, and can make again."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("OCELOT_CACHE") or platformdirs.user_cache_dir("ocelot")).absolute()

@@ -14,7 +14,6 @@ from dvc.exceptions import NotDvcRepoError
 from dvc.repo import Repo
 
 from ocelot_data.errors import InputError
-from ocelot_data.parallel import cores
 
 DEFAULT_REMOTE = "~/.local/share/ocelot/store"
 """Outside every checkout, so that each clone on the machine finds it."""
@@ -34,8 +33,6 @@ class Store:
             except NotDvcRepoError:
                 self.repo = self._initialise(dataset.parent)
             self.remote = remote or self.repo.config["core"].get("remote") or self._add_default_remote()
-        # DVC would hash on half of the cores, and at most four.
-        self.repo.fs.hash_jobs = self.repo.config["core"].get("checksum_jobs") or cores()
         remotes = self.repo.config["remote"]
         if self.remote.lower() not in remotes:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,8 @@ def _output(store: Store, path: Path) -> Output | None:
 def publish(store: Store, dataset: Path, settings: Settings) -> Version:
     """Track the dataset and the libraries in its repository, then push them. Repeating it costs little."""
     libraries = [path for path in map(Path, absolute_assets(settings)) if _ours_to_track(store, path)]
+    # DVC would hash on half of the cores, and at most four.
+    store.repo.fs.hash_jobs = store.repo.config["core"].get("checksum_jobs") or settings.local_workers
     with store.explained("DVC could not record the dataset", "it is kept; mend that and run this again"):
         for library in libraries:
             store.repo.add(str(library))
@@ -45,8 +48,25 @@ def publish(store: Store, dataset: Path, settings: Settings) -> Version:
             (stage,) = store.repo.add(str(dataset))
             out, pointer = stage.outs[0], Path(stage.path)
     with store.explained(f"the push to {store.url} failed", "the dataset is kept; run this again to push it"):
-        pushed = store.repo.push([str(path) for path in (dataset, *libraries)], remote=store.remote)
+        pushed = _copy_ahead(store, out, settings.local_workers)
+        pushed += store.repo.push([str(path) for path in (dataset, *libraries)], remote=store.remote)
     return Version(out.hash_info.value, pointer, store.redacted(store.url), pushed)
+
+
+def _listing(store: Store, out: Output) -> dict[str, str]:
+    """The md5 of each file in a tracked folder."""
+    listing = Path(store.repo.cache.local.oid_to_path(out.hash_info.value)).read_bytes()
+    return {item["relpath"]: item["md5"] for item in json.loads(listing)}
+
+
+def _copy_ahead(store: Store, out: Output, threads: int) -> int:
+    """Fill a remote that is a folder, to which `push` would copy one file at a time. Returns how many."""
+    remote, cache = store.repo.cloud.get_remote(store.remote), store.repo.cache.local
+    if remote.fs.protocol != "local" or remote.worktree:
+        return 0
+    objects, md5s = remote.odb, dict.fromkeys(_listing(store, out).values())
+    with ThreadPoolExecutor(min(threads, remote.fs.jobs)) as pool:
+        return sum(pool.map(lambda md5: objects.add(cache.oid_to_path(md5), cache.fs, md5), md5s))
 
 
 def _ours_to_track(store: Store, library: Path) -> bool:
@@ -78,8 +98,7 @@ def restore(store: Store, dataset: Path, source: Source, episodes: int) -> None:
     cache = store.repo.cache.local
     if dataset.exists() or not (out and out.hash_info and cache.exists(out.hash_info.value)):
         return
-    listing = json.loads(Path(cache.oid_to_path(out.hash_info.value)).read_bytes())
-    files = {item["relpath"]: Path(cache.oid_to_path(item["md5"])) for item in listing}
+    files = {name: Path(cache.oid_to_path(md5)) for name, md5 in _listing(store, out).items()}
     if METADATA not in files or not all(map(Path.exists, files.values())):
         return
     old = Metadata.model_validate_json(files[METADATA].read_bytes())

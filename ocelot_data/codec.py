@@ -1,6 +1,7 @@
 """The two ways in which a frame is stored."""
 
 import io
+from collections.abc import Callable
 from typing import Literal, cast
 
 import cv2
@@ -16,17 +17,24 @@ _JPEG_STEPS = [[11] * 64, [12] * 64]
 to keep every frame above 34 dB."""
 
 
-def encode(frame: np.ndarray, encoding: Encoding) -> bytes:
-    """An RGB frame as a JPEG file, or as the zlib stream that HDF5's gzip filter reads."""
-    if encoding == "jpeg":
+def encoder(encoding: Encoding) -> Callable[[np.ndarray], bytes]:
+    """Turns RGB frames, one at a time, into JPEG files or the zlib streams that HDF5's gzip filter reads."""
+    if encoding == "raw":
+        # At levels 1 and 2, about one frame in 10,000 gets other bytes if the stack lies elsewhere.
+        return lambda frame: isal_zlib.compress(frame.data, 3)
+    # Pillow holds four bytes a pixel, and shares a buffer that already has them.
+    padded = np.empty((*FRAME_SHAPE[:2], 4), np.uint8)
+    picture = Image.frombuffer("RGBX", FRAME_SHAPE[1::-1], padded, "raw", "RGBX", 0, 1)
+
+    def to_jpeg(frame: np.ndarray) -> bytes:
+        # OpenCV would answer another shape with a new buffer, and leave the last frame in this one.
+        if cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA, padded) is not padded:
+            raise ValueError(f"a frame is {frame.shape} {frame.dtype}, not {FRAME_SHAPE} uint8")
         stored = io.BytesIO()
-        # Pillow holds four bytes a pixel, and shares a buffer that already has them.
-        padded = cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA)
-        picture = Image.frombuffer("RGBX", frame.shape[1::-1], padded, "raw", "RGBX", 0, 1)
         picture.save(stored, "JPEG", qtables=_JPEG_STEPS, subsampling="4:4:4")
         return stored.getvalue()
-    # At levels 1 and 2, about one frame in 10,000 gets other bytes when the stack lies at another address.
-    return isal_zlib.compress(frame.data, 3)
+
+    return to_jpeg
 
 
 def decode(stored: bytes | np.ndarray, encoding: Encoding) -> np.ndarray:

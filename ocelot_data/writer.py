@@ -20,7 +20,7 @@ class EpisodeWriter:
         self._buffer = io.BytesIO()
         self._file = h5py.File(self._buffer, "w")
         self._count = 0
-        self._encoding = encoding
+        self._encoding, self._encode = encoding, codec.encoder(encoding)
         if encoding == "raw":
             shape = codec.FRAME_SHAPE
             self._chunks = self._file.create_dataset(
@@ -30,7 +30,7 @@ class EpisodeWriter:
             self._jpegs = np.empty(length, h5py.vlen_dtype(np.uint8))
 
     def add_frame(self, frame: np.ndarray) -> None:
-        stored = codec.encode(frame, self._encoding)
+        stored = self._encode(frame)
         if self._encoding == "raw":
             self._chunks.write_direct_chunk((self._count, 0, 0, 0), stored)
         else:

@@ -7,6 +7,7 @@ when they first come into view, from lookup tables that serve every room of the 
 import math
 from functools import cache, lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from robot.camera import Camera
 from robot.rig import Pair
 from simulation.engines import textures
 from simulation.engines.cutout import UNIT_SQUARE, Cutout, blend
+from simulation.model import Vector
 from simulation.scene import Light, Surface
 
 _TILE = 128
@@ -51,16 +53,30 @@ def _hits(basis: np.ndarray, *rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return u / w, v / w
 
 
+class _Piece(NamedTuple):
+    """The part of a tile that shows one plane."""
+
+    plane: int
+    box: tuple[slice, slice]
+    inside: np.ndarray
+    tables: tuple[np.ndarray, np.ndarray]
+    """For `cv2.remap`, from the box into the plane's texture."""
+
+
 @lru_cache(maxsize=700)
-def _lookups(planes: tuple[textures.Plane, ...], camera: Camera, column: int, row: int) -> list[tuple]:
-    """For each plane that a tile shows: its number and `cv2.remap` tables into its texture."""
+def _pieces(planes: tuple[textures.Plane, ...], camera: Camera, column: int, row: int) -> list[_Piece]:
     rays = _rays(camera, column * _TILE + np.arange(_TILE), row * _TILE + np.arange(_TILE))
     found = []
     for number, plane in enumerate(planes):
-        unit = np.stack(_hits(plane.basis, *rays), axis=-1)
-        if (inside := (np.abs(unit - 0.5) <= 0.5001).all(axis=-1)).any():
-            texels = np.where(inside[..., None], unit * plane.texels(camera) + 0.5, -9).astype(np.float32)
-            found.append((number, *cv2.convertMaps(texels, np.empty(0), cv2.CV_16SC2)))
+        u, v = _hits(plane.basis, *rays)
+        inside = (np.maximum(np.abs(u - 0.5), np.abs(v - 0.5)) <= 0.5001).astype(np.uint8)
+        left, top, width, height = cv2.boundingRect(inside)
+        if width:
+            box = np.s_[top : top + height, left : left + width]
+            x, y = (
+                unit[box].clip(0, 1) * n + 0.5 for unit, n in zip((u, v), plane.texels(camera), strict=True)
+            )
+            found.append(_Piece(number, box, inside[box], cv2.convertMaps(x, y, cv2.CV_16SC2)))
     return found
 
 
@@ -81,7 +97,7 @@ class Panorama:
         self._planes = tuple(textures.Plane.of(surface, self._yaw) for surface in room)
         self._first = round(self._yaw * self._per_rad[0] / _TILE) - self._half[0], -self._half[1]
         self._painted: set[tuple[int, int]] = set()
-        self._lit: dict[int, np.ndarray] = {}
+        self._surfaces: dict[int, tuple[np.ndarray, Vector]] = {}
         self._cards = [(card, self._bounds(card)) for card in cards]
 
     def _texel_of(self, bearing: np.ndarray, elevation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,23 +131,25 @@ class Panorama:
         self._painted.add((column, row))
         tile = self._texels[row * _TILE :, column * _TILE :][:_TILE, :_TILE]
         tile.fill(0)
-        for number, *tables in _lookups(
-            self._planes, self._camera, column + self._first[0], row + self._first[1]
-        ):
-            if number not in self._lit:
-                surface = self._room[number]
-                red, green, blue = np.multiply(surface.tint, self._light.gain(surface.normal)).tolist()
-                plane, camera = self._planes[number], self._camera
-                unlit = textures.surface(
-                    surface.texture, plane.seen_squarely, plane.texels(camera), camera.fx
-                )
-                self._lit[number] = textures.lit(unlit, (red, green, blue))
-            cv2.remap(self._lit[number], tables[0], tables[1], cv2.INTER_LINEAR, tile, cv2.BORDER_TRANSPARENT)
+        for piece in _pieces(self._planes, self._camera, column + self._first[0], row + self._first[1]):
+            # Lit after the lookup, as an episode sees only a small part of each surface.
+            unlit, gain = self._surface(piece.plane)
+            shown = textures.lit(cv2.remap(unlit, *piece.tables, cv2.INTER_LINEAR), gain)
+            cv2.copyTo(shown, piece.inside, tile[piece.box])
         for card, (x0, y0, x1, y1) in self._cards:
             columns = range(max(x0, column * _TILE), min(x1, (column + 1) * _TILE))
             rows = range(max(y0, row * _TILE), min(y1, (row + 1) * _TILE))
             if columns and rows:
                 self._paint_card(card, columns, rows)
+
+    def _surface(self, number: int) -> tuple[np.ndarray, Vector]:
+        """A plane's unlit picture, and its gain for each channel."""
+        if number not in self._surfaces:
+            surface, plane, camera = self._room[number], self._planes[number], self._camera
+            red, green, blue = np.multiply(surface.tint, self._light.gain(surface.normal)).tolist()
+            unlit = textures.surface(surface.texture, plane.seen_squarely, plane.texels(camera), camera.fx)
+            self._surfaces[number] = unlit, (red, green, blue)
+        return self._surfaces[number]
 
     def _paint_card(self, card: Cutout, columns: range, rows: range) -> None:
         texture = card.texture()

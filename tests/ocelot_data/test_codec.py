@@ -6,6 +6,15 @@ import pytest
 from ocelot_data import codec
 
 
+def test_a_jpeg_encoder_never_gives_the_last_frame_again():
+    encode = codec.encoder("jpeg")
+    for level in (40, 200):
+        decoded = codec.decode(encode(np.full(codec.FRAME_SHAPE, level, np.uint8)), "jpeg")
+        assert np.abs(decoded - float(level)).max() <= 1
+    with pytest.raises(ValueError, match="480, 640"):
+        encode(np.zeros((480, 640, 3), np.uint8))
+
+
 @pytest.mark.real
 def test_a_raw_frame_s_bytes_do_not_depend_on_where_the_stack_lies():
     """Each process gets a random stack address. Threads that stay alive stand in for thousands of them."""
@@ -13,7 +22,7 @@ def test_a_raw_frame_s_bytes_do_not_depend_on_where_the_stack_lies():
     seen, encoded, release = set(), threading.Semaphore(0), threading.Event()
 
     def encode():
-        seen.add(tuple(codec.encode(sample, "raw") for sample in samples))
+        seen.add(tuple(map(codec.encoder("raw"), samples)))
         encoded.release()
         release.wait()
 

@@ -224,7 +224,7 @@ def test_frames_of_any_size_are_found_where_hdf5_put_them(jpeg, tmp_path_factory
     (last := copy / f"episodes/{dataset.names[-1]}.h5").unlink()
     last.write_bytes(content)
     dataset[-1]
-    wanted = [codec.decode(codec.encode(frame, encoding), encoding) for frame in frames]
+    wanted = [codec.decode(codec.encoder(encoding)(frame), encoding) for frame in frames]
     assert np.array_equal(dataset.episodes[-1]["frame"], wanted)
 
 

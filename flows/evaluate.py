@@ -3,6 +3,7 @@
 from typing import Any
 
 from prefect import flow, get_run_logger
+from prefect.runtime import flow_run
 
 from flows.parameters import takes_settings
 from simulation.settings_file import validated
@@ -17,7 +18,7 @@ _UNUSED = ("frames", "output", "push", "remote", "dask", "kicks")
 def evaluate_policy(**values: Any) -> dict[str, Any]:
     """Score the policy named by `driver` in closed loop, on scenes of the test split."""
     settings = validated(values)
-    with watched(docker=False):
-        scorecard = evaluation.evaluate(settings, warn=get_run_logger().warning)
+    with watched(docker=settings.runner == "docker"):
+        scorecard = evaluation.evaluate(settings, warn=get_run_logger().warning, run=str(flow_run.id))
     artifacts.show_table("evaluation", f"{settings.driver} on {settings.engine}", scorecard.rows())
     return scorecard.as_json()

@@ -25,14 +25,19 @@ from tasks.supervisor import Launcher, split, supervise
 EPISODES = 48
 
 
-def evaluate(settings: Settings, video: Path | None = None, warn: Callable[[str], object] = str) -> Scorecard:
-    """Score `settings.driver` on the first `settings.episodes` scenarios of the test split, without kicks."""
+def evaluate(
+    settings: Settings, video: Path | None = None, warn: Callable[[str], object] = str, run: str = ""
+) -> Scorecard:
+    """Score `settings.driver` on the first `settings.episodes` scenarios of the test split, without kicks.
+
+    `run` labels the containers.
+    """
     if settings.length <= SETTLING_S * RATE_HZ:
         raise InputError(f"the first {SETTLING_S:g} s of an episode are not scored; give more --seconds")
     if video:
         require_mp4(video)
     settings = settings.model_copy(update={"kicks": Kicks(enabled=False), "frames": "jpeg", "dask": ""})
-    planner, launcher = preflight.prepare(settings), Launcher(settings, uuid.uuid4().hex)
+    planner, launcher = preflight.prepare(settings), Launcher(settings, run or uuid.uuid4().hex)
     launcher.starter()
     with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
         shard = Shard(Path(scratch, "shard"))

@@ -13,7 +13,7 @@ from docker.types import DeviceRequest, Mount
 from ocelot_data.errors import InputError
 from simulation.assets import builtin_folder
 from simulation.worker import Job
-from tasks.processes import ONE_THREAD, imports_user_code, python_arguments
+from tasks.processes import ENVIRONMENT, imports_user_code, python_arguments
 
 RUN_LABEL = "ocelot.run"
 
@@ -61,7 +61,7 @@ class ContainerWorker:
             ["python", *python_arguments(job)],
             name=name,
             labels={RUN_LABEL: run},
-            environment=environment | ONE_THREAD | ({"OCELOT_GPU": "1"} if gpu else {}),
+            environment=environment | ENVIRONMENT | ({"OCELOT_GPU": "1"} if gpu else {}),
             mounts=_mounts(job),
             working_dir=str(Path.cwd()),
             user=f"{os.getuid()}:{os.getgid()}",

@@ -10,7 +10,13 @@ from typing import Protocol
 
 from simulation.worker import Job
 
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # Or glibc hands each episode's buffers back to the kernel, and the next one faults them in again.
+    "MALLOC_TOP_PAD_": str(32 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+}
 
 
 class Worker(Protocol):
@@ -41,7 +47,7 @@ class ProcessWorker:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=os.environ | ONE_THREAD,
+            env=os.environ | ENVIRONMENT,
             start_new_session=True,
         )
 

@@ -2,11 +2,11 @@
 
 import errno
 import gc
-import importlib
-import pkgutil
 import sys
 
 import typer
+
+from flows.cli import assets, bag, check, collect, evaluate, export, serve
 
 _THE_USERS_TO_MEND = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EISDIR, errno.ENOTDIR)
 
@@ -18,16 +18,20 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            app.add_typer(importlib.import_module(f"{__name__}.{module.name}").app)
+    for module in (collect, check, evaluate, export, assets, serve, bag):
+        app.add_typer(module.app)
     return app
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # Imports and large indexes make many objects and no garbage.
     try:
-        build_app()()
+        sys.exit(build_app()(standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        # A command that is given nothing has printed its help, and has no message.
+        if message := error.format_message():
+            print(f"error: {message} (see --help)", file=sys.stderr)
+        sys.exit(2)
     except Exception as error:
         from ocelot_data.errors import InputError
         from robot.errors import RobotError

@@ -73,6 +73,8 @@ def test_a_dry_run_foretells_the_dataset_and_writes_nothing(terminal, sound_data
         ("collect --assets nowhere", "not an asset library"),
         ("collect --output ../home", "is not a dataset"),
         ("collect --episodes 9000000 --no-push", "use --frames jpeg"),
+        ("collect --epsodes 3", "--episodes"),
+        ("check", "DATASET"),
         ("check .", "is not a dataset"),
         ("shard --output s --index 2 --count 2", "no shard 2 of 2"),
         ("evaluate --policy nowhere:Policy --episodes 1", "No module named 'nowhere'"),

@@ -18,6 +18,7 @@ def collect(settings: Settings) -> int:
         temporary = "" if os.environ.get("PREFECT_API_URL") else stack.enter_context(temporary_server())
         from tasks import preflight
 
+        # The flow asks again. Here a refusal comes sooner, and leaves no folder and no failed run.
         preflight.prepare(settings)
 
         from prefect import get_client

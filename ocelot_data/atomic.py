@@ -1,11 +1,15 @@
 """Files and folders that appear whole or not at all."""
 
+import fcntl
 import glob
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ocelot_data.errors import InputError
 
 DRAFT_SUFFIX = ".partial"
 
@@ -24,9 +28,40 @@ def atomically(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def drafts(path: Path) -> list[Path]:
-    """What attempts at making this path have left beside it, and no neighbour's."""
-    return list(path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{DRAFT_SUFFIX}"))
+def occupied(path: Path) -> bool:
+    """Whether anything but an empty folder is there."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which becomes `path` if all goes well. Clears what killed attempts left."""
+    if occupied(path):
+        raise InputError(f"{path} already exists; name a new folder")
+    target = path.resolve()
+    for remains in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{DRAFT_SUFFIX}"):
+        with _claimed(remains, path):
+            shutil.rmtree(remains)
+    with atomically(target) as draft:
+        draft.mkdir()
+        with _claimed(draft, path):
+            yield draft
+
+
+@contextmanager
+def _claimed(draft: Path, path: Path) -> Iterator[None]:
+    """The lock dies with its process, which tells a killed command's remains from a running one's work."""
+    handle = os.open(draft, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(
+                f"another command is writing {path}; wait for it, or name a new folder"
+            ) from error
+        yield
+    finally:
+        os.close(handle)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_data.atomic import DRAFT_SUFFIX, atomically, drafts
+from ocelot_data.atomic import DRAFT_SUFFIX, atomically, new_folder
 from ocelot_data.entry import Entry, number, stem
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
@@ -72,8 +72,6 @@ def _extend(dataset: Folder, files: list[tuple[Entry, Path]], source: Source) ->
 
 def merge(output: Path, inputs: Sequence[Path]) -> Merged:
     """A new dataset of the inputs' episodes, renumbered in order, without duplicates."""
-    if output.exists() and (output.is_file() or any(output.iterdir())):
-        raise InputError(f"{output} already exists; merge into a new folder")
     if holder := next((path for path in inputs if output.resolve().is_relative_to(path.resolve())), None):
         raise InputError(f"{output} lies inside the input {holder}; merge into a folder beside it")
     runs = _runs(inputs, output)
@@ -92,11 +90,9 @@ def merge(output: Path, inputs: Sequence[Path]) -> Merged:
 
 
 def _create(root: Path, files: list[tuple[Entry, Path]], sources: list[Source], extensible: bool) -> None:
-    for remains in drafts(root):
-        shutil.rmtree(remains)
-    with atomically(root) as draft:
+    with new_folder(root) as draft:
         folder = Folder(draft)
-        (draft / "episodes").mkdir(parents=True)
+        (draft / "episodes").mkdir()
         for entry, path in files:
             link(path, folder.path(entry.episode))
         folder.describe([entry for entry, _ in files], sources, extensible)

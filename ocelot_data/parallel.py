@@ -36,6 +36,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], workers: 
         return
     pool = ProcessPoolExecutor(min(workers, len(items)), multiprocessing.get_context("spawn"), _start)
     try:
-        yield from pool.map(work, items, chunksize=max(1, min(16, len(items) // (8 * workers))))
+        # Small chunks, as Ctrl-C waits for those under way.
+        yield from pool.map(work, items, chunksize=max(1, min(4, len(items) // (8 * workers))))
     finally:
         pool.shutdown(cancel_futures=True)

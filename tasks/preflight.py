@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from ocelot_data.atomic import occupied
 from ocelot_data.entry import number
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
@@ -50,7 +51,7 @@ def absolute_assets(settings: Settings) -> tuple[str, ...]:
 def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
     """What the output already holds of this run. Anything else there is refused."""
     if not dataset.exists():
-        if dataset.root.exists() and (dataset.root.is_file() or any(dataset.root.iterdir())):
+        if occupied(dataset.root):
             raise InputError(f"{dataset.root} exists and is not a dataset; choose another --output")
         return set()
     metadata, way_out = dataset.metadata(), "choose another --output, or delete it"

@@ -1,6 +1,7 @@
 """A run's progress: one bar in the terminal, and one in the Prefect UI."""
 
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Self, cast
 from uuid import UUID
@@ -45,8 +46,10 @@ class Progress:
         if kind is None:
             self._publish()
 
-    def advance(self) -> None:
-        self.reach(self._done + 1)
+    def track(self, results: Iterable, total: int) -> Iterator:
+        for done, result in enumerate(results, 1):
+            self.reach(done)
+            yield result
 
     def reach(self, done: int) -> None:
         self._done = min(done, self._total)

@@ -37,7 +37,7 @@ def merge(run: Run) -> None:
 def gates(run: Run) -> None:
     with Progress("Checking", run.settings.episodes, run.settings.length) as progress:
         run.verdict = check(
-            run.dataset.root, run.settings.local_workers, run.workspace.memory(), progress.advance
+            run.dataset.root, run.settings.local_workers, run.workspace.memory(), progress.track
         )
     write_text(run.dataset.beside("metrics.json"), json.dumps(run.verdict.metrics(), indent=2) + "\n")
 

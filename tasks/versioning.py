@@ -9,7 +9,7 @@ from pathlib import Path
 from dvc.output import Output
 from dvc.stage import PipelineStage
 
-from ocelot_data.atomic import atomically
+from ocelot_data.atomic import new_folder
 from ocelot_data.folder import METADATA, Metadata
 from ocelot_data.merge import link
 from ocelot_data.source import Source
@@ -104,7 +104,7 @@ def restore(store: Store, dataset: Path, source: Source, episodes: int) -> None:
     old = Metadata.model_validate_json(files[METADATA].read_bytes())
     if old.settings and old.sources == [source] and old.counts["episodes"] <= episodes:
         place = link if "hardlink" in cache.cache_types else shutil.copyfile
-        with atomically(dataset) as draft:
-            (draft / "episodes").mkdir(parents=True)
+        with new_folder(dataset) as draft:
+            (draft / "episodes").mkdir()
             for name, cached in files.items():
                 place(cached, draft / name)

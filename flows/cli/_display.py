@@ -1,6 +1,15 @@
-"""Tables in the terminal."""
+"""Tables and progress bars in the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+
+def progress_bar(results: Iterable, total: int) -> Iterable:
+    """Drawn only in a terminal, and gone when the job ends."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(results, "", total, console=console, transient=True, disable=not console.is_terminal)
 
 
 def print_table(rows: Sequence[Mapping[str, str]]) -> None:

@@ -1,22 +1,15 @@
 """`ocelot assets`: libraries of faces and backgrounds."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from flows.cli._display import progress_bar
+
 app = typer.Typer()
 assets = typer.Typer(help="Make and inspect libraries of faces and backgrounds.", no_args_is_help=True)
 app.add_typer(assets, name="assets")
-
-
-def _progress(items: Iterable, total: int) -> Iterable:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    return track(items, "", total, console=console, transient=True, disable=not console.is_terminal)
 
 
 @assets.command()
@@ -34,7 +27,7 @@ def add(
     from simulation.assets.importing import add_photos
     from simulation.assets.summary import holdings
 
-    outcome = add_photos(photos, library, kind, attributes, _progress)
+    outcome = add_photos(photos, library, kind, attributes, progress_bar)
     for name, reason in outcome.skipped.items():
         print(f"skipped {name}: {reason}")
     for name in outcome.unmatched:
@@ -75,7 +68,7 @@ def generate(
     from simulation.assets import generating
 
     api = generating.ImageApi(model, size, base_url)
-    result = generating.generate(folder, api, count, seed, workers, _progress)
+    result = generating.generate(folder, api, count, seed, workers, progress_bar)
     for name in result.refused:
         print(f"refused {name}: the service objects to its description")
     print(f"{folder}: {result.made} made, {result.existing} already there, {len(result.refused)} refused")

@@ -7,13 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
+from flows.cli._options import Video
+
 app = typer.Typer()
 
 
 @app.command()
 def bag(
     bag: Annotated[Path, typer.Argument(help="A bag's folder, or its .mcap file.")],
-    video: Annotated[Path | None, typer.Option(help="Write the annotated frames to this .mp4.")] = None,
+    video: Video = None,
     policy: Annotated[str | None, typer.Option(help="haar or FILE.onnx.")] = None,
     command: Annotated[str | None, typer.Option(help="The language command for the policy.")] = None,
     params: Annotated[Path | None, typer.Option(help="A parameter file like robot/robot.yaml.")] = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from flows.cli import _options as flag
-from flows.cli._tables import print_table
+from flows.cli._display import print_table, progress_bar
 
 app = typer.Typer()
 
@@ -18,7 +18,7 @@ def check(dataset: flag.DatasetPath, as_json: flag.Json = False) -> None:
     from ocelot_data.gates.check import check
     from ocelot_data.parallel import cores
 
-    verdict = check(dataset, cores())
+    verdict = check(dataset, cores(), progress=progress_bar)
     if as_json:
         print(json.dumps(verdict.as_json(), indent=2))
     else:
@@ -43,7 +43,8 @@ def report(
 
     folder = Folder(dataset)
     page = output or folder.beside("report.html")
-    write_text(page, render_html(build_report(folder, check(dataset, cores()))))
+    verdict = check(dataset, cores(), progress=progress_bar)
+    write_text(page, render_html(build_report(folder, verdict)))
     print(page)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from flows.cli import _options as flag
-from flows.cli._tables import print_table
+from flows.cli._display import print_table
 
 app = typer.Typer()
 

@@ -1,17 +1,17 @@
 """`ocelot export`: a dataset in the layouts that other tools read."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from flows.cli._display import progress_bar
+from flows.cli._options import DatasetPath
+
 app = typer.Typer()
 export = typer.Typer(help="Write a dataset in another tool's layout.", no_args_is_help=True)
 app.add_typer(export, name="export")
 
-Dataset = Annotated[Path, typer.Argument(help="The dataset's folder.")]
 Output = Annotated[Path, typer.Argument(help="A new folder.")]
 Splits = Annotated[list[str] | None, typer.Option("--split", help="train, val or test. Default: all three.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Default: one a core.")]
@@ -22,20 +22,9 @@ def _listed(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",")]
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Exporting", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
 @export.command()
 def lerobot(
-    dataset: Dataset,
+    dataset: DatasetPath,
     out: Output,
     splits: Splits = None,
     workers: Workers = None,
@@ -46,8 +35,7 @@ def lerobot(
     from ocelot_data.parallel import cores
     from ocelot_data.schema import SPLITS
 
-    with _progress() as progress:
-        entries = export_lerobot(dataset, out, _listed(splits), workers or cores(), video_mb, progress)
+    entries = export_lerobot(dataset, out, _listed(splits), workers or cores(), video_mb, progress_bar)
     roots = {split: out / split for split in SPLITS if (out / split).exists()}
     for split, root in roots.items():
         lengths = [entry.frames for entry in entries if entry.split == split]
@@ -57,7 +45,7 @@ def lerobot(
 
 @export.command()
 def droid(
-    dataset: Dataset,
+    dataset: DatasetPath,
     out: Output,
     episodes: Annotated[
         list[str] | None, typer.Option("--episode", help="Such as 12 or ep_000012. Default: all.")
@@ -80,18 +68,17 @@ def droid(
     from simulation.depth import EpisodeGeometry, library_of
 
     geometry = partial(EpisodeGeometry, library_of(exportable(dataset).root, _listed(assets)))
-    with _progress() as progress:
-        homes = export_droid(
-            dataset,
-            out,
-            geometry,
-            _listed(episodes),
-            _listed(splits),
-            lab,
-            frames=not skip_frames,
-            tracks=not skip_tracks,
-            workers=workers or cores(),
-            progress=progress,
-        )
+    homes = export_droid(
+        dataset,
+        out,
+        geometry,
+        _listed(episodes),
+        _listed(splits),
+        lab,
+        frames=not skip_frames,
+        tracks=not skip_tracks,
+        workers=workers or cores(),
+        progress=progress_bar,
+    )
     lost = sum(home.parts[1] == "failure" for home in homes)
     print(f"{out}: {len(homes)} episodes" + f"; {lost} lose their target and are under failure/" * bool(lost))

@@ -14,19 +14,11 @@ import numpy as np
 from ocelot_data.codec import FRAME_SHAPE
 from ocelot_data.entry import Entry, number
 from ocelot_data.errors import InputError
-from ocelot_data.exports.job import (
-    CAMERA,
-    Progress,
-    SoundEpisode,
-    drafting,
-    exportable,
-    read_sound,
-    select,
-    write_json,
-)
+from ocelot_data.exports.job import CAMERA, SoundEpisode, drafting, exportable, read_sound, select, write_json
 from ocelot_data.exports.tracks import Geometry, Tracks, depth_mm
 from ocelot_data.folder import Folder
 from ocelot_data.parallel import in_parallel
+from ocelot_data.progress import Progress, unwatched
 from ocelot_data.schema import SPLITS, Signals
 
 LAB = "ocelot"
@@ -47,20 +39,17 @@ def export_droid(
     frames: bool = True,
     tracks: bool = True,
     workers: int = 1,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> list[Path]:
     """Write the episodes, narrowed to those named if any are. Returns their folders within `output`."""
     if not re.fullmatch(r"[\w-]{1,64}", lab):
         raise InputError(f"--lab {lab!r} names a folder: use up to 64 letters, digits, - and _")
     folder = exportable(dataset)
     entries = _pick(select(folder, splits), episodes, lab)
-    homes: list[Path] = []
     with drafting(folder, output) as draft:
         writer = _Writer(folder, draft, geometry, lab, frames, tracks)
         with closing(in_parallel(writer.write, entries, workers)) as written:  # type: ignore[type-var]
-            for home in written:
-                homes.append(home)
-                progress(len(homes), len(entries))
+            homes: list[Path] = list(progress(written, len(entries)))
         for split in SPLITS:
             lines = (f"{home}\n" for home, entry in zip(homes, entries, strict=True) if entry.split == split)
             (draft / f"{split}.txt").write_text("".join(lines), encoding="utf-8")

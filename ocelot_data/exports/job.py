@@ -1,11 +1,8 @@
 """What every export does: choose episodes, read only sound ones, and appear whole or not at all."""
 
-import fcntl
 import io
 import json
-import os
-import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ocelot_data import codec
-from ocelot_data.atomic import atomically, drafts
+from ocelot_data.atomic import new_folder
 from ocelot_data.entry import Entry, describe
 from ocelot_data.episode import DAMAGE, EpisodeFile
 from ocelot_data.errors import InputError
@@ -24,8 +21,6 @@ from ocelot_data.schema import SPLITS, Signals
 from ocelot_data.splits import leaks
 
 CAMERA = "head"
-Progress = Callable[[int, int], None]
-"""Told how many episodes are done, and of how many."""
 
 
 @dataclass(frozen=True)
@@ -91,35 +86,13 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
 @contextmanager
 def drafting(folder: Folder, output: Path) -> Iterator[Path]:
     """Yield a folder to fill, which becomes `output` if all goes well."""
-    target = output.resolve()
-    if target.is_relative_to(folder.root.resolve()):
+    if output.resolve().is_relative_to(folder.root.resolve()):
         raise InputError(f"{output} lies inside the dataset; export into a folder beside it")
     try:
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise InputError(f"{output} already exists; export into a new folder")
-        for remains in drafts(target):
-            with _claimed(remains, output):
-                shutil.rmtree(remains)
-        with atomically(target) as draft:
-            draft.mkdir()
-            with _claimed(draft, output):
-                yield draft
+        with new_folder(output) as draft:
+            yield draft
     except OSError as error:
         raise InputError(f"cannot write {output} ({error.strerror}); nothing was exported") from error
-
-
-@contextmanager
-def _claimed(draft: Path, output: Path) -> Iterator[None]:
-    """The lock dies with its process, which tells a killed export's remains from a running one's work."""
-    handle = os.open(draft, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"another export is writing {output}; export into a new folder") from error
-        yield
-    finally:
-        os.close(handle)
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -19,9 +19,10 @@ import pyarrow.parquet as pq
 from ocelot_data.codec import FRAME_SHAPE
 from ocelot_data.entry import Entry
 from ocelot_data.exports import feature_statistics, video
-from ocelot_data.exports.job import CAMERA, Progress, drafting, exportable, read_sound, select, write_json
+from ocelot_data.exports.job import CAMERA, drafting, exportable, read_sound, select, write_json
 from ocelot_data.folder import Folder
 from ocelot_data.parallel import in_parallel
+from ocelot_data.progress import Progress, unwatched
 from ocelot_data.reader import training_signals
 from ocelot_data.schema import SPLITS
 
@@ -72,7 +73,7 @@ def export_lerobot(
     splits: Collection[str] = (),
     workers: int = 1,
     video_mb: float = VIDEO_MB,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = unwatched,
 ) -> list[Entry]:
     """Write `output/train` and so on, for the named splits or all. Returns the episodes."""
     folder = exportable(dataset)
@@ -80,15 +81,9 @@ def export_lerobot(
     tasks = {cmd: number for number, cmd in enumerate(sorted({entry.cmd for entry in entries}))}
     places = list(_places(entries, tasks))
     sources = folder.metadata().sources
-
-    def counted(episodes: Iterable[_Converted]) -> Iterator[_Converted]:
-        for done, episode in enumerate(episodes, 1):
-            progress(done, len(places))
-            yield episode
-
     converted = in_parallel(partial(_convert, folder), places, workers)
     with drafting(folder, output) as draft, closing(converted):  # type: ignore[type-var]
-        for split, episodes in groupby(counted(converted), lambda episode: episode.split):
+        for split, episodes in groupby(progress(converted, len(places)), lambda episode: episode.split):
             _write_split(draft / split, split, episodes, list(tasks), video_mb)
             moved = [source.moved(dataset, output / split).model_dump() for source in sources]
             write_json(draft / split / "meta/ocelot.json", {"sources": moved})

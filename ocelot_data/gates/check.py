@@ -1,6 +1,6 @@
 """Running every gate over a dataset."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from ocelot_data.gates.inspection import Inspection, inspect
 from ocelot_data.gates.memory import Memory
 from ocelot_data.gates.verdict import Gate, Verdict
 from ocelot_data.parallel import in_parallel
+from ocelot_data.progress import Progress, unwatched
 from ocelot_data.schema import SPLITS
 from ocelot_data.statistics import TALLY_SIZE, Tally, summarise
 
@@ -36,7 +37,7 @@ def check(
     dataset: Path | str,
     workers: int = 1,
     memory: Memory | None = None,
-    on_episode: Callable[[], None] | None = None,
+    progress: Progress = unwatched,
 ) -> Verdict:
     """Read every episode from the disk, but for those that `memory` knows, and judge the dataset."""
     folder = Folder(dataset)
@@ -46,15 +47,14 @@ def check(
     ]
     offenders: dict[str, dict[str, str]] = {name: {} for name in EPISODE_RULES}
     entries, counts = [], np.zeros(TALLY_SIZE, np.int64)
-    for (path, indexed), inspection in zip(jobs, _inspect(jobs, workers, memory), strict=True):
+    inspections = progress(_inspect(jobs, workers, memory), len(jobs))
+    for (path, indexed), inspection in zip(jobs, inspections, strict=True):
         for name, fault in inspection.faults.items():
             offenders[name][path.stem] = fault
         if inspection.entry:
             # The index's own row where they agree, so that a large dataset is held in memory once.
             entries.append(indexed if indexed and not inspection.faults else inspection.entry)
         counts += inspection.tally
-        if on_episode:
-            on_episode()
     episodes = [path.stem for path, _ in jobs]
     strays = {path.stem for path in folder.root.glob("episodes/*.h5")}.difference(episodes)
     offenders["files"] |= dict.fromkeys(sorted(strays), "the file is not in the index")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from ocelot_data.atomic import atomically
+from ocelot_data.atomic import new_folder
 from ocelot_data.errors import InputError
 
 _MAX_FILE_BYTES = 1_000_000
@@ -57,10 +57,8 @@ def fetch(folder: Path, url: str | None = None, collection: Collection = PORTRAI
     try:
         if collection.is_in(folder):
             return False
-        if folder.exists() and any(folder.iterdir()):
-            raise InputError(f"{folder} holds other files; name a new folder")
         session = httpx.Client(base_url=url, timeout=30, follow_redirects=True)
-        with atomically(folder.resolve()) as draft, session as client:
+        with new_folder(folder) as draft, session as client:
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(lambda name: _download(client, name, draft), collection.files))
             if not collection.is_in(draft):

@@ -14,7 +14,7 @@ from PIL import Image
 
 from ocelot_data.atomic import atomically, write_text
 from ocelot_data.errors import InputError
-from simulation.assets.importing import Progress
+from ocelot_data.progress import Progress, unwatched
 from simulation.assets.prompts import Description, describe
 
 SHEET_NAME = "descriptions.csv"
@@ -90,7 +90,7 @@ def generate(
     count: int,
     seed: int,
     workers: int,
-    progress: Progress = lambda items, total: items,
+    progress: Progress = unwatched,
 ) -> Generated:
     descriptions = [describe(seed, index) for index in range(count)]
     wanted = [item for item in descriptions if not (folder / f"{item.name}.png").exists()]

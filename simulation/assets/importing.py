@@ -4,7 +4,7 @@ import fcntl
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ import numpy as np
 
 from ocelot_data.atomic import DRAFT_SUFFIX, write_text
 from ocelot_data.errors import InputError
+from ocelot_data.parallel import cores
+from ocelot_data.progress import Progress, unwatched
 from simulation.assets.attributes import Facts, Sheet, read_sheet
 from simulation.assets.finding import find_faces
 from simulation.assets.library import MANIFEST, Asset, Manifest, read_manifest
@@ -26,8 +28,6 @@ from simulation.assets.pictures import store
 from simulation.assets.splitting import assign_splits
 
 PhotoKind = Literal["face", "background"]
-Progress = Callable[[Iterable, int], Iterable]
-"""Wraps an iterable of a known length, to show how far it has got."""
 
 SHEET_NAME = "attributes.csv"
 SMALLEST_FACE_PX = 40
@@ -185,7 +185,7 @@ def add_photos(
     library: Path,
     kind: PhotoKind = "face",
     sheet_file: Path | None = None,
-    progress: Progress = lambda items, total: items,
+    progress: Progress = unwatched,
 ) -> Outcome:
     """Faces take their attributes from `sheet_file`, or else from `attributes.csv` among the photos."""
     files = _files(photos, library)
@@ -203,7 +203,7 @@ def add_photos(
         # A picture that has gone from the library is made again.
         whole = [asset for asset in old if asset.kind == kind and (library / asset.file).exists()]
         known: dict[object, Asset] = {asset.notes.get("digest"): asset for asset in whole}
-        pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+        pool = ThreadPoolExecutor(min(8, cores()))
         try:
             results = pool.map(
                 lambda name: _prepare(files[name], name, kind, name in hats, known, drafts), files

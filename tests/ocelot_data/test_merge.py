@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from ocelot_data.atomic import new_folder
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
 from ocelot_data.gates.check import check
@@ -87,6 +88,14 @@ def test_a_merge_overwrites_nothing_and_needs_every_file(dataset_copy, sound_dat
     shutil.rmtree(dataset_copy / "episodes")
     with pytest.raises(InputError, match="24 of the 24"):
         merge(tmp_path / "all", [dataset_copy])
+
+
+def test_a_merge_leaves_alone_a_folder_that_another_is_still_making(sound_dataset, tmp_path):
+    with new_folder(tmp_path / "all") as draft:
+        (draft / "first").touch()
+        with pytest.raises(InputError, match="another command is writing"):
+            merge(tmp_path / "all", [sound_dataset])
+    assert [path.name for path in (tmp_path / "all").iterdir()] == ["first"]
 
 
 def test_a_merge_clears_its_own_leftovers_and_not_a_neighbour_s(sound_dataset, tmp_path):

@@ -82,10 +82,12 @@ def test_the_output_appears_only_when_whole_and_no_second_export_disturbs_it(exp
     output, calls = tmp_path / "out [1]", []
     (tmp_path / ".out [1].0badf00d.partial/left/by/a/kill").mkdir(parents=True)
 
-    def meanwhile(done, total):
-        calls.append((done, total, output.exists()))
-        with pytest.raises(InputError, match="another export"):
-            export(uneven, output)
+    def meanwhile(results, total):
+        for done, result in enumerate(results, 1):
+            calls.append((done, total, output.exists()))
+            with pytest.raises(InputError, match="another command"):
+                export(uneven, output)
+            yield result
 
     export(uneven, output, splits=["val"], progress=meanwhile)
     count = len(listed(uneven, "val"))
@@ -94,7 +96,7 @@ def test_the_output_appears_only_when_whole_and_no_second_export_disturbs_it(exp
 
 
 def test_a_full_disk_is_one_line_and_leaves_nothing(export, uneven, tmp_path):
-    def fill(done, total):
+    def fill(results, total):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with pytest.raises(InputError, match="No space left"):

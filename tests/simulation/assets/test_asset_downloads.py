@@ -54,7 +54,7 @@ def test_a_bad_download_leaves_nothing(tmp_path, reply, message):
 
 def test_a_folder_in_use_is_not_overwritten(tmp_path):
     (tmp_path / "mine.jpg").touch()
-    with serving(lambda *_: (500, b"")) as url, pytest.raises(InputError, match="holds other files"):
+    with serving(lambda *_: (500, b"")) as url, pytest.raises(InputError, match="already exists"):
         fetch(tmp_path, collection=pinned(url))
 
 

@@ -46,14 +46,14 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# Each benchmark at the usual size, then at ten times that.
+# About 45 minutes, and 50 GB under $TMPDIR. PORTRAITS names the folder that `ocelot assets fetch` made.
 bench: real-deps
+	$(PYTHON) -m benchmarks.scale 3000 10
+	$(PYTHON) -m benchmarks.scale 3000 10 1
 	$(PYTHON) -m benchmarks.commands 100
 	$(PYTHON) -m benchmarks.commands 1000
-	$(PYTHON) benchmarks/gazebo.py 50
-	$(PYTHON) benchmarks/gazebo.py 500 --frames jpeg
-	$(PYTHON) benchmarks/assets.py 4
-	$(PYTHON) benchmarks/assets.py 40
-	$(PYTHON) benchmarks/reader.py 20
-	$(PYTHON) benchmarks/export.py 20
-	$(PYTHON) benchmarks/tracker.py 20
+	$(PYTHON) -m benchmarks.gazebo 100
+	$(PYTHON) -m benchmarks.gazebo 500 --frames jpeg --stock-frames 0
+	$(PYTHON) -m benchmarks.reader 20
+	$(PYTHON) -m benchmarks.export 50
+	$(PYTHON) -m benchmarks.tracker 8

@@ -1,105 +1,109 @@
-"""Every step through the interface that users call: `python -m benchmarks.commands [EPISODES [SEED]]`."""
+"""Every step through the interface that users call: `python -m benchmarks.commands [EPISODES [SEED]]`.
+
+The faces are the public portraits and the walls are made here, so no episode is like those of the tests.
+"""
 
 import os
 import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.timing import scratch, timed
+from benchmarks.photos import import_library
+from benchmarks.timing import ROOT, scratch, timed
+from simulation.settings import Settings
 
-ROOT = Path(__file__).parents[1]
-
-
-def planar(work: Path, episodes: int, flags: str) -> None:
-    frames = 150 * episodes
-    timed("ocelot --help", work, "start-up")
-    timed(f"ocelot collect {flags} --dry-run", work, "plan")
-    timed(f"ocelot shard {flags} --output shard", work, "one worker, jpeg", frames)
-    raw = min(episodes, 200)
-    timed(
-        f"ocelot shard {flags} --frames raw --episodes {raw} --output raw",
-        work,
-        f"one worker, raw ({raw})",
-        150 * raw,
-    )
-    shutil.rmtree(work / "raw")
-    timed("ocelot merge merged shard", work, "merge")
-    timed("ocelot check merged", work, "check", frames)
-    timed("ocelot report merged", work, "report")
-    timed("ocelot replay merged 7", work, "replay")
-    timed(f"ocelot evaluate --episodes {episodes // 10}", work, f"evaluate ({episodes // 10})", frames // 10)
-    for workers in (1, 2):
-        timed(
-            f"ocelot collect {flags} --workers {workers} --no-push --output w",
-            work,
-            f"collect, {workers} worker(s)",
-            frames,
-        )
-        shutil.rmtree(work / "w")
-    timed(f"ocelot collect {flags} --output merged", work, "gates, report and publish")
-    timed(f"ocelot collect {flags} --output whole", work, "whole flow", frames)
-    timed("sh -c 'git commit -qm data && git clone -q . ../clone'", work)
-    timed("dvc pull whole", work.parent / "clone", "dvc pull")
-    few = episodes // 10
-    timed("ocelot export lerobot whole lerobot", work, "export lerobot", frames)
-    timed(f"ocelot shard {flags} --episodes {few} --output few-shard", work)
-    timed("ocelot merge few few-shard", work)
-    timed("ocelot export droid few droid", work, f"export droid ({few})", 150 * few)
+LENGTH = Settings().length
 
 
-def pipeline(work: Path, episodes: int, seed: int) -> None:
-    checkout = work.parent / "checkout"
-    timed(f"git clone -q {ROOT} {checkout}", work)
-    (checkout / "params.yaml").write_text(f"{{episodes: {episodes}, seed: {seed}, frames: jpeg}}")
-    timed("dvc repro", checkout, "dvc repro", 150 * episodes)
+@dataclass(frozen=True)
+class Bench:
+    work: Path
+    episodes: int
+    seed: int
+    library: Path
+
+    def time(self, command: str, name: str = "", episodes: int = 0) -> float:
+        return timed(command, self.work, name, LENGTH * episodes)
+
+    def write_settings(self, folder: Path, seed: int) -> None:
+        settings = f"{{episodes: {self.episodes}, seed: {seed}, frames: jpeg, assets: [{self.library}]}}"
+        (folder / "params.yaml").write_text(settings)
+
+    def collect(self, flags: str, name: str, episodes: int) -> float:
+        """A run whose dataset nothing else needs."""
+        seconds = self.time(f"ocelot collect {flags} --episodes {episodes} --no-push", name, episodes)
+        shutil.rmtree(self.work / "dataset")
+        return seconds
+
+
+def parts(bench: Bench) -> None:
+    episodes, few = bench.episodes, bench.episodes // 10
+    bench.time("ocelot --help", "start-up")
+    bench.time("ocelot collect --dry-run", "plan")
+    bench.time("ocelot shard --output shard", "one worker", episodes)
+    bench.time("ocelot merge merged shard", "merge")
+    bench.time("ocelot check merged", "check", episodes)
+    bench.time("ocelot report merged", "report")
+    bench.time("ocelot replay merged 7", "replay")
+    bench.time("ocelot collect --output merged", "gates, report and publish")
+    bench.time("sh -c 'git commit -qm data && git clone -q . ../clone'")
+    timed("dvc pull", bench.work.parent / "clone", "dvc pull")
+    bench.time("ocelot export lerobot merged lerobot", "export lerobot", episodes)
+    chosen = ",".join(map(str, range(few)))
+    bench.time(f"ocelot export droid merged droid --episode {chosen}", f"export droid ({few})", few)
+    bench.time(f"ocelot evaluate --episodes {episodes // 2}", f"evaluate ({episodes // 2})", episodes // 2)
+    bench.time(f"ocelot evaluate --episodes {few} --policy haar", f"evaluate haar ({few})", few)
+
+
+def runs(bench: Bench) -> None:
+    episodes, fifth = bench.episodes, bench.episodes // 5
+    one, two = (bench.collect(f"--workers {n}", f"collect, {n} worker(s)", episodes) for n in (1, 2))
+    print(f"two workers against one: {one / two:.2f}x")
+    bench.collect("--frames raw", "collect, raw", episodes)
+    bench.time(f"{sys.executable} -m tasks.image")
+    bench.collect("--runner docker", "collect, planar in docker", episodes)
+    for runner in ("process", "docker"):
+        bench.collect(f"--engine gazebo --runner {runner}", f"collect, gazebo in {runner} ({fifth})", fifth)
+    bench.time(f"ocelot collect --seed {bench.seed + 1}", "collect and push", episodes)
+
+
+def pipeline(bench: Bench) -> None:
+    checkout = bench.work.parent / "checkout"
+    bench.time(f"git clone -q {ROOT} {checkout}")
+    bench.write_settings(checkout, bench.seed + 2)
+    timed("dvc repro", checkout, "dvc repro", LENGTH * bench.episodes)
     timed("dvc repro", checkout, "dvc repro, nothing to do")
 
 
-def deployment(work: Path, episodes: int, seed: int) -> None:
+def deployment(bench: Bench) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with (work.parent / "serve.log").open("w+") as log:
-        server = subprocess.Popen(
-            ["ocelot", "serve", f"--port={port}"], cwd=work, stdout=subprocess.PIPE, stderr=log
-        )
+    serve = ["ocelot", "serve", f"--port={port}"]
+    server = subprocess.Popen(serve, cwd=bench.work, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:
         assert server.stdout and server.stdout.readline()
-        run = "prefect deployment run collect-dataset/planar "
-        run += f"-p episodes={episodes} -p seed={seed} -p frames=jpeg"
-        timed(
-            f"env PREFECT_API_URL=http://127.0.0.1:{port}/api {run} --watch",
-            work,
+        bench.time(
+            f"env PREFECT_API_URL=http://127.0.0.1:{port}/api prefect deployment run collect-dataset/planar "
+            f"-p episodes={bench.episodes} -p seed={bench.seed + 3} -p frames=jpeg "
+            f"-p 'assets=[\"{bench.library}\"]' --watch --watch-interval 1",
             "deployment",
-            150 * episodes,
+            bench.episodes,
         )
     finally:
         server.terminate()
         server.communicate()
 
 
-def engines(work: Path, episodes: int, flags: str) -> None:
-    """Gazebo gets a fifth of the episodes."""
-    timed(f"{sys.executable} -m tasks.image", work)
-    for engine, runner, count in (
-        ("planar", "docker", episodes),
-        *(("gazebo", r, episodes // 5) for r in ("process", "docker")),
-    ):
-        where = f"--engine {engine} --runner {runner} --episodes {count} --no-push --output {engine}-{runner}"
-        timed(
-            f"ocelot collect {flags} {where}", work, f"collect, {engine} in {runner} ({count})", 150 * count
-        )
-
-
 def main(episodes: int = 100, seed: int = 2027) -> None:
     print(f"{episodes} episodes of 10 s, seed {seed}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    flags = f"--episodes {episodes} --seed {seed} --frames jpeg"
     with scratch() as work:
-        planar(work, episodes, flags)
-        pipeline(work, episodes, seed + 1)
-        deployment(work, episodes, seed + 2)
-        engines(work, episodes, flags)
+        bench = Bench(work, episodes, seed, import_library(work, episodes // 5, seed))
+        bench.write_settings(work, seed)
+        for group in (parts, runs, pipeline, deployment):
+            group(bench)
 
 
 if __name__ == "__main__":

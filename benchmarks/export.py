@@ -4,7 +4,7 @@ Ours is timed as the whole command: start-up, reading and checking the files, al
 is timed without its imports and with the frames already in memory. Both may use every core.
 PSNR is over all frames, against the source. Needs `make lerobot-env`.
 
-    python benchmarks/export.py [EPISODES] [--frames raw|jpeg]
+    python -m benchmarks.export [EPISODES] [--frames raw|jpeg]
 """
 
 import argparse

@@ -5,7 +5,7 @@ starts and writing included. Memory is that of the largest worker with its serve
 The stock way is one `gz sim` in real time with 1 ms physics, shadows and the URDF's 640x480 camera, resized
 and written with h5py's gzip level 4. Its start is not counted.
 
-    python benchmarks/gazebo.py [EPISODES] [--seconds 10] [--workers 2] [--frames raw] [--stock-frames 150]
+    python -m benchmarks.gazebo [EPISODES] [--seconds 10] [--workers 2] [--frames raw] [--stock-frames 150]
 """
 
 import argparse

@@ -4,7 +4,7 @@ Our first epoch includes the reader's first look at each file. LeRobot reads the
 as its own writer stores them, after a warm-up. h5py reads the same frames under its automatic chunks with
 gzip, from files that are already open, and fetches no labels. Last, an index of 50,000 episodes is opened.
 
-    python benchmarks/reader.py [EPISODES]
+    python -m benchmarks.reader [EPISODES]
 """
 
 import argparse
@@ -15,11 +15,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-import export
 import h5py
 import numpy as np
-from export import clocks, collect, with_lerobot
 
+from benchmarks import export
+from benchmarks.export import clocks, collect, with_lerobot
 from ocelot_data import Dataset
 from ocelot_data.entry import stem
 from ocelot_data.folder import Folder

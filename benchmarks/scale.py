@@ -1,4 +1,4 @@
-"""One whole run, stage by stage: `python -m benchmarks.scale EPISODES SECONDS`."""
+"""One whole run, stage by stage: `python -m benchmarks.scale EPISODES SECONDS [WORKERS]`."""
 
 import os
 import subprocess
@@ -27,10 +27,12 @@ def watch(run: psutil.Popen) -> list[tuple[float, int, int]]:
     return samples
 
 
-def main(episodes: int, seconds: int) -> None:
+def main(episodes: int, seconds: int, workers: int = 2) -> None:
     with scratch() as work, temporary_server() as api:
-        httpx.get(f"{api}/health", timeout=120)
-        flags = f"--episodes {episodes} --seconds {seconds} --seed 2027 --frames jpeg".split()
+        # The clock starts as the server does, which a plain `ocelot collect` would wait for too.
+        flags = (
+            f"--episodes {episodes} --seconds {seconds} --workers {workers} --seed 2027 --frames jpeg".split()
+        )
         started = time.time()
         run = psutil.Popen(["ocelot", "collect", *flags], cwd=work, env=os.environ | {"PREFECT_API_URL": api})
         samples, wall = watch(run), time.time() - started

@@ -4,7 +4,7 @@ The tracker steers one-face episodes, kicks included. The whole-frame pass has t
 smallest face and `min_neighbors`. A face is found when a detection's centre lies in its true box.
 "While tracking" is every frame that follows one in which the tracker held a face.
 
-    python benchmarks/tracker.py [EPISODES] [--seconds 4] [--assets DIR] [--seed 0]
+    python -m benchmarks.tracker [EPISODES] [--seconds 4] [--assets DIR] [--seed 0]
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,8 +26,7 @@ CAMERA = "head"
 @dataclass(frozen=True)
 class SoundEpisode:
     signals: Signals
-    frames: Iterable[np.ndarray]
-    """To be gone through once."""
+    frames: list[np.ndarray]
     faults: dict[str, str]
     """By gate: those that the caller tolerates."""
 
@@ -68,11 +67,8 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
     try:
         content = path.read_bytes()
         with EpisodeFile(path, io.BytesIO(content)) as file:
-            signals = file.signals()
-            frames: Iterable[np.ndarray] = file.frames()
-            if file.encoding == "raw":  # Inflating is the dear part, so it is done once.
-                frames = list(frames)
-            thumbnails = list(map(codec.thumbnail, frames)) if file.encoding == "raw" else file.thumbnails()
+            signals, frames = file.signals(), list(file.frames())
+        thumbnails = list(map(codec.thumbnail, frames))
     except DAMAGE as error:
         raise refusal(error) from error
     if column := disagreement(describe(entry.episode, signals, content), entry):

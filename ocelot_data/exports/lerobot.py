@@ -100,14 +100,9 @@ def _places(entries: list[Entry], tasks: dict[str, int]) -> Iterator[_Place]:
 
 def _convert(folder: Folder, place: _Place) -> _Converted:
     entry, episode = place.entry, read_sound(folder, place.entry)
-    signals, steps, histogram = episode.signals, np.arange(entry.frames), np.zeros((3, 256), np.int64)
-
-    def tallied() -> Iterator[np.ndarray]:
-        for frame in episode.frames:
-            histogram[:] += feature_statistics.histogram(frame)
-            yield frame
-
-    clip = video.encode(tallied(), episode.fps)
+    signals, steps = episode.signals, np.arange(entry.frames)
+    histogram = sum(map(feature_statistics.histogram, episode.frames), np.zeros((3, 256), np.int64))
+    clip = video.encode(episode.frames, episode.fps)
     values = training_signals(partial(getattr, signals), signals.target) | {
         "observation.state": signals.joint_pos,
         "frame_index": steps,

@@ -6,11 +6,11 @@ import time
 from contextlib import suppress
 
 from robot.errors import RobotError
-from robot.rig import Pair
+from robot.rig import STILL, Pair
 from robot.servo import Servos
 from robot.settings import ServoSettings
 from robot.state import state_path
-from robot.watchdog import STILL, Watchdog
+from robot.watchdog import Watchdog
 
 PERIOD_S = 1 / 30
 GLIDE_RAD_S = 1.5

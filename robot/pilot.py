@@ -7,10 +7,9 @@ import numpy as np
 from robot.detector import Face
 from robot.errors import RobotError
 from robot.policy import load_policy
-from robot.rig import Pair
+from robot.rig import STILL, Pair
 from robot.settings import TrackerSettings
 from robot.tracker import HaarTracker
-from robot.watchdog import STILL
 
 
 class Pilot:

@@ -16,6 +16,7 @@ from robot.camera import FRAME_SIZE, Camera
 URDF = Path(__file__).with_name("rig.urdf")
 
 Pair = tuple[float, float]
+STILL: Pair = (0.0, 0.0)
 
 
 @dataclass(frozen=True)

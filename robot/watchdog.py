@@ -2,10 +2,9 @@
 
 import math
 
-from robot.rig import Pair
+from robot.rig import STILL, Pair
 
 STALE_S = 0.25
-STILL: Pair = (0.0, 0.0)
 
 
 class Watchdog:

@@ -6,11 +6,11 @@ import numpy as np
 
 from ocelot_data.errors import InputError
 from robot import rig
+from robot.rig import STILL
 from robot.settings import SimSettings
 from simulation.assets import open_library
 from simulation.engines import open_engine
 from simulation.engines.base import Observation
-from simulation.oracle import STILL
 from simulation.planner import Planner
 from simulation.sensor import SensorNoise
 from simulation.settings import Recipe

@@ -3,10 +3,8 @@
 import numpy as np
 
 from robot import control, rig
-from robot.rig import Pair
+from robot.rig import STILL, Pair
 from simulation.settings import Gains
-
-STILL: Pair = (0.0, 0.0)
 
 
 class Oracle:

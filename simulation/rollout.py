@@ -10,10 +10,10 @@ from ocelot_data.schema import ARRAYS, SCHEMA_VERSION, Signals
 from robot import rig
 from robot.camera import FRAME_SIZE, resize
 from robot.policy import Policy
-from robot.rig import Pair
+from robot.rig import STILL, Pair
 from simulation import kicks
 from simulation.engines.base import Engine
-from simulation.oracle import STILL, Oracle
+from simulation.oracle import Oracle
 from simulation.scenario import Scenario
 from simulation.scene import Scene, card_points, corners
 from simulation.sensor import SensorNoise

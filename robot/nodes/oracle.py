@@ -10,9 +10,8 @@ from sensor_msgs.msg import JointState
 
 from robot.nodes import topics
 from robot.nodes.base import RobotNode
-from robot.rig import DT, Pair
+from robot.rig import DT, STILL, Pair
 from robot.settings import OracleSettings
-from robot.watchdog import STILL
 
 
 class Oracle(Protocol):

@@ -10,8 +10,8 @@ from robot.errors import RobotError
 from robot.nodes import topics
 from robot.nodes.base import RobotNode, run
 from robot.pilot import Pilot
+from robot.rig import STILL
 from robot.settings import TrackerSettings
-from robot.watchdog import STILL
 
 
 class TrackerNode(RobotNode[TrackerSettings]):

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from robot import rig
-from robot.rig import Pair
+from robot.rig import STILL, Pair
 from simulation.engines.base import Engine, EngineError, Observation
 from simulation.engines.gazebo import world
 from simulation.engines.gazebo.installation import require
@@ -15,7 +15,6 @@ from simulation.engines.gazebo.models import boom_positions, model
 from simulation.engines.gazebo.sandbox import Sandbox
 from simulation.engines.gazebo.server import Server
 from simulation.engines.gazebo.textures import TextureStore
-from simulation.oracle import STILL
 from simulation.scene import Scene
 
 SCENES_A_SERVER, TEXTURE_BYTES_A_SERVER = 150, 200e6

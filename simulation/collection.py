@@ -1,12 +1,13 @@
 """Filling a shard with episodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
 
 from ocelot_data.entry import number
 from ocelot_data.errors import InputError
+from ocelot_data.progress import Progress, unwatched
 from ocelot_data.shard import Shard, ShardPlan
 from simulation.assets import open_library
 from simulation.engines import open_engine
@@ -32,7 +33,9 @@ def finished(shard: Shard) -> set[int]:
     return {number(entry.episode) for entry in shard.entries() if shard.intact(entry)}
 
 
-def fill_shard(settings: Settings, folder: Path, index: int = 0, count: int = 1) -> Iterator[int]:
+def fill_shard(
+    settings: Settings, folder: Path, index: int = 0, count: int = 1, progress: Progress = unwatched
+) -> Iterable[int]:
     """Make what is missing of shard `index` of `count`, in this process."""
     if not 0 <= index < count:
         raise InputError(f"there is no shard {index} of {count}; --index runs from 0 to --count less one")
@@ -40,4 +43,5 @@ def fill_shard(settings: Settings, folder: Path, index: int = 0, count: int = 1)
     planner, shard = Planner(settings.recipe, open_library(settings.assets)), Shard(folder)
     shard.begin(ShardPlan(source=source(settings, planner, folder), episodes=settings.episodes))
     numbers = range(settings.episodes * index // count, settings.episodes * (index + 1) // count)
-    return make_episodes(planner, shard, sorted(set(numbers) - finished(shard)))
+    missing = sorted(set(numbers) - finished(shard))
+    return progress(make_episodes(planner, shard, missing), len(missing))

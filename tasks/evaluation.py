@@ -3,7 +3,7 @@
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +12,8 @@ import numpy as np
 from ocelot_data.annotation import annotated, require_mp4, write_video
 from ocelot_data.episode import EpisodeFile
 from ocelot_data.errors import InputError
-from ocelot_data.shard import Shard, ShardPlan
+from ocelot_data.progress import Progress, unwatched
+from ocelot_data.shard import Odometer, Shard, ShardPlan
 from robot.rig import RATE_HZ
 from simulation import lifeline
 from simulation.recording import source
@@ -26,7 +27,11 @@ EPISODES = 48
 
 
 def evaluate(
-    settings: Settings, video: Path | None = None, warn: Callable[[str], object] = str, run: str = ""
+    settings: Settings,
+    video: Path | None = None,
+    warn: Callable[[str], object] = str,
+    run: str = "",
+    progress: Progress = unwatched,
 ) -> Scorecard:
     """Score `settings.driver` on the first `settings.episodes` scenarios of the test split, without kicks.
 
@@ -51,11 +56,11 @@ def evaluate(
                 lifeline=line,
                 rescue=False,
             )
-            for failures in pool.map(
-                lambda part: supervise(part, launcher, warn), split(job, settings.worker_count)
-            ):
-                for number, cause in failures.items():
-                    raise InputError(f"episode {number} failed ({cause}); mend the policy or the engine")
+            odometer = Odometer(shard)
+            running = {
+                pool.submit(supervise, part, launcher, warn) for part in split(job, settings.worker_count)
+            }
+            list(progress(_episodes(running, odometer), settings.episodes))
         trials = []
         first_of_label: dict[str, Path] = {}
         for entry in shard.entries():
@@ -65,6 +70,17 @@ def evaluate(
         if video:
             write_video(video, _pictures(list(first_of_label.values())), RATE_HZ)
     return Scorecard.of(trials)
+
+
+def _episodes(running: set[Future[dict[int, str]]], odometer: Odometer) -> Iterator[int]:
+    """Counts them as they end. A score that left one out would flatter the policy, so a failure is fatal."""
+    counted = 0
+    while running:
+        ended, running = wait(running, timeout=0.2)
+        for shard in ended:
+            for number, cause in shard.result().items():
+                raise InputError(f"episode {number} failed ({cause}); mend the policy or the engine")
+        yield from range(counted, counted := odometer.read())
 
 
 def _pictures(paths: list[Path]) -> Iterator[np.ndarray]:

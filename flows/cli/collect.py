@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from flows.cli import _options as flag
+from flows.cli._display import progress_bar
 
 if TYPE_CHECKING:
     from simulation.settings import Settings
@@ -88,7 +89,7 @@ def shard(
     from simulation.collection import fill_shard
     from simulation.settings_file import load_settings
 
-    made = sum(1 for _ in fill_shard(load_settings(**flags), output, index, count))
+    made = sum(1 for _ in fill_shard(load_settings(**flags), output, index, count, progress_bar))
     print(f"Shard {index} of {count} is complete in {output} ({made:,} new episodes).")
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from flows.cli import _options as flag
-from flows.cli._display import print_table
+from flows.cli._display import print_table, progress_bar
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def evaluate(
 
     flags["episodes"] = episodes or EPISODES
     settings = load_settings(**flags)
-    scorecard = evaluate(settings, video, partial(print, file=sys.stderr))
+    scorecard = evaluate(settings, video, partial(print, file=sys.stderr), progress=progress_bar)
     if as_json:
         print(json.dumps({"policy": driver, "engine": settings.engine} | scorecard.as_json(), indent=2))
     else:

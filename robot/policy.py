@@ -21,6 +21,11 @@ class Policy(Protocol):
         """Pan and tilt velocities in rad/s for the camera's whole view: (480, 640, 3) uint8 RGB."""
 
 
+def names_code(spec: str) -> bool:
+    """Whether loading it imports and calls a user's module."""
+    return ":" in spec and not spec.lower().endswith(".onnx")
+
+
 def load_policy(spec: str) -> Policy:
     """`haar`, an ONNX file, or `module:name` for a policy or a class or function that makes one."""
     if spec == "haar":

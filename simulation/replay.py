@@ -14,6 +14,7 @@ from ocelot_data.episode import EpisodeFile
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
 from ocelot_data.schema import ARRAYS
+from robot.policy import names_code
 from robot.rig import RATE_HZ
 from simulation.assets import open_library
 from simulation.engines import open_engine
@@ -38,8 +39,14 @@ class Comparison:
         return self.largest_signal_difference <= SIGNAL_TOLERANCE and self.worst_psnr_db >= LEAST_PSNR_DB
 
 
-def replay(dataset: Path, episode: str, assets: Sequence[str] = (), video: Path | None = None) -> Comparison:
-    """`episode` is a number, a stem or a file's name."""
+def replay(
+    dataset: Path,
+    episode: str,
+    assets: Sequence[str] = (),
+    video: Path | None = None,
+    driver: str | None = None,
+) -> Comparison:
+    """`episode` is a number, a stem or a file's name. `driver` stands in for the policy that it names."""
     folder = Folder(dataset)
     sources = folder.metadata().sources
     path = folder.path(stem(int(episode)) if episode.isdecimal() else Path(episode).stem)
@@ -54,9 +61,14 @@ def replay(dataset: Path, episode: str, assets: Sequence[str] = (), video: Path 
             engine=signals.metadata["engine"], driver=signals.metadata["driver"], frames=stored.encoding
         )
         library = open_library(assets or sorted({name for s in sources for name in s.libraries(dataset)}))
-        driver, size = load_driver(recipe.driver)
+        if not driver and names_code(recipe.driver):
+            raise InputError(
+                f"{path.stem} was driven by the module {recipe.driver!r}, and a dataset may not choose "
+                "code to run; name it with --driver"
+            )
+        policy, size = load_driver(driver or recipe.driver)
         with open_engine(recipe.engine, size) as engine:
-            again, content = record(engine, recipe, scenario, scenario.layout.scene(library), driver)
+            again, content = record(engine, recipe, scenario, scenario.layout.scene(library), policy)
         with EpisodeFile(path, io.BytesIO(content)) as remade:
             if video:
                 write_video(video, annotated(remade), RATE_HZ)

@@ -11,9 +11,10 @@ from docker.errors import APIError, DockerException, NotFound
 from docker.types import DeviceRequest, Mount
 
 from ocelot_data.errors import InputError
+from robot.policy import names_code
 from simulation.assets import builtin_folder
 from simulation.worker import Job
-from tasks.processes import ENVIRONMENT, imports_user_code, python_arguments
+from tasks.processes import ENVIRONMENT, python_arguments
 
 RUN_LABEL = "ocelot.run"
 
@@ -40,7 +41,7 @@ def remove_all(run: str) -> None:
 def _mounts(job: Job) -> list[Mount]:
     """Folders keep their paths, so that the job reads the same inside. Only the work folder is writable."""
     readable = {builtin_folder(), *(Path(name) for name in job.assets if name != "builtin")}
-    if imports_user_code(job):
+    if names_code(job.recipe.driver):
         readable.add(Path.cwd())
     elif (weights := Path(job.recipe.driver)).is_file():
         readable.add(Path(os.path.normpath(weights.absolute())))

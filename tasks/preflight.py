@@ -11,7 +11,7 @@ from ocelot_data.entry import number
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
 from ocelot_data.source import Source
-from robot.policy import load_policy
+from robot.policy import load_policy, names_code
 from simulation.assets import open_library
 from simulation.planner import Planner
 from simulation.settings import Settings
@@ -22,7 +22,7 @@ def prepare(settings: Settings) -> Planner:
     if settings.gpu and settings.runner != "docker":
         raise InputError("`gpu` applies to containers; add --runner docker, or set OCELOT_GPU=1 instead")
     # A user's own module is imported only by the workers.
-    if settings.driver != "oracle" and (":" not in settings.driver or Path(settings.driver).is_file()):
+    if settings.driver != "oracle" and not names_code(settings.driver):
         load_policy(settings.driver)
     # On a cluster, the engine and Docker need only be where the shards run.
     if settings.runner == "docker" and not settings.dask:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Protocol
 
+from robot.policy import names_code
 from simulation.worker import Job
 
 ENVIRONMENT = {
@@ -27,13 +28,9 @@ class Worker(Protocol):
         """End it, with whatever it started, and say how it ended."""
 
 
-def imports_user_code(job: Job) -> bool:
-    return ":" in job.recipe.driver and not job.recipe.driver.lower().endswith(".onnx")
-
-
 def python_arguments(job: Job) -> list[str]:
     """The working folder is on the import path only if the policy may lie there."""
-    return ["-P"] * (not imports_user_code(job)) + ["-m", "simulation.worker", job.model_dump_json()]
+    return ["-P"] * (not names_code(job.recipe.driver)) + ["-m", "simulation.worker", job.model_dump_json()]
 
 
 def ending(status: int) -> str:

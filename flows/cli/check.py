@@ -54,11 +54,15 @@ def replay(
     episode: Annotated[str, typer.Argument(metavar="EPISODE", help="Its number or name.")],
     assets: flag.Assets = None,
     video: flag.Video = None,
+    driver: Annotated[
+        str | None,
+        typer.Option(metavar="POLICY", help="The policy that drove it, if that is your module or has moved."),
+    ] = None,
 ) -> None:
     """Make an episode again from its metadata and compare. Exits 1 if they differ."""
     from simulation.replay import replay
 
-    result = replay(dataset, episode, assets or (), video)
+    result = replay(dataset, episode, assets or (), video, driver)
     if result.identical:
         print(f"{result.episode} is reproduced byte for byte.")
     else:

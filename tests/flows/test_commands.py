@@ -102,6 +102,15 @@ def test_the_slurm_script_s_jobs_make_the_same_dataset(terminal, sound_dataset):
     assert terminal.run("ocelot report 'big set'").strip().endswith("big set-report.html")
 
 
+def test_replay_runs_a_user_s_module_only_when_the_user_names_it(terminal):
+    shutil.copy(ROOT / "tests/support/policies.py", terminal.folder / "mine.py")
+    terminal.env["PYTHONPATH"] = "."
+    terminal.run("ocelot shard --episodes 1 --seconds 0.4 --driver mine:Still --output shard")
+    terminal.run("ocelot merge driven shard")
+    assert "name it with --driver" in terminal.refused("ocelot replay driven 0")
+    assert "byte for byte" in terminal.run("ocelot replay driven 0 --driver mine:Still")
+
+
 def test_evaluate_tells_the_oracle_from_a_user_s_policy_that_never_moves(terminal):
     shutil.copy(ROOT / "tests/support/policies.py", terminal.folder / "mine.py")
     oracle, still = (

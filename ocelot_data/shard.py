@@ -53,11 +53,13 @@ class Shard:
     def path(self, episode: str) -> Path:
         return self.folder / "episodes" / f"{episode}.h5"
 
-    def add(self, number: int, signals: Signals, content: memoryview) -> None:
+    def add(self, number: int, signals: Signals, content: memoryview) -> Entry:
         with atomically(self.path(stem(number))) as draft:
             draft.write_bytes(content)
+        entry = describe(stem(number), signals, content)
         with self._journal.open("a", encoding="utf-8") as journal:
-            journal.write(json.dumps(describe(stem(number), signals, content)) + "\n")
+            journal.write(json.dumps(entry) + "\n")
+        return entry
 
     def entries(self) -> list[Entry]:
         """The finished episodes, in order."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 
-from ocelot_data.entry import number
+from ocelot_data.entry import Entry, number
 from ocelot_data.errors import InputError
 from ocelot_data.progress import Progress, unwatched
 from ocelot_data.shard import Shard, ShardPlan
@@ -18,14 +18,13 @@ from simulation.settings import Settings
 
 def make_episodes(
     planner: Planner, shard: Shard, numbers: Sequence[int], rescue: bool = True
-) -> Iterator[int]:
-    """Yields each number once its episode is safely in the shard."""
+) -> Iterator[Entry]:
+    """Yields each episode's row once it is safely in the shard."""
     driver, size = load_driver(planner.recipe.driver)
     with open_engine(planner.recipe.engine, size) as engine:
         for scenario in map(planner.scenario, numbers):
             scene = scenario.layout.scene(planner.library)
-            shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver, rescue))
-            yield scenario.index
+            yield shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver, rescue))
 
 
 def finished(shard: Shard) -> set[int]:
@@ -35,7 +34,7 @@ def finished(shard: Shard) -> set[int]:
 
 def fill_shard(
     settings: Settings, folder: Path, index: int = 0, count: int = 1, progress: Progress = unwatched
-) -> Iterable[int]:
+) -> Iterable[Entry]:
     """Make what is missing of shard `index` of `count`, in this process."""
     if not 0 <= index < count:
         raise InputError(f"there is no shard {index} of {count}; --index runs from 0 to --count less one")

@@ -16,6 +16,7 @@ from typing import Literal
 import cv2
 
 from ocelot_data.errors import InputError
+from ocelot_data.gates.memory import Memory
 from ocelot_data.shard import Shard
 from robot.errors import RobotError
 from simulation import lifeline
@@ -39,6 +40,8 @@ class Job(Model):
     lifeline: Path
     rescue: bool = True
     """Whether the oracle overrules a driver that would lose the target."""
+    memory: Path | None = None
+    """If given, each file goes through the gates while it is still cached, and its pass is kept here."""
 
 
 def _report(kind: Report, detail: str = "") -> None:
@@ -55,8 +58,11 @@ def main(job: Job) -> int:
     cv2.setNumThreads(0)
     try:
         planner = Planner(job.recipe, open_library(job.assets))
+        shard, memory = Shard(job.shard), Memory(job.memory) if job.memory else None
         _report("ready")
-        for _ in make_episodes(planner, Shard(job.shard), job.numbers, job.rescue):
+        for entry in make_episodes(planner, shard, job.numbers, job.rescue):
+            if memory:
+                memory.learn(shard.path(entry.episode), entry)
             _report("done")
     except (InputError, RobotError) as error:
         _report("refused", str(error))

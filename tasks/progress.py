@@ -11,7 +11,7 @@ import rich.progress as bars
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
 
-_ARTIFACT_EVERY_S = 2.0
+_ARTIFACT_EVERY_S = 5.0
 
 
 class _Rate(bars.ProgressColumn):

@@ -87,6 +87,8 @@ class Run:
             numbers=tuple(self.pending),
             shard=self.workspace.shard.folder,
             lifeline=lifeline,
+            # What another machine wrote is judged as it reads from here.
+            memory=None if self.settings.dask else self.workspace.memory,
         )
 
     @property

@@ -8,6 +8,7 @@ from prefect.cache_policies import NO_CACHE
 from ocelot_data.atomic import write_text
 from ocelot_data.entry import stem
 from ocelot_data.gates.check import check
+from ocelot_data.gates.memory import Memory
 from ocelot_data.merge import absorb
 from ocelot_data.report import build_report, render_html
 from tasks import artifacts
@@ -37,7 +38,7 @@ def merge(run: Run) -> None:
 def gates(run: Run) -> None:
     with Progress("Checking", run.settings.episodes, run.settings.length) as progress:
         run.verdict = check(
-            run.dataset.root, run.settings.local_workers, run.workspace.memory(), progress.track
+            run.dataset.root, run.settings.local_workers, Memory(run.workspace.memory), progress.track
         )
     write_text(run.dataset.beside("metrics.json"), json.dumps(run.verdict.metrics(), indent=2) + "\n")
 

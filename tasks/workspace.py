@@ -1,4 +1,4 @@
-"""The hidden folder beside a dataset that holds its lock and its unfinished episodes."""
+"""The hidden folder beside a dataset that holds its lock, its unfinished episodes and the gates' memory."""
 
 import fcntl
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
-from ocelot_data.gates.memory import Memory
 from ocelot_data.shard import Shard
 
 
@@ -17,9 +16,7 @@ class Workspace:
         self.dataset = Folder(root)
         self.folder = root.parent / f".{root.name}.work"
         self.shard = Shard(self.folder / "shard")
-
-    def memory(self) -> Memory:
-        return Memory(self.folder / "passed.npz")
+        self.memory = self.folder / "passed"
 
     @contextmanager
     def claim(self) -> Iterator[None]:

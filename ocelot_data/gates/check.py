@@ -87,7 +87,7 @@ def _on_plain_files(gate: Gate, has_split_lists: bool) -> Gate:
 
 
 def _inspect(jobs: list[Job], workers: int, memory: Memory | None) -> Iterator[Inspection]:
-    keys = [memory.key(*job) if memory else "" for job in jobs]
+    keys = [memory.key(*job) if memory else b"" for job in jobs]
     known = [
         memory.recall(key, entry) if memory else None for key, (_, entry) in zip(keys, jobs, strict=True)
     ]
@@ -100,4 +100,4 @@ def _inspect(jobs: list[Job], workers: int, memory: Memory | None) -> Iterator[I
             memory.keep(key, inspection)
         yield inspection
     if memory:
-        memory.save()
+        memory.forget_the_rest()

@@ -1,44 +1,59 @@
-"""Which files have already passed, so that extending a dataset inspects only what is new."""
+"""Which files have already passed the episode gates, so that none is inspected twice.
+
+Any number of processes add to it, each in a journal of its own.
+"""
 
 import hashlib
-from contextlib import suppress
+import uuid
+from functools import cached_property
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
-from ocelot_data.atomic import atomically
 from ocelot_data.entry import Entry
-from ocelot_data.gates.inspection import Inspection
+from ocelot_data.gates.inspection import Inspection, inspect
 from ocelot_data.statistics import TALLY_SIZE
 from ocelot_data.version import source_digest
+
+_PASS = np.dtype([("key", "S32"), ("tally", "<i4", TALLY_SIZE)])
 
 
 class Memory:
     """A pass is forgotten once the file's size, time or index row changes, or the gates' code does."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        self._journal = folder / uuid.uuid4().hex
         self._code = source_digest("ocelot_data")
-        self._known: dict[str, np.ndarray] = {}
-        self._kept: dict[str, np.ndarray] = {}
-        with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as stored:
-            self._known = dict(zip(stored["keys"].tolist(), stored["tallies"], strict=True))
 
-    def key(self, path: Path, entry: Entry | None) -> str:
-        """Take it before the file is read."""
+    def key(self, path: Path, entry: Entry | None) -> bytes:
+        """Take it before the file is read. A link to the file has the same one."""
         stat = path.stat() if path.exists() else None
         state = (self._code, entry, stat and (stat.st_size, stat.st_mtime_ns))
-        return hashlib.sha256(repr(state).encode()).hexdigest()[:32]
+        return hashlib.sha256(repr(state).encode()).hexdigest()[:32].encode()
 
-    def recall(self, key: str, entry: Entry | None) -> Inspection | None:
+    def recall(self, key: bytes, entry: Entry | None) -> Inspection | None:
         return Inspection(entry, {}, self._known[key]) if key in self._known else None
 
-    def keep(self, key: str, inspection: Inspection) -> None:
+    def keep(self, key: bytes, inspection: Inspection) -> None:
         if not inspection.faults:
-            self._kept[key] = inspection.tally
+            with self._journal.open("ab") as journal:
+                journal.write(np.array((key, inspection.tally), _PASS).tobytes())
 
-    def save(self) -> None:
-        tallies = np.array(list(self._kept.values())).reshape(-1, TALLY_SIZE)
-        with atomically(self._path) as draft, draft.open("wb") as file:
-            np.savez(file, keys=np.array(list(self._kept)), tallies=tallies)
+    def learn(self, path: Path, entry: Entry) -> None:
+        """Inspect a file now. If it is at fault, that is left for `check` to find and tell."""
+        self.keep(self.key(path, entry), inspect((path, entry)))
+
+    def forget_the_rest(self) -> None:
+        """All but what this object was told to keep."""
+        for journal in set(self._journal.parent.iterdir()) - {self._journal}:
+            journal.unlink()
+
+    @cached_property
+    def _known(self) -> dict[bytes, np.ndarray]:
+        known: dict[bytes, np.ndarray] = {}
+        for journal in self._journal.parent.iterdir():
+            # A kill can cut the last record short.
+            passes = np.fromfile(journal, _PASS, journal.stat().st_size // _PASS.itemsize)
+            known.update(zip(passes["key"].tolist(), passes["tally"], strict=True))
+        return known

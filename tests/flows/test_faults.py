@@ -58,6 +58,19 @@ def test_a_killed_worker_and_a_frozen_one_are_replaced(served, undisturbed):
     assert_whole(served, undisturbed, served.finish(run))
 
 
+def test_a_file_damaged_after_its_worker_passed_it_fails_the_gates(served):
+    run = under_way(served)
+    workers = hold_workers(served)
+    oldest = min(served.unfinished(), key=lambda path: path.stat().st_mtime_ns)
+    with oldest.open("r+b") as file:
+        file.seek(100_000)
+        file.write(b"rubbish")
+    for worker in workers:
+        worker.resume()
+    output = served.finish(run, 1)
+    assert "nothing was pushed" in output and oldest.stem in output
+
+
 def test_a_second_run_on_the_same_output_is_refused(served, undisturbed):
     run = under_way(served)
     workers = hold_workers(served)

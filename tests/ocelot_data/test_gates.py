@@ -9,6 +9,7 @@ import pytest
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
 from ocelot_data.gates.check import check
+from ocelot_data.gates.inspection import inspect
 from ocelot_data.gates.memory import Memory
 from simulation.assets import open_library
 from simulation.engines import open_engine
@@ -222,6 +223,20 @@ def test_a_remembered_pass_is_dropped_when_the_file_changes(dataset_copy, tmp_pa
         assert [gate.name for gate in check(dataset_copy, memory=Memory(tmp_path / "memory")).failed] == [
             "files"
         ]
+
+
+def test_what_a_worker_learnt_spares_the_sound_files_a_second_reading(dataset_copy, tmp_path, monkeypatch):
+    flip_a_byte(dataset_copy / "episodes/ep_000003.h5")
+    folder, unaided, read = Folder(dataset_copy), check(dataset_copy), []
+    for entry in folder.entries():
+        Memory(tmp_path / "memory").learn(folder.path(entry.episode), entry)
+    for journal in (tmp_path / "memory").iterdir():
+        journal.write_bytes(journal.read_bytes() + b"a record that a kill cut short")
+    monkeypatch.setattr(
+        "ocelot_data.gates.check.inspect", lambda job: read.append(job[0].stem) or inspect(job)
+    )
+    assert check(dataset_copy, memory=Memory(tmp_path / "memory")).as_json() == unaided.as_json()
+    assert read == ["ep_000003"] and len(list((tmp_path / "memory").iterdir())) == 1
 
 
 def test_plain_files_get_the_gates_that_they_allow(sound_dataset, tmp_path):

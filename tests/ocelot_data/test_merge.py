@@ -37,7 +37,7 @@ def test_a_shard_resumes_after_a_torn_journal_and_a_torn_file(sound_dataset, tmp
     (journal,) = (shard / "journals").iterdir()
     journal.write_bytes(journal.read_bytes()[:-40])
     (shard / "episodes/ep_000004.h5").write_bytes(b"")
-    assert list(fill_shard(SMALL, shard)) == [4, 23]
+    assert [entry.episode for entry in fill_shard(SMALL, shard)] == ["ep_000004", "ep_000023"]
     assert digests(shard) == digests(sound_dataset)
     with pytest.raises(InputError, match=r"seed \(0, not 1\)"):
         fill_shard(SMALL.model_copy(update={"seed": 1}), shard)

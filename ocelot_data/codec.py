@@ -39,7 +39,7 @@ def encoder(encoding: Encoding) -> Callable[[np.ndarray], bytes]:
 
 def decode(stored: bytes | np.ndarray, encoding: Encoding) -> np.ndarray:
     if encoding == "jpeg":
-        return simplejpeg.decode_jpeg(stored, "RGB")
+        return simplejpeg.decode_jpeg(stored, "RGB").reshape(FRAME_SHAPE)  # Any other size raises.
     pixels = isal_zlib.decompress(cast(bytes, stored), bufsize=int(np.prod(FRAME_SHAPE)))
     return np.frombuffer(pixels, np.uint8).reshape(FRAME_SHAPE).copy()
 

@@ -46,7 +46,7 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# About 45 minutes, and 50 GB under $TMPDIR. PORTRAITS names the folder that `ocelot assets fetch` made.
+# docs/performance.md gives the figures, and what this needs.
 bench: real-deps
 	$(PYTHON) -m benchmarks.scale 3000 10
 	$(PYTHON) -m benchmarks.scale 3000 10 1

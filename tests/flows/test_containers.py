@@ -54,7 +54,9 @@ def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undist
     seen = set()
 
     def fresh_container_at_work():
-        (container,) = until(lambda: [c for c in served.containers() if c.id not in seen], timeout_s=200)
+        (container,) = until(
+            lambda: [c for c in served.containers(status="running") if c.id not in seen], timeout_s=200
+        )
         made = len(served.unfinished())
         until(lambda: len(served.unfinished()) > made + 1, timeout_s=200)
         seen.add(container.id)
@@ -113,7 +115,9 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
         "prefect deployment run collect-dataset/gazebo "
         "-p episodes=64 -p seconds=3 -p frames=jpeg -p workers=2"
     )
-    containers = until(lambda: len(found := terminal.containers()) == 2 and found, timeout_s=200)
+    containers = until(
+        lambda: len(found := terminal.containers(status="running")) == 2 and found, timeout_s=200
+    )
     for container in containers:
         container.reload()
         config, host = container.attrs["Config"], container.attrs["HostConfig"]

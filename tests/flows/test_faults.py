@@ -30,13 +30,15 @@ def under_way(terminal, command=COLLECT):
     return run
 
 
-def hold_workers(terminal):
-    """Freeze them, so that the run cannot finish before the fault lands."""
-    workers = terminal.processes("simulation.worker")
+def held(terminal):
+    """A run and its workers, frozen so that it cannot finish before the fault lands."""
+    run = terminal.start(COLLECT)
+    # Found while they start, as a search through all processes can take as long as their work.
+    workers = until(lambda: len(found := terminal.processes("simulation.worker")) == 2 and found)
+    until(lambda: len(terminal.unfinished()) >= 3)
     for worker in workers:
         worker.suspend()
-    assert workers
-    return workers
+    return run, workers
 
 
 def assert_whole(terminal, undisturbed, output):
@@ -53,14 +55,13 @@ def state_of_last_run(api):
 
 def test_a_killed_worker_and_a_frozen_one_are_replaced(served, undisturbed):
     (served.folder / "params.yaml").write_text("timeout_s: 4\n")
-    run = under_way(served)
-    hold_workers(served)[0].kill()
+    run, workers = held(served)
+    workers[0].kill()
     assert_whole(served, undisturbed, served.finish(run))
 
 
 def test_a_file_damaged_after_its_worker_passed_it_fails_the_gates(served):
-    run = under_way(served)
-    workers = hold_workers(served)
+    run, workers = held(served)
     oldest = min(served.unfinished(), key=lambda path: path.stat().st_mtime_ns)
     with oldest.open("r+b") as file:
         file.seek(100_000)
@@ -72,8 +73,7 @@ def test_a_file_damaged_after_its_worker_passed_it_fails_the_gates(served):
 
 
 def test_a_second_run_on_the_same_output_is_refused(served, undisturbed):
-    run = under_way(served)
-    workers = hold_workers(served)
+    run, workers = held(served)
     assert "another run is writing" in served.refused(COLLECT)
     assert not (served.folder / "dataset").exists()
     for worker in workers:
@@ -124,8 +124,7 @@ def test_kills_in_the_merge_the_extension_and_the_push(served, undisturbed):
 
 
 def test_a_remote_that_vanishes_costs_only_the_push(served, undisturbed):
-    run = under_way(served)
-    workers = hold_workers(served)
+    run, workers = held(served)
     shutil.rmtree(served.store)
     served.store.write_text("not a folder")
     for worker in workers:
@@ -156,8 +155,7 @@ def test_a_disk_that_fills_up(served, undisturbed):
         str(served.folder),
     ]
     served.folder = Path(f"/proc/{holder.pid}/root{served.folder}")
-    run = under_way(served)
-    workers = hold_workers(served)
+    run, workers = held(served)
     with pytest.raises(OSError, match="No space"):
         (served.folder / "ballast").write_bytes(bytes(80 << 20))
     for worker in workers:

@@ -1,6 +1,7 @@
 """Running Ocelot's commands as a user does, with a home folder of the test's own."""
 
 import hashlib
+import itertools
 import os
 import shlex
 import signal
@@ -16,6 +17,7 @@ import psutil
 from simulation.assets import builtin_folder
 
 ROOT = Path(__file__).parents[2]
+_ports = itertools.count(4300 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
 
 
 def digests(folder, pattern="episodes/*.h5"):
@@ -92,10 +94,12 @@ class Terminal:
             and containing in " ".join(process.info["cmdline"] or ())
         ]
 
-    def containers(self):
+    def containers(self, **filters):
+        """Inspect only running ones: Docker lists one that it is still creating, but answers 404 for it."""
         import docker
 
-        listed = docker.from_env().containers.list(all=True, filters={"label": "ocelot.run"}, sparse=True)
+        filters["label"] = "ocelot.run"
+        listed = docker.from_env().containers.list(all=True, filters=filters, sparse=True)
         return [c for c in listed if any(m["Source"].startswith(str(self.folder)) for m in c.attrs["Mounts"])]
 
     def unfinished(self):
@@ -104,5 +108,7 @@ class Terminal:
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never the same one twice, nor one that the kernel or another test process may take meanwhile."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_ports))):
+            return port

@@ -7,6 +7,7 @@ Joint pairs are always (pan, tilt), in rad or rad/s.
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,6 +17,7 @@ from robot.camera import FRAME_SIZE, Camera
 URDF = Path(__file__).with_name("rig.urdf")
 
 Pair = tuple[float, float]
+Number = TypeVar("Number", float, np.ndarray)
 STILL: Pair = (0.0, 0.0)
 
 
@@ -77,19 +79,26 @@ def advance(joint_pos: Pair, velocity: Pair, dt: float = DT) -> Pair:
     return joint_pos[0] + pan_vel * dt, joint_pos[1] + tilt_vel * dt
 
 
+def _axes(cos_pan: Number, cos_tilt: Number, sin_pan: Number, sin_tilt: Number) -> list[list[Number]]:
+    """The camera's right, down and forward in the world, for one pose or many."""
+    return [
+        [sin_pan, -cos_pan, cos_pan * 0],
+        [-cos_pan * sin_tilt, -sin_pan * sin_tilt, -cos_tilt],
+        [cos_pan * cos_tilt, sin_pan * cos_tilt, -sin_tilt],
+    ]
+
+
+def camera_from_world(joint_pos: Pair) -> np.ndarray:
+    """One pose's rotation (3, 3), at a fraction of the cost of `world_from_camera`."""
+    return np.array(_axes(*map(math.cos, joint_pos), *map(math.sin, joint_pos)))
+
+
 def world_from_camera(joint_pos: np.ndarray | Pair) -> np.ndarray:
     """Poses (..., 4, 4) of the camera, in OpenCV axes, for joint angles (..., 2)."""
     angles = np.asarray(joint_pos, float)
-    (cos_pan, cos_tilt), (sin_pan, sin_tilt) = np.cos(angles).T, np.sin(angles).T
-    zero = cos_pan * 0
-    x, y, z = CAMERA_POSITION
-    columns = [
-        [sin_pan, -cos_pan, zero, zero],
-        [-cos_pan * sin_tilt, -sin_pan * sin_tilt, -cos_tilt, zero],
-        [cos_pan * cos_tilt, sin_pan * cos_tilt, -sin_tilt, zero],
-        [zero + x, zero + y, zero + z, zero + 1],
-    ]
-    return np.array(columns).T
+    axes = _axes(*np.cos(angles).T, *np.sin(angles).T)
+    zero = axes[0][2]
+    return np.array([*([*axis, zero] for axis in axes), [zero + value for value in (*CAMERA_POSITION, 1)]]).T
 
 
 def project(points_world: np.ndarray, joint_pos: np.ndarray | Pair, camera: Camera = CAMERA) -> np.ndarray:

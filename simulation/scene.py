@@ -6,6 +6,7 @@ Every plane is matt and casts no shadow. In linear space its colour is
 
 import math
 from dataclasses import dataclass
+from operator import mul
 from pathlib import Path
 
 import cv2
@@ -27,9 +28,7 @@ class Light:
     ambient: float
 
     def gain(self, normal: Vector) -> float:
-        return self.ambient + self.sun * max(
-            0.0, sum(n * s for n, s in zip(normal, self.to_sun, strict=True))
-        )
+        return self.ambient + self.sun * max(0.0, sum(map(mul, normal, self.to_sun)))
 
 
 @dataclass(frozen=True)

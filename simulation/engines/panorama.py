@@ -53,6 +53,12 @@ def _hits(basis: np.ndarray, *rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return u / w, v / w
 
 
+def _tiles(texels: np.ndarray) -> range:
+    """Those that bilinear lookups at these columns, or rows, touch."""
+    low, high, _, _ = cv2.minMaxLoc(texels)
+    return range(int(low) // _TILE, int(high + 1) // _TILE + 1)
+
+
 class _Piece(NamedTuple):
     """The part of a tile that shows one plane."""
 
@@ -116,16 +122,13 @@ class Panorama:
         left, up = _grid_rays(self._camera)
         forward, rise = math.cos(tilt) + up * math.sin(tilt), up * math.cos(tilt) - math.sin(tilt)
         x, y = self._texel_of(pan + np.arctan2(left, forward), np.arctan(rise / np.hypot(left, forward)))
-        spans = (
-            range(int(low) // _TILE, int(high + 1) // _TILE + 1)
-            for low, high, *_ in map(cv2.minMaxLoc, (x, y))
-        )
-        for tile in set(product(*spans)) - self._painted:
+        for tile in set(product(_tiles(x), _tiles(y))) - self._painted:
             self._paint(*tile)
-        width, height = self._camera.size
-        fine = (cv2.resize(grid.astype(np.float32), None, fx=_GRID, fy=_GRID) for grid in (x, y))
-        x, y = (lookups[_GRID:, _GRID:][:height, :width] for lookups in fine)
-        return cv2.remap(self._texels, x, y, cv2.INTER_LINEAR)
+        return cv2.remap(self._texels, self._for_each_pixel(x), self._for_each_pixel(y), cv2.INTER_LINEAR)
+
+    def _for_each_pixel(self, grid: np.ndarray) -> np.ndarray:
+        fine = cv2.resize(np.asarray(grid, np.float32), None, fx=_GRID, fy=_GRID)
+        return fine[_GRID : _GRID + self._camera.height, _GRID : _GRID + self._camera.width]
 
     def _paint(self, column: int, row: int) -> None:
         self._painted.add((column, row))

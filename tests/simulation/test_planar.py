@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -128,3 +130,15 @@ def test_a_card_covers_the_same_pixels_as_a_distractor_and_as_a_face(card):
         gaps.append([a["m00"] / b["m00"] - 1, *(a[m] / a["m00"] - b[m] / b["m00"] for m in ("m10", "m01"))])
     assert (np.abs(np.mean(gaps, axis=0)) < (0.005, 0.02, 0.02)).all()
     assert (np.abs(gaps).max(axis=0) < (0.05, 0.25, 0.25)).all()
+
+
+def test_a_frame_does_not_depend_on_the_scenes_before_it(library):
+    scenario = Planner(Recipe(seconds=1), library).scenario(0)
+    scene, face_pos = scenario.layout.scene(library), scenario.face_positions()[0]
+    (distractor, _), *_ = scene.distractors
+    changes = [{}, {"light": EVEN}, {"room": scene.room[:2]}, {"distractors": ((distractor, (2, 0, 1)),)}]
+    used = open_engine("planar")
+    for change in changes:
+        used.load(scene, (0.5, 0.1), face_pos)
+        state = replace(scene, **change), (0.1, 0), face_pos
+        assert (used.load(*state).frame == open_engine("planar").load(*state).frame).all()

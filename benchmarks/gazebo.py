@@ -30,7 +30,7 @@ from simulation.assets import open_library
 from simulation.engines import gazebo
 from simulation.engines.gazebo import world
 from simulation.engines.gazebo.models import model
-from simulation.engines.gazebo.sandbox import Sandbox
+from simulation.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from simulation.engines.gazebo.textures import TextureStore
 from simulation.planner import Planner
 from simulation.settings import Recipe
@@ -98,7 +98,7 @@ def run_stock(count: int, planner: Planner) -> None:
             sandbox.environment.pop(ours, None)
         reading, writing = os.pipe()
         sandbox.launch(["gz", "sim", "-s", "-r", "--headless-rendering", world.FILE])
-        scripts = {"PYTHONPATH": str(Path(gazebo.__file__).with_name("scripts"))}
+        scripts = {"PYTHONPATH": str(SCRIPTS)}
         sandbox.launch(["python3", "-c", SUBSCRIBER, str(writing), world.TOPIC], [writing], scripts)
         os.close(writing)
         with os.fdopen(reading, "rb") as views, h5py.File(sandbox.folder / "stock.h5", "w") as file:

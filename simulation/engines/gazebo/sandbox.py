@@ -11,6 +11,8 @@ from pathlib import Path
 
 from simulation.engines.gazebo.installation import MEDIA
 
+SCRIPTS = Path(__file__).with_name("scripts")
+"""These run in Gazebo's Python."""
 _SHADERS = {
     "matt_piece_ps.glsl": "Hlms/Pbs/GLSL",
     "Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL",

@@ -2,7 +2,6 @@
 
 import pickle
 import socket
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -10,7 +9,7 @@ from robot import rig
 from robot.rig import Pair
 from simulation.engines.base import EngineError
 from simulation.engines.gazebo import world
-from simulation.engines.gazebo.sandbox import Sandbox
+from simulation.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from simulation.engines.gazebo.sdf import document
 
 DEADLINE_S = 45.0
@@ -25,7 +24,7 @@ class _Script:
         self._channel, far_end = socket.socketpair()
         self._answers = self._channel.makefile("rb")
         with far_end:
-            script, fd = Path(__file__).parent / "scripts" / name, far_end.fileno()
+            script, fd = SCRIPTS / name, far_end.fileno()
             sandbox.launch(["python3", script, str(fd), *arguments], [fd])
 
     def ask(self, *request: object) -> Any:

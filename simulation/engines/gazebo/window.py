@@ -18,6 +18,7 @@ from simulation.assets import open_library
 from simulation.engines.base import EngineError, Observation
 from simulation.engines.gazebo import world
 from simulation.engines.gazebo.engine import GazeboEngine
+from simulation.engines.gazebo.sandbox import SCRIPTS
 from simulation.planner import Planner
 from simulation.rollout import rollout
 from simulation.settings import Recipe
@@ -41,7 +42,7 @@ class WindowedEngine(GazeboEngine):
         if self._window not in sandbox.processes:
             cookie = os.environ.get("XAUTHORITY") or os.path.expanduser("~/.Xauthority")  # noqa: PTH111
             display = {"DISPLAY": os.environ["DISPLAY"], "XAUTHORITY": cookie, "LP_NUM_THREADS": "4"}
-            self._window = sandbox.launch(["gz", "sim", "-g"], variables=display)
+            self._window = sandbox.launch(["python3", SCRIPTS / "gui.py"], variables=display)
         assert self._window
         if (status := self._window.poll()) is not None:
             raise EngineError(f"Gazebo's window failed: {sandbox.last_words()}") if status else WindowClosed

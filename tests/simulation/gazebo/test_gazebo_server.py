@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,8 @@ import pytest
 from simulation.engines import open_engine
 from simulation.engines.base import EngineError
 from simulation.engines.gazebo import engine as gazebo_engine
-from simulation.engines.gazebo import server
+from simulation.engines.gazebo import require, server
+from simulation.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from tests.support.datasets import make_dataset
 from tests.support.gazebo_scenes import film, first_view, planned
 from tests.support.waiting import until
@@ -93,6 +95,14 @@ def udp_device(process, fd):
         borrowed = ctypes.CDLL(None).syscall(438, handle.fileno(), fd, 0)
     with socket.socket(fileno=borrowed) as copy:
         return copy.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
+
+
+def test_the_window_hears_discovery_on_loopback_alone():
+    with closing(Sandbox(require())) as sandbox:
+        window = sandbox.launch(["python3", SCRIPTS / "gui.py"], variables={"QT_QPA_PLATFORM": "offscreen"})
+        process = psutil.Process(window.pid)
+        until(lambda: any("libqoffscreen" in part.path for part in process.memory_maps()), "Qt has started")
+        assert {udp_device(process, c.fd) for c in process.net_connections("udp")} == {b"lo\0"}
 
 
 def test_a_server_keeps_to_itself_and_dies_with_its_owner(tmp_path):

@@ -18,15 +18,28 @@ def loaded(library: str) -> str | None:
     return os.fsdecode(found[0]) if found else None
 
 
+def _transport() -> ctypes.CDLL:
+    return ctypes.CDLL(loaded("libgz-transport13.so"))
+
+
+def new_node() -> c_void_p:
+    """A node of the gz-transport that Gazebo itself has loaded."""
+    create = _transport().gzTransportNodeCreate
+    create.restype = c_void_p
+    return c_void_p(create(None))
+
+
+def installed(library: str) -> ctypes.CDLL:
+    """Load one of Gazebo's libraries, by the start of its name."""
+    return ctypes.CDLL(str(next(Path(sys.prefix, "lib").rglob(f"{library}*"))))
+
+
 class Subscription:
     """A gz-transport subscriber in the server's own process. It lasts only as long as this object does."""
 
     def __init__(self, topic: str, receive: Callable[[bytes], None]) -> None:
-        transport = ctypes.CDLL(loaded("libgz-transport13.so"))
-        transport.gzTransportNodeCreate.restype = c_void_p
-        node = c_void_p(transport.gzTransportNodeCreate(None))
         self._receiver = _RECEIVER(lambda data, size, *_: receive(ctypes.string_at(data, size)))
-        if transport.gzTransportSubscribe(node, topic.encode(), self._receiver, None):
+        if _transport().gzTransportSubscribe(new_node(), topic.encode(), self._receiver, None):
             raise RuntimeError(f"cannot subscribe to {topic}")
 
 
@@ -40,7 +53,7 @@ class Ogre:
     """Two savings for which Gazebo has no setting. Neither changes a pixel."""
 
     def __init__(self) -> None:
-        self._library = ctypes.CDLL(str(next(Path(sys.prefix, "lib").rglob("libOgreNextMain.so*"))))
+        self._library = installed("libOgreNextMain.so")
 
     def use_one_thread(self) -> None:
         """Call before the renderer starts, which wakes a thread for each core two dozen times a frame.

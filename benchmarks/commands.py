@@ -11,8 +11,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import ROOT
 from benchmarks.photos import import_library
-from benchmarks.timing import ROOT, scratch, timed
+from benchmarks.timing import scratch, timed
 from simulation.settings import Settings
 
 LENGTH = Settings().length

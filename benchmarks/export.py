@@ -19,10 +19,10 @@ import av
 import cv2
 import numpy as np
 
+from benchmarks import ROOT
 from ocelot_data import Dataset
 from ocelot_data.schema import SPLITS
 
-ROOT = Path(__file__).parents[1]
 OCELOT = Path(sys.executable).with_name("ocelot")
 
 

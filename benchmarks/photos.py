@@ -6,7 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.timing import ROOT, timed
+from benchmarks import ROOT
+from benchmarks.timing import timed
 
 PORTRAITS = Path(os.environ.get("PORTRAITS") or ROOT.parent / "shared/portraits").absolute()
 """As `ocelot assets fetch` saves them."""

@@ -12,8 +12,6 @@ from pathlib import Path
 
 from simulation.assets import builtin_folder
 
-ROOT = Path(__file__).parents[1]
-
 
 @contextmanager
 def scratch() -> Iterator[Path]:

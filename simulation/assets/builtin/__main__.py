@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ocelot_data.parallel import cores
 from simulation.assets.builtin import materials, people, props, rooms
 from simulation.assets.library import MANIFEST, Asset, Kind, Manifest, Split
 from simulation.assets.pictures import cut_out, store
@@ -44,7 +45,7 @@ def draw(folder: Path, kind: Kind, index: int) -> Asset:
 def main(folder: Path) -> None:
     jobs = [(kind, index) for kind, count in COUNTS.items() for index in range(count)]
     cv2.setNumThreads(0)
-    with multiprocessing.Pool(min(8, multiprocessing.cpu_count())) as pool:
+    with multiprocessing.Pool(min(8, cores())) as pool:
         assets = pool.starmap(partial(draw, folder), jobs, chunksize=5)
     (folder / MANIFEST).write_text(Manifest(assets=tuple(assets)).model_dump_json(), encoding="utf-8")
 

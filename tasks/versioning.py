@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,8 +39,7 @@ def publish(store: Store, dataset: Path, settings: Settings) -> Version:
     # DVC would hash on half of the cores, and at most four.
     store.repo.fs.hash_jobs = store.repo.config["core"].get("checksum_jobs") or settings.local_workers
     with store.explained("DVC could not record the dataset", "it is kept; mend that and run this again"):
-        for library in libraries:
-            store.repo.add(str(library))
+        assets = [store.repo.add(str(library))[0].outs[0] for library in libraries]
         out = _output(store, dataset)
         if out and isinstance(out.stage, PipelineStage):
             _commit_stage(store, out.stage, settings)
@@ -48,7 +48,7 @@ def publish(store: Store, dataset: Path, settings: Settings) -> Version:
             (stage,) = store.repo.add(str(dataset))
             out, pointer = stage.outs[0], Path(stage.path)
     with store.explained(f"the push to {store.url} failed", "the dataset is kept; run this again to push it"):
-        pushed = _copy_ahead(store, out, settings.local_workers)
+        pushed = sum(_copy_ahead(store, each, settings.local_workers) for each in (out, *assets))
         pushed += store.repo.push([str(path) for path in (dataset, *libraries)], remote=store.remote)
     return Version(out.hash_info.value, pointer, store.redacted(store.url), pushed)
 
@@ -64,9 +64,23 @@ def _copy_ahead(store: Store, out: Output, threads: int) -> int:
     remote, cache = store.repo.cloud.get_remote(store.remote), store.repo.cache.local
     if remote.fs.protocol != "local" or remote.worktree:
         return 0
-    objects, md5s = remote.odb, dict.fromkeys(_listing(store, out).values())
+    objects = remote.odb
+
+    def drop_if_short(md5: str) -> None:
+        """A kill can leave an empty object, as DVC first tries a reflink under the final name."""
+        there, here = Path(objects.oid_to_path(md5)), Path(cache.oid_to_path(md5))
+        with suppress(FileNotFoundError):
+            if there.stat().st_size < here.stat().st_size:
+                there.unlink()
+
+    def copy(md5: str) -> int:
+        drop_if_short(md5)
+        # `add` alone would keep a damaged object, and mark it as sound.
+        return 0 if objects.oids_exist([md5]) else objects.add(cache.oid_to_path(md5), cache.fs, md5)
+
+    drop_if_short(out.hash_info.value)  # The folder's listing, which `push` sends last.
     with ThreadPoolExecutor(min(threads, remote.fs.jobs)) as pool:
-        return sum(pool.map(lambda md5: objects.add(cache.oid_to_path(md5), cache.fs, md5), md5s))
+        return sum(pool.map(copy, dict.fromkeys(_listing(store, out).values())))
 
 
 def _ours_to_track(store: Store, library: Path) -> bool:

@@ -106,21 +106,28 @@ def test_the_temporary_server_does_not_outlive_a_killed_run(terminal):
     until(lambda: not terminal.processes(), timeout_s=10)
 
 
-def test_kills_in_the_merge_the_extension_and_the_push(served, undisturbed):
-    def killed(event, text, flags=FLAGS):
-        served.run(
-            f"{sys.executable} {ROOT}/tests/support/killed_at.py {event} {text} {flags}", -signal.SIGKILL
-        )
+def killed(terminal, point, flags=FLAGS):
+    terminal.run(f"{sys.executable} {ROOT}/tests/support/killed_at.py {point} {flags}", -signal.SIGKILL)
 
-    killed("os.link", ".partial", FLAGS.replace("24", "12"))
+
+def test_kills_in_the_merge_the_extension_and_the_push(served, undisturbed):
+    killed(served, "os.link .partial 3", FLAGS.replace("24", "12"))
     assert not (served.folder / "dataset").exists()
     assert "(0 new)" in served.run(COLLECT.replace("24", "12") + " --no-push")
-    killed("os.link", ".partial")
+    killed(served, "os.link .partial 3")
     assert len(Dataset(served.folder / "dataset")) == 12 * 75
-    killed("os.rename", "ocelot/store/files")
+    killed(served, "os.rename ocelot/store/files 3")
     output = served.run(COLLECT)
     assert "(0 new)" in output
     assert_whole(served, undisturbed, output)
+
+
+@pytest.mark.parametrize("objects", [".dvc/cache/files", "ocelot/store/files", ".dir"])
+def test_an_empty_object_that_a_kill_leaves_is_replaced(served, undisturbed, objects):
+    """DVC tries a reflink under the object's final name, and removes the empty file when that fails."""
+    killed(served, f"os.remove {objects} 1")
+    assert any(path.is_file() and not path.stat().st_size for path in served.home.parent.glob("**/md5/*/*"))
+    assert_whole(served, undisturbed, served.run(COLLECT))
 
 
 def test_a_remote_that_vanishes_costs_only_the_push(served, undisturbed):

@@ -6,10 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks import ROOT
 from benchmarks.timing import timed
 
-PORTRAITS = Path(os.environ.get("PORTRAITS") or ROOT.parent / "shared/portraits").absolute()
+PORTRAITS = Path(os.environ["OCELOT_TEST_DATA"], "portraits").absolute()
 """As `ocelot assets fetch` saves them."""
 
 

@@ -1,6 +1,5 @@
 """Files and folders that appear whole or not at all."""
 
-import fcntl
 import glob
 import os
 import shutil
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ocelot_data.errors import InputError
+from ocelot_data.locks import lock
 
 DRAFT_SUFFIX = ".partial"
 
@@ -53,12 +53,8 @@ def _claimed(draft: Path, path: Path) -> Iterator[None]:
     """The lock dies with its process, which tells a killed command's remains from a running one's work."""
     handle = os.open(draft, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(
-                f"another command is writing {path}; wait for it, or name a new folder"
-            ) from error
+        if not lock(handle, draft):
+            raise InputError(f"another command is writing {path}; wait for it, or name a new folder")
         yield
     finally:
         os.close(handle)

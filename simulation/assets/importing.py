@@ -1,6 +1,5 @@
 """Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
 
-import fcntl
 import os
 import shutil
 from collections import defaultdict
@@ -16,6 +15,7 @@ import numpy as np
 
 from ocelot_data.atomic import DRAFT_SUFFIX, write_text
 from ocelot_data.errors import InputError
+from ocelot_data.locks import lock
 from ocelot_data.parallel import cores
 from ocelot_data.progress import Progress, unwatched
 from simulation.assets.attributes import Facts, Sheet, read_sheet
@@ -118,13 +118,13 @@ def _editing(library: Path) -> Iterator[Path]:
         strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds"}
         if strangers and MANIFEST not in strangers:
             raise InputError(f"{library} holds other files; name a library, or a new folder for one")
-        lock = os.open(library, os.O_RDONLY)
+        handle = os.open(library, os.O_RDONLY)
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            lock(handle, library, wait=True)
             yield library / _DRAFTS
         finally:
             shutil.rmtree(library / _DRAFTS, ignore_errors=True)
-            os.close(lock)
+            os.close(handle)
     except OSError as error:
         raise InputError(f"cannot write to {library}: {error.strerror}") from error
 

@@ -16,7 +16,6 @@ from simulation.assets.library import Manifest
 from tasks.containers import connect
 from tasks.image import ensure_image
 from tests.support.datasets import make_dataset
-from tests.support.docker_base import use_base_image
 from tests.support.terminal import digests, free_port
 from tests.support.waiting import until
 
@@ -25,8 +24,7 @@ GAZEBO = "ocelot collect --engine gazebo --runner docker --workers 2 --episodes 
 
 
 @pytest.fixture(autouse=True)
-def image(monkeypatch):
-    use_base_image(monkeypatch)
+def image():
     ensure_image(connect())
 
 

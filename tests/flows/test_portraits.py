@@ -9,7 +9,8 @@ import pytest
 
 from ocelot_data.folder import Folder
 from tasks.artifacts import as_text
-from tests.support.terminal import ROOT, digests
+from tests.support.outside import outside
+from tests.support.terminal import digests
 
 pytestmark = pytest.mark.real
 MARKUP = '<b>"x" & y</b>'
@@ -20,7 +21,7 @@ def test_photos_make_datasets_on_both_engines_and_dvc_tracks_their_library(serve
     photos = served.home / "photos"
     photos.mkdir()
     for number in range(30):
-        shutil.copy(ROOT / f"../shared/portraits/female/256/{number}.jpg", photos)
+        shutil.copy(outside(f"portraits/female/256/{number}.jpg"), photos)
     served.run(f"ocelot assets add {photos} faces")
     assert "Left out `attribute`" in served.run(
         f"ocelot collect {FLAGS} --output plain --engine gazebo --no-push"

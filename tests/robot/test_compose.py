@@ -64,7 +64,7 @@ def images():
         output("docker", "build", "--network=host", "--tag", tag, "--file", dockerfile, *options, context)
         return tag
 
-    base = f"--build-arg=BASE_IMAGE={output(ROOT / '../shared/tools/base-image').strip()}"
+    base = f"--build-arg=BASE_IMAGE={os.environ.get('OCELOT_BASE_IMAGE') or 'debian:bookworm-slim'}"
     ros = build("ros", "tests/support/ros-stand-in.Dockerfile", base, context="infra")
     on_ros, on_debian = f"--build-arg=ROS_IMAGE={ros}", f"--build-arg=DEBIAN_IMAGE={ros}"
     return {

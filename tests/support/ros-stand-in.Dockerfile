@@ -1,6 +1,6 @@
 # Stands in for ros:jazzy where no image can be pulled: Python, rclpy, /ros_entrypoint.sh, and an empty
 # web_video_server package. One step that leaves few files, since some storage drivers visit them all for each layer.
-ARG BASE_IMAGE=ocelot-base:local
+ARG BASE_IMAGE
 FROM ${BASE_IMAGE}
 COPY robot-test-requirements.txt /opt/
 RUN apt-get update && apt-get install -y --no-install-recommends python3-venv \

@@ -16,7 +16,6 @@ import pytest
 from ocelot_data.errors import InputError
 from ocelot_data.version import code_version
 from tasks import image
-from tests.support.docker_base import use_base_image
 
 
 def tag():
@@ -85,8 +84,7 @@ def test_a_wheel_builds_the_same_image_as_the_checkout(tmp_path):
 
 
 @pytest.mark.real
-def test_both_engines_run_in_the_image_with_no_network_as_any_user(monkeypatch):
-    use_base_image(monkeypatch)
+def test_both_engines_run_in_the_image_with_no_network_as_any_user():
     client = docker.from_env()
     script = """
 import hashlib, importlib.util, numpy, simulation.worker

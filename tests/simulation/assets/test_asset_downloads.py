@@ -3,7 +3,6 @@ import csv
 import hashlib
 import io
 import json
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -15,6 +14,7 @@ from simulation.assets.fetching import Collection, fetch
 from simulation.assets.generating import ImageApi, generate
 from simulation.assets.importing import add_photos
 from simulation.assets.prompts import describe
+from tests.support.outside import outside
 from tests.support.photos import portrait, serving
 
 FILES = {"a/0.jpg": b"first", "b/1.jpg": b"second"}
@@ -60,7 +60,7 @@ def test_a_folder_in_use_is_not_overwritten(tmp_path):
 
 @pytest.mark.real
 def test_the_public_portraits_match_the_pinned_checksum(tmp_path):
-    shared = Path(__file__).parents[4] / "shared/portraits"
+    shared = outside("portraits")
     with serving(lambda path, *_: (200, (shared / path[1:]).read_bytes())) as url:
         result = CliRunner().invoke(app, ["assets", "fetch", str(tmp_path / "out"), "--url", url])
     assert result.exit_code == 0 and len(list(tmp_path.rglob("*.jpg"))) == 200

@@ -16,6 +16,7 @@ from simulation.assets.importing import add_photos
 from simulation.assets.library import read_manifest
 from simulation.assets.photos import flatten, read_photo
 from simulation.scene import card_image
+from tests.support.outside import outside
 from tests.support.photos import portrait, save_portraits
 
 
@@ -189,7 +190,7 @@ def test_the_commands_list_skips_and_wordings_and_draw_a_sheet(tmp_path, monkeyp
 
 @pytest.mark.real
 def test_the_public_portraits_import(tmp_path):
-    outcome = add_photos(Path(__file__).parents[4] / "shared/portraits", tmp_path / "lib")
+    outcome = add_photos(outside("portraits"), tmp_path / "lib")
     assert len(outcome.added) >= 190
     assert not any("copy" in reason for reason in outcome.skipped.values())
     # Read off the photos: the centres of a frontal face, a tilted one and a turned one.
@@ -198,6 +199,6 @@ def test_the_public_portraits_import(tmp_path):
         "female/256/52": (122, 106),
         "female/256/42": (138, 106),
     }.items():
-        photo = read_photo(Path(__file__).parents[4] / f"shared/portraits/{name}.jpg")
+        photo = read_photo(outside(f"portraits/{name}.jpg"))
         ((x0, y0, x1, y1),) = find_faces(flatten(photo))
         assert np.hypot((x0 + x1) / 2 - centre[0], (y0 + y1) / 2 - centre[1]) < 10

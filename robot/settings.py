@@ -6,11 +6,19 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
-from ruamel.yaml import YAML, YAMLError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from robot import rig
 from robot.errors import RobotError
+from robot.yaml_file import THOUSANDS, read_yaml
 
 PARAMS = Path(__file__).with_name("robot.yaml")
 _ROS_OWN = {"use_sim_time", "start_type_description_service"}  # rclpy gives every node these
@@ -26,13 +34,20 @@ def _flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 def _require_known(name: str, known: Mapping[str, object], what: str) -> None:
     if name not in known:
-        raise RobotError(
-            f"{name} is not a {what}; use {' or '.join(get_close_matches(name, known) or known)}"
-        )
+        choices = " or ".join(get_close_matches(name, known) or known)
+        raise RobotError(f"{' '.join(name.split()):.100} is not a {what}; use {choices}")
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _unambiguous(cls, value: Any, info: ValidationInfo) -> Any:
+        whole = cls.model_fields[str(info.field_name)].annotation is int
+        if whole and isinstance(value, str) and THOUSANDS.fullmatch(value):
+            raise ValueError("that is ambiguous; write a whole number with no separator")
+        return value
 
     def flat(self) -> dict[str, Any]:
         """The values by ROS parameter name, such as `pan.centre_deg`."""
@@ -52,7 +67,7 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             name, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
-            subject = name if isinstance(first["input"], dict) else f"{name} is {first['input']!r}"
+            subject = name if isinstance(first["input"], dict) else f"{name} is {first['input']!r:.200}"
             raise RobotError(f"{subject}: {reason}" if subject else reason) from None
 
 
@@ -168,8 +183,8 @@ S = TypeVar("S", bound=Settings)
 def load(model: type[S], path: Path | None = None) -> S:
     """One node's settings from a ROS parameter file: by default `$ROBOT_PARAMS`, else the shipped one."""
     path = path or Path(os.environ.get("ROBOT_PARAMS", PARAMS))
+    document = read_yaml(path)
     try:
-        document = YAML(typ="safe", pure=True).load(path.read_bytes())
         if not isinstance(document, dict):
             raise RobotError("it must map each node's name to its ros__parameters")
         sections: dict[str, dict[str, Any]] = {node: {} for node in NODES.values()}
@@ -179,11 +194,5 @@ def load(model: type[S], path: Path | None = None) -> S:
             if parameter or value is not None:
                 sections[node][parameter or node] = value
         return model().changed(sections[NODES[model]])
-    except OSError as error:
-        raise RobotError(f"cannot read the parameters in {path}: {error.strerror}") from error
-    except YAMLError as error:
-        line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        reason = getattr(error, "problem", None) or "save it as UTF-8 text"
-        raise RobotError(f"{path}{line} is not valid YAML: {reason}") from error
     except RobotError as error:
         raise RobotError(f"{path}: {error}") from None

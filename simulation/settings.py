@@ -29,7 +29,16 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _comma_separated(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _built_in_driver(name: str) -> str:
+    return name.lower() if name.lower() in ("oracle", "haar") else name
+
+
 Span = tuple[float, float]
+_ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class Faces(Model):
@@ -41,7 +50,9 @@ class Faces(Model):
 
 
 class Motions(Model):
-    kinds: Annotated[tuple[MotionKind, ...], BeforeValidator(_listed), Field(min_length=1)] = (
+    kinds: Annotated[
+        tuple[Annotated[MotionKind, _ANY_CASE], ...], BeforeValidator(_comma_separated), Field(min_length=1)
+    ] = (
         "static",
         "linear_drift",
         "sinusoidal",
@@ -99,10 +110,12 @@ class Recipe(Model):
 
     seconds: float = Field(default=10.0, ge=0.2, le=600, description="Length of an episode")
     seed: int = Field(default=0, ge=0, lt=2**63)
-    engine: EngineName = "planar"
-    frames: Encoding = Field(default="raw", description="raw is lossless; jpeg is an eighth of the size")
+    engine: Annotated[EngineName, _ANY_CASE] = "planar"
+    frames: Annotated[Encoding, _ANY_CASE] = Field(
+        default="raw", description="raw is lossless; jpeg is an eighth of the size"
+    )
     twins: bool = Field(default=True, description="Repeat some scenes under another command and target")
-    driver: str = Field(
+    driver: Annotated[str, AfterValidator(_built_in_driver)] = Field(
         default="oracle", description="The policy that moves the camera while the oracle labels"
     )
     faces: Faces = Faces()
@@ -135,7 +148,7 @@ class Settings(Recipe):
     )
     output: str = Field(default="dataset", description="The dataset's folder")
     workers: int = Field(default=0, ge=0, le=4096, description="0 is one for each core")
-    runner: Literal["process", "docker"] = "process"
+    runner: Annotated[Literal["process", "docker"], _ANY_CASE] = "process"
     push: bool = Field(default=True, description="Version the dataset with DVC and push it")
     remote: str = Field(default="", description="A DVC remote's name; empty is the default one")
     dask: str = Field(default="", description="A Dask scheduler's address; empty runs on this machine")

@@ -31,11 +31,20 @@ def test_the_shipped_file_holds_the_defaults():
         CLEAN.replace("50000", "50_000"),
         CLEAN.replace("50000", '"50_000"'),
         CLEAN.replace("50000", "5e4"),
+        CLEAN.replace("faces:\n  x_m", "faces.x_m"),
+        CLEAN.replace("[1, 2.5]", "1, 2.5") + "faces.y_m: −1, 1\n",
+        CLEAN.replace("jpeg", "JPEG") + "engine: PLANAR\nrunner: Process\ndriver: Oracle\nremote:\n",
+        CLEAN + "motion.kinds: static, Linear_drift, sinusoidal, random_walk\noracle.normal: {kp: 4}\n",
         f"---\n# my run\n{CLEAN}light:\n\n",
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(load, typed):
     assert load(typed) == Settings(episodes=50000, frames="jpeg", faces={"x_m": (1, 2.5)})
+
+
+def test_one_value_is_a_range_of_one_and_a_date_is_a_name(load):
+    settings = load("faces.count: 1\noutput: 2027-01-02\nseconds: 1.500")
+    assert (settings.faces.count, settings.output, settings.seconds) == ((1, 1), "2027-01-02", 1.5)
 
 
 def test_flags_override_the_file_and_one_gain_leaves_the_others(load):
@@ -55,6 +64,13 @@ def test_flags_override_the_file_and_one_gain_leaves_the_others(load):
         ("faces: {cuont: [1, 2]}", "did you mean `faces.count`"),
         ("ambient: [0.2, 0.4]", "did you mean `light.ambient`"),
         ("episodes: 50,000", "`episodes` is '50,000'"),
+        ("episodes: 10.000", "ambiguous; write 10000 or 10"),
+        ("faces.x_m: 1,5", "`faces.x_m` is '1,5'"),
+        ("faces.count: [1, 2]\nfaces: {count: [1, 3]}", "`faces.count` twice"),
+        ("output: 007", "in quotes"),
+        ("episodes: " + "9" * 5000, "line 1"),
+        ("assets: " + "[" * 2000 + "]" * 2000, "nested"),
+        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(15)), "aliases"),
         ("episodes: 0", "greater than or equal to 1"),
         ("episodes: true", "`episodes` is 'True'"),
         ("seconds: 1e9", "less than or equal to 600"),

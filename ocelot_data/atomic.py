@@ -33,11 +33,21 @@ def occupied(path: Path) -> bool:
     return path.exists() and (not path.is_dir() or any(path.iterdir()))
 
 
+def require_replaceable(path: Path) -> None:
+    """A new folder is renamed over its path, which would strand the user's shell, or fail on a mount."""
+    target = path.resolve()
+    if Path.cwd().is_relative_to(target):
+        raise InputError(f"{path} is or holds the working folder; name a new folder inside it")
+    if target.is_mount() and not occupied(target):
+        raise InputError(f"{path} is a mount point; name a new folder inside it")
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill, which becomes `path` if all goes well. Clears what killed attempts left."""
     if occupied(path):
         raise InputError(f"{path} already exists; name a new folder")
+    require_replaceable(path)
     target = path.resolve()
     for remains in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{DRAFT_SUFFIX}"):
         with _claimed(remains, path):

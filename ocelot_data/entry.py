@@ -1,6 +1,7 @@
 """An episode's row in a shard's journal and in a dataset's index."""
 
 import hashlib
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from ocelot_data.schema import PlainSignals, Signals
 
 IDLE_RAD_S = 0.1
+EPISODE_FILES = "episodes/[!.]*.h5"
+"""Hidden files are no episodes: a Mac leaves a `._` file beside each one that it copies."""
 
 
 class Entry(NamedTuple):
@@ -30,6 +33,10 @@ class Entry(NamedTuple):
     pan_vel_std: float
     tilt_vel_mean: float
     tilt_vel_std: float
+    driver: str = ""
+    """What moved the camera: a policy, or `oracle`. Empty if the index predates this column."""
+    code_version: str = ""
+    """Of the code that made the episode. The file does not hold it, so that equal episodes stay equal."""
 
 
 def stem(number: int) -> str:
@@ -38,6 +45,12 @@ def stem(number: int) -> str:
 
 def number(episode: str) -> int:
     return int(episode.removeprefix("ep_"))
+
+
+def intact(path: Path, entry: Entry) -> bool:
+    """Whether the file holds the bytes that its row describes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == entry.sha256
 
 
 def idle(action: np.ndarray) -> np.ndarray:
@@ -72,4 +85,5 @@ def describe(episode: str, signals: PlainSignals, content: bytes | memoryview) -
         pan_vel_std=pan_std,
         tilt_vel_mean=tilt_mean,
         tilt_vel_std=tilt_std,
+        driver=known.get("driver", ""),
     )

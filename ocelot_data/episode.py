@@ -35,7 +35,9 @@ class EpisodeFile:
         """`content`, if given, is read in place of the file."""
         self.path = path
         try:
-            self.file = h5py.File(content or path, "r")
+            # Given a path, HDF5 would lock the file, and fail on a disk that has no locks.
+            self._opened = None if content else path.open("rb")
+            self.file = h5py.File(content or self._opened, "r")
         except OSError as error:
             raise self._fault(f"it does not open as HDF5 ({error})") from error
         self.encoding: codec.Encoding = "jpeg" if "frames_jpeg" in self.file else "raw"
@@ -63,6 +65,8 @@ class EpisodeFile:
 
     def close(self) -> None:
         self.file.close()
+        if self._opened:
+            self._opened.close()
 
     def frame(self, step: int) -> np.ndarray:
         """(224, 224, 3) uint8 RGB."""

@@ -78,32 +78,56 @@ class Folder:
         except (OSError, KeyError, TypeError, json.JSONDecodeError, ValidationError) as error:
             raise self._unreadable(METADATA) from error
 
-    def table(self, columns: list[str] | None = None) -> pa.Table:
-        """The index. Being replaced last and at once, it alone says which episodes the dataset holds."""
-        self.metadata()
+    def table(self, strict: bool = True) -> pa.Table:
+        """The index. Being replaced last and at once, it alone says which episodes the dataset holds.
+
+        With `strict`, an edited split list is refused, as whoever edited it expects it to be followed.
+        """
+        versions = {source.code_version for source in self.metadata().sources}
+        # An older index lacks these columns, and then only a single version tells what made each episode.
+        implied = {"driver": "", "code_version": versions.pop() if len(versions) == 1 else ""}
         try:
             with pq.ParquetFile(self.root / INDEX) as file:
-                return file.read(use_threads=False).select(columns or Entry._fields)
+                table = file.read(use_threads=False)
+            for name in implied.keys() - table.column_names:
+                table = table.append_column(name, pa.repeat(implied[name], len(table)))
+            table = table.select(Entry._fields)
         except (OSError, KeyError, pa.ArrowException) as error:
             raise self._unreadable(INDEX) from error
+        if strict:
+            self._require_unedited_lists(table)
+        return table
 
-    def entries(self) -> list[Entry]:
-        return list(
-            map(Entry._make, zip(*(column.to_pylist() for column in self.table().columns), strict=True))
-        )
+    def entries(self, strict: bool = True) -> list[Entry]:
+        columns = (column.to_pylist() for column in self.table(strict).columns)
+        return list(map(Entry._make, zip(*columns, strict=True)))
+
+    def split_list(self, split: str) -> Path:
+        return self.root / f"{split}.txt"
 
     def listed(self, split: str) -> list[str]:
         """The stems in a split's text file."""
-        path = self.root / f"{split}.txt"
-        lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
+        path = self.split_list(split)
+        lines = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
         return list(filter(None, map(str.strip, lines)))
+
+    def _require_unedited_lists(self, table: pa.Table) -> None:
+        homes = dict(zip(table["episode"].to_pylist(), table["split"].to_pylist(), strict=True))
+        for split in SPLITS:
+            if not (path := self.split_list(split)).exists():
+                continue
+            # While a dataset is being extended, its lists already name episodes that the index lacks.
+            listed = set(self.listed(split))
+            if edited := [name for name, home in homes.items() if (home == split) != (name in listed)]:
+                raise InputError(
+                    f"{path} was edited: it {'gained' if edited[0] in listed else 'lacks'} {edited[0]}, but "
+                    "the index decides the splits; restore the list, or move it out of the dataset"
+                )
 
     def describe(self, entries: Sequence[Entry], sources: list[Source], extensible: bool) -> None:
         """Write everything but the episodes, which must already be in place."""
         for split in SPLITS:
-            write_text(
-                self.root / f"{split}.txt", "".join(f"{e.episode}\n" for e in entries if e.split == split)
-            )
+            write_text(self.split_list(split), "".join(f"{e.episode}\n" for e in entries if e.split == split))
         figures = asdict(summarise(entries))
         metadata = Metadata(
             schema_version=SCHEMA_VERSION,

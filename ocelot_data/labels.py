@@ -14,6 +14,8 @@ LABELS = (*SINGLE_FACE, *MULTI_FACE, "absent")
 
 SIDE_MARGIN_PX = 12
 """How far left or right a face must be, of the picture's centre or of every other face."""
+_OVERSHOOT_PX = 4
+"""A face that is this little past the centre is still centred, and not on the other side."""
 LARGER_BY = 1.2
 
 _CUES = {"left": "left", "right": "right", "slow": "slow|gentl", "closest": "closest|nearest"}
@@ -54,8 +56,13 @@ def _slow(episode: Signals) -> bool:
     return gains["kp"] < normal["kp"] and np.abs(episode.action).max() <= gains["cap"] + 1e-6 < normal["cap"]
 
 
-def _starts(sign: int) -> Callable[[Signals], bool]:
-    return lambda episode: sign * (episode.face_px[0, 0, 0] - (_SIZE[0] - 1) / 2) >= SIDE_MARGIN_PX
+def _on_a_side(sign: int) -> Callable[[Signals], bool]:
+    def holds(episode: Signals) -> bool:
+        offset = sign * (episode.face_px[:, 0, 0] - (_SIZE[0] - 1) / 2)
+        promised = offset if episode.metadata.get("revision", 1) > 1 else offset[:1]
+        return offset[0] >= SIDE_MARGIN_PX and promised.min() > -_OVERSHOOT_PX
+
+    return holds
 
 
 def _furthest(sign: int) -> Callable[[Signals], bool]:
@@ -82,8 +89,8 @@ def _closest(episode: Signals) -> bool:
 
 _PROMISES: dict[str, tuple[Callable[[Signals], bool], str]] = {
     "slow": (_slow, "the oracle is not gentler"),
-    "face_left": (_starts(-1), "the face does not start on the left"),
-    "face_right": (_starts(1), "the face does not start on the right"),
+    "face_left": (_on_a_side(-1), "the face does not start on the left, or crosses to the right"),
+    "face_right": (_on_a_side(1), "the face does not start on the right, or crosses to the left"),
     "person_left": (_furthest(-1), "the target is not always clearly the leftmost"),
     "person_right": (_furthest(1), "the target is not always clearly the rightmost"),
     "attribute": (_alone_has_it, "the target is not known to be the only one with the attribute"),

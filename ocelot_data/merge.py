@@ -11,6 +11,7 @@ from ocelot_data.atomic import DRAFT_SUFFIX, atomically, new_folder
 from ocelot_data.entry import Entry, number, stem
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
+from ocelot_data.schema import SPLITS
 from ocelot_data.shard import Shard
 from ocelot_data.source import Source, differences
 from ocelot_data.splits import leaks
@@ -49,16 +50,16 @@ def link(source: Path, target: Path) -> None:
 def absorb(dataset: Folder, shard: Shard) -> None:
     """Make a dataset of a run's shard, or extend one with it. After a kill, call it again."""
     plan = shard.plan()
-    source, fresh = plan.source, [e for e in shard.entries() if number(e.episode) < plan.episodes]
+    fresh = [entry for entry in shard.entries() if number(entry.episode) < plan.episodes]
     files = [(entry, shard.path(entry.episode)) for entry in fresh]
     if not dataset.exists():
-        _create(dataset.root, files, [source], extensible=True)
-    elif fresh:
-        _extend(dataset, files, source)
+        _create(dataset.root, files, shard.sources(fresh), extensible=True)
+    elif fresh or not all(dataset.split_list(split).exists() for split in SPLITS):
+        _extend(dataset, files, shard.sources(fresh))
     shard.discard(fresh)
 
 
-def _extend(dataset: Folder, files: list[tuple[Entry, Path]], source: Source) -> None:
+def _extend(dataset: Folder, files: list[tuple[Entry, Path]], sources: list[Source]) -> None:
     (dataset.root / "episodes").mkdir(exist_ok=True)
     for remains in dataset.root.rglob(f".*{DRAFT_SUFFIX}"):
         remains.unlink()
@@ -66,7 +67,7 @@ def _extend(dataset: Folder, files: list[tuple[Entry, Path]], source: Source) ->
         with atomically(dataset.path(entry.episode)) as draft:
             link(path, draft)
     entries = {entry.episode: entry for entry in (*dataset.entries(), *(entry for entry, _ in files))}
-    sources = _distinct([*dataset.metadata().sources, source])
+    sources = _distinct([*dataset.metadata().sources, *sources])
     dataset.describe([entries[stem(n)] for n in range(len(entries))], sources, extensible=True)
 
 
@@ -104,20 +105,20 @@ def _distinct(sources: Iterable[Source]) -> list[Source]:
 
 def _runs(inputs: Sequence[Path], output: Path) -> list[_Run]:
     runs: list[_Run] = []
-    of_shards: list[_Run] = []
+    of_shards: list[tuple[Source, _Run]] = []
     for path in inputs:
         if not (shard := Shard(path)).exists():
             runs.append(_dataset_run(Folder(path), output))
             continue
-        plan = shard.plan()
-        run = next((run for run in of_shards if not run.sources[0].differences(plan.source)), None)
+        plan, entries = shard.plan(), shard.entries()
+        run = next((run for source, run in of_shards if not source.differences(plan.source)), None)
         if run is None:
             run = _Run(path, [], 0, {}, extensible=True)
-            of_shards.append(run)
+            of_shards.append((plan.source, run))
             runs.append(run)
-        run.sources.append(plan.source.moved(path, output))
+        run.sources += [source.moved(path, output) for source in shard.sources(entries)]
         run.planned = max(run.planned, plan.episodes)
-        run.episodes |= {entry.episode: (entry, shard.path(entry.episode)) for entry in shard.entries()}
+        run.episodes |= {entry.episode: (entry, shard.path(entry.episode)) for entry in entries}
     for run in runs:
         if missing := [stem(n) for n in range(run.planned) if stem(n) not in run.episodes]:
             raise InputError(

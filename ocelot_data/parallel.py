@@ -15,7 +15,8 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many this process may use: OpenCV's count heeds its affinity and a container's quota."""
+    return cv2.getNumberOfCPUs()
 
 
 def _start() -> None:

@@ -96,7 +96,7 @@ class Dataset(_Samples):
 
     def _list_index(self) -> None:
         """Into numpy arrays, which forked workers share; they would each copy Python objects."""
-        table = self._folder.table(["episode", "frames", "fingerprint", "split"])
+        table = self._folder.table().select(["episode", "frames", "fingerprint", "split"])
         names, lengths, fingerprints, splits = (column.to_pylist() for column in table.columns)
         chosen = np.array([self.split in (None, split) for split in splits], bool)
         self.names, self.lengths = np.array(names)[chosen], np.array(lengths)[chosen]
@@ -104,7 +104,7 @@ class Dataset(_Samples):
 
     def _list_plain_files(self) -> None:
         if self.split:
-            if not (self._folder.root / f"{self.split}.txt").exists():
+            if not self._folder.split_list(self.split).exists():
                 raise InputError(f"{self._folder.root} has no {self.split}.txt; open it without a split")
             paths = {name: path for path in self._plain for name in (path.stem, path.name)}
             listed = self._folder.listed(self.split)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 SCHEMA_VERSION = 1
+REVISION = 2
+"""Of what labels promise, within one schema. An episode's metadata gives its own; without one it is 1."""
 SPLITS = ("train", "val", "test")
 METADATA_KEYS = ("scenario_id", "label", "split", "seed", "engine", "face_ids", "background_ids", "scenario")
 

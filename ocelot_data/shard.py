@@ -3,7 +3,6 @@
 Each finished episode is renamed into `episodes/`, then noted on a line of its worker's journal.
 """
 
-import hashlib
 import json
 import shutil
 import uuid
@@ -13,14 +12,16 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ocelot_data.atomic import atomically, write_text
-from ocelot_data.entry import Entry, describe, stem
+from ocelot_data.entry import EPISODE_FILES, Entry, describe, stem
 from ocelot_data.errors import InputError
 from ocelot_data.schema import Signals
 from ocelot_data.source import Source
+from ocelot_data.version import code_version
 
 
 class ShardPlan(BaseModel):
     source: Source
+    """With the version of the code that began the shard. Each episode's row gives its own."""
     episodes: int
     """In the whole run, over all its shards."""
 
@@ -37,14 +38,21 @@ class Shard:
     def plan(self) -> ShardPlan:
         return ShardPlan.model_validate_json(self._plan.read_bytes())
 
-    def begin(self, plan: ShardPlan) -> None:
-        """Start the folder, or take it up again if its episodes come from the same source."""
+    def require_resumable(self, plan: ShardPlan) -> None:
         if not self.exists() and self._begun():
             raise InputError(f"{self.folder} holds episodes but is not a shard; choose another --output")
         if self._begun() and (differing := self.plan().source.differences(plan.source)):
             raise InputError(
                 f"unfinished episodes were made with other settings: {', '.join(differing)}; "
                 f"repeat those settings, choose another --output, or delete {self.folder}"
+            )
+
+    def begin(self, plan: ShardPlan) -> None:
+        """Start the folder, or take it up again if its episodes come from the same source."""
+        self.require_resumable(plan)
+        if self._begun():
+            plan = ShardPlan(
+                source=plan.source.under(self.plan().source.code_version), episodes=plan.episodes
             )
         write_text(self._plan, plan.model_dump_json(indent=2))
         for name in ("episodes", "journals"):
@@ -56,25 +64,31 @@ class Shard:
     def add(self, number: int, signals: Signals, content: memoryview) -> Entry:
         with atomically(self.path(stem(number))) as draft:
             draft.write_bytes(content)
-        entry = describe(stem(number), signals, content)
+        entry = describe(stem(number), signals, content)._replace(code_version=code_version())
         with self._journal.open("a", encoding="utf-8") as journal:
             journal.write(json.dumps(entry) + "\n")
         return entry
 
     def entries(self) -> list[Entry]:
         """The finished episodes, in order."""
-        present = {path.stem for path in self.folder.glob("episodes/*.h5")}
-        found = {}
-        for journal in sorted(self._journal.parent.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns):
+        present = {path.stem for path in self.folder.glob(EPISODE_FILES)}
+        found, first_version = {}, self.plan().source.code_version if present else ""
+        for journal in sorted(
+            self._journal.parent.glob("[!.]*.jsonl"), key=lambda path: path.stat().st_mtime_ns
+        ):
             for line in journal.read_bytes().splitlines():
-                with suppress(
-                    ValueError
-                ):  # A kill or a full disk cut the line short: the episode is made again.
+                # If a kill or a full disk cut the line short, the episode is made again.
+                with suppress(ValueError):
                     entry = Entry(*json.loads(line))
-                    found[entry.episode] = entry
+                    found[entry.episode] = entry._replace(code_version=entry.code_version or first_version)
         return [
             found[episode] for episode in sorted(found.keys() & present, key=lambda name: (len(name), name))
         ]
+
+    def sources(self, entries: list[Entry]) -> list[Source]:
+        """The run's source, once for each version of the code that made some of these episodes."""
+        source = self.plan().source
+        return [source.under(version) for version in dict.fromkeys(entry.code_version for entry in entries)]
 
     def discard(self, entries: list[Entry]) -> None:
         """Let go of episodes that are safe elsewhere, and of the folder if no others are left."""
@@ -84,12 +98,7 @@ class Shard:
             shutil.rmtree(self.folder)
 
     def _begun(self) -> bool:
-        return any(self.folder.glob("episodes/*.h5"))
-
-    def intact(self, entry: Entry) -> bool:
-        """A power cut can leave a file that has its name but not its bytes."""
-        with self.path(entry.episode).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == entry.sha256
+        return any(self.folder.glob(EPISODE_FILES))
 
 
 class Odometer:

@@ -29,6 +29,9 @@ class Source(BaseModel):
     def moved(self, old: Path, new: Path) -> "Source":
         return self.model_copy(update={"assets": relative_assets(self.libraries(old), new)})
 
+    def under(self, code_version: str) -> "Source":
+        return self.model_copy(update={"code_version": code_version})
+
     def differences(self, other: "Source") -> list[str]:
         """Whatever makes episode i of one differ from episode i of the other, by intent."""
         found = list(differences(self.settings, other.settings))

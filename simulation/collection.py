@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 
-from ocelot_data.entry import Entry, number
+from ocelot_data.entry import Entry, intact, number
 from ocelot_data.errors import InputError
 from ocelot_data.progress import Progress, unwatched
 from ocelot_data.shard import Shard, ShardPlan
@@ -27,9 +27,9 @@ def make_episodes(
             yield shard.add(scenario.index, *record(engine, planner.recipe, scenario, scene, driver, rescue))
 
 
-def finished(shard: Shard) -> set[int]:
-    """The episodes that an earlier run left whole."""
-    return {number(entry.episode) for entry in shard.entries() if shard.intact(entry)}
+def finished(shard: Shard) -> list[Entry]:
+    """The episodes that an earlier run left whole. A power cut can leave a file's name without its bytes."""
+    return [entry for entry in shard.entries() if intact(shard.path(entry.episode), entry)]
 
 
 def fill_shard(
@@ -40,7 +40,8 @@ def fill_shard(
         raise InputError(f"there is no shard {index} of {count}; --index runs from 0 to --count less one")
     cv2.setNumThreads(0)
     planner, shard = Planner(settings.recipe, open_library(settings.assets)), Shard(folder)
+    planner.require_room()
     shard.begin(ShardPlan(source=source(settings, planner, folder), episodes=settings.episodes))
     numbers = range(settings.episodes * index // count, settings.episodes * (index + 1) // count)
-    missing = sorted(set(numbers) - finished(shard))
+    missing = sorted(set(numbers) - {number(entry.episode) for entry in finished(shard)})
     return progress(make_episodes(planner, shard, missing), len(missing))

@@ -4,7 +4,7 @@ import numpy as np
 
 _VERBS = ("track", "follow", "look at", "watch", "keep the camera on", "stay on")
 _ON_A_SIDE = {
-    "face": ("the face on the {}", "the face to the {}", "the face at the {} of the picture"),
+    "face": ("the face on the {}", "the face to the {}", "the {}-hand face"),
     "person": ("the person on the {}", "the {}most person", "whoever is furthest {}", "the one on the {}"),
 }
 _SUBJECTS = {

@@ -18,15 +18,15 @@ _EASE_OUT = 2.5
 _MAX_VELOCITY = 3.0
 
 
-def landing(serial: int, offset: Pair) -> Pair:
-    """The `serial`th point of a sequence that is stratified over the picture."""
+def landing(serial: int, offset: Pair, across: Pair) -> Pair:
+    """The `serial`th point of a sequence that is stratified over the picture, within a span of its width."""
     x, y = (2 * ((serial / _PLASTIC**power + shift) % 1) - 1 for power, shift in enumerate(offset, 1))
     outwards = max(abs(x), abs(y), 1e-9) ** (_EDGE_BIAS - 1)
-    return (1 + x * outwards) / 2, (1 + y * outwards) / 2
+    return across[0] + (across[1] - across[0]) * (1 + x * outwards) / 2, (1 + y * outwards) / 2
 
 
 def schedule(
-    rng: np.random.Generator, kicks: Kicks, length: int, index: int, offset: Pair
+    rng: np.random.Generator, kicks: Kicks, length: int, index: int, offset: Pair, across: Pair
 ) -> tuple[Kick, ...]:
     """The kicks of episode `index`. Its start takes landing `index`, and its kicks take later stretches."""
     planned: list[Kick] = []
@@ -35,7 +35,7 @@ def schedule(
     while kicks.enabled and frame < length:
         steps = round(rng.uniform(*kicks.duration_s) * rig.RATE_HZ)
         planned.append(
-            Kick(start=frame, steps=steps, landing=landing(index + 1009 * (len(planned) + 1), offset))
+            Kick(start=frame, steps=steps, landing=landing(index + 1009 * (len(planned) + 1), offset, across))
         )
         frame += steps + round(rng.uniform(*kicks.gap_s) * rig.RATE_HZ)
     return tuple(planned)

@@ -1,6 +1,7 @@
 """Episode number to scenario: a pure function of the recipe and the asset library."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
@@ -20,14 +21,26 @@ from simulation.rollout import rollout
 from simulation.scenario import Face, Layout, Scenario, paths
 from simulation.settings import Recipe
 from simulation.staging import Stage
+from simulation.visibility import invisible
 
-_BLOCK, _SCENE, _LANDINGS = range(3)
+_BLOCK, _SCENE, _LANDINGS, _PROBE = range(4)
 _CASTS, _TRIES_A_CAST = 20, 15
+_PROBES, _PROBE_CASTS, _MOST_CASTS = 2, 100, 4000
+"""A label that came out in every probe is all but sure to come out in the most casts."""
 _SIDE = {"face_left": (0.0, 0.4), "face_right": (0.6, 1.0)}
+"""Where across the picture the target starts, and where kicks take it."""
+_ANYWHERE = (0.0, 1.0)
+
+Rehearsal = tuple[Scenario, Signals]
+
+
+class _NoRoom(InputError):
+    """No scene was found in which a label is true."""
 
 
 class Planner:
     def __init__(self, recipe: Recipe, library: Library) -> None:
+        library.require_unchanged()
         self.recipe, self.library = recipe, library
         self.casting = Casting(library, recipe.faces)
         self._offset: Pair = tuple(self._rng(_LANDINGS, 0).random(2).tolist())
@@ -42,10 +55,17 @@ class Planner:
     def scenario(self, index: int) -> Scenario:
         return self.rehearsal(index)[0]
 
-    def rehearsal(self, index: int) -> tuple[Scenario, Signals]:
+    def rehearsal(self, index: int) -> Rehearsal:
         """An episode's scenario, and its signals from a run that draws nothing."""
         group = self.group(index)
         return self._scene(group)[index - group.first]
+
+    def require_room(self) -> None:
+        """Refuse now the settings under which some label's scenes are too rare to count on."""
+        rng = self._rng(_PROBE, 0)
+        for label in self.casting.labels:
+            for probe in range(_PROBES):
+                self._draw(rng, strata.Group(probe, (label,), "train"), _PROBE_CASTS)
 
     def indices(self, split: str) -> Iterator[int]:
         """The numbers of a split's episodes, without end."""
@@ -64,32 +84,51 @@ class Planner:
             for group in groups
         ]
 
-    def _plan_scene(self, group: strata.Group) -> list[tuple[Scenario, Signals]]:
-        """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
+    def _plan_scene(self, group: strata.Group) -> list[Rehearsal]:
         rng = self._rng(_SCENE, group.first)
-        attribute = self.casting.attribute(rng, group.split) if "attribute" in group.labels else None
-        for faces in self._casts(rng, group, attribute):
-            if layout := self._layout(rng, group, faces):
+        with suppress(_NoRoom):
+            return self._draw(rng, group, _CASTS)
+        # Narrow ranges make some scenes rare. Each episode then gets a scene of its own, and far more tries.
+        singles = (
+            strata.Group(group.first + n, (label,), group.split) for n, label in enumerate(group.labels)
+        )
+        return [self._draw(rng, single, _MOST_CASTS)[0] for single in singles]
+
+    def _draw(self, rng: np.random.Generator, group: strata.Group, casts: int) -> list[Rehearsal]:
+        """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
+        attribute, faint = None, None
+        for number in range(casts):
+            if "attribute" in group.labels and number % _CASTS == 0:
+                attribute = self.casting.attribute(rng, group.split)
+            for faces in self._arrangements(rng, group, attribute):
+                if not (layout := self._layout(rng, group, faces)):
+                    continue
                 scene, rehearsed = layout.scene(self.library), []
                 for twin in range(len(group.labels)):
                     scenario = self._scenario(rng, group, twin, layout, attribute)
                     rehearsed.append((scenario, rollout(BlindEngine(), scenario, scene)))
-                if not any(labels.untrue(signals) or labels.unseen(signals) for _, signals in rehearsed):
+                if any(labels.untrue(signals) or labels.unseen(signals) for _, signals in rehearsed):
+                    continue
+                if not (
+                    faint := next(filter(None, (invisible(s, scene, run) for s, run in rehearsed)), None)
+                ):
                     return rehearsed
-        raise InputError(
-            f"the ranges leave no room for `{'` with `'.join(group.labels)}` (episode {group.first}); "
+        if faint:
+            raise _NoRoom(f"under these settings {faint}; change `light`, `sensor` or `faces`")
+        raise _NoRoom(
+            f"the ranges leave no room for `{group.labels[0]}`; "
             "widen faces.x_m and faces.y_m, or lower faces.count or motion.speed_m_s"
         )
 
-    def _casts(
+    def _arrangements(
         self, rng: np.random.Generator, group: strata.Group, attribute: str | None
     ) -> Iterator[tuple[Face, ...]]:
-        for _ in range(_CASTS):
-            cast = self.casting.cast(rng, group.split, group.labels, attribute)
-            stage = Stage(rng, self.recipe, cast, group.labels) if cast else None
-            for _ in range(_TRIES_A_CAST):
-                if (faces := stage.attempt() if stage else ()) is not None:
-                    yield faces
+        """One cast, placed in several ways."""
+        cast = self.casting.cast(rng, group.split, group.labels, attribute)
+        stage = Stage(rng, self.recipe, cast, group.labels) if cast else None
+        for _ in range(_TRIES_A_CAST):
+            if (faces := stage.attempt() if stage else ()) is not None:
+                yield faces
 
     def _layout(
         self, rng: np.random.Generator, group: strata.Group, faces: tuple[Face, ...]
@@ -112,8 +151,8 @@ class Planner:
 
     def _start(self, rng: np.random.Generator, group: strata.Group, face_pos: np.ndarray) -> Pair | None:
         """An off-centre view that holds every face."""
-        low, high = _SIDE.get(group.labels[0], (0.0, 1.0))
-        across, down = kicks.landing(group.first, self._offset)
+        low, high = _SIDE.get(group.labels[0], _ANYWHERE)
+        across, down = kicks.landing(group.first, self._offset, _ANYWHERE)
         for _ in range(20):
             pose = kicks.pose_for(face_pos[0], self.recipe.faces.head_m, (low + across * (high - low), down))
             offsets = rig.project(face_pos[1:], pose) / rig.CAMERA.centre - 1
@@ -145,6 +184,8 @@ class Planner:
             length=recipe.length,
             gains=recipe.oracle.slow if label == "slow" else recipe.oracle.normal,
             normal_gains=recipe.oracle.normal,
-            kicks=kicks.schedule(rng, recipe.kicks, recipe.length, index, self._offset),
+            kicks=kicks.schedule(
+                rng, recipe.kicks, recipe.length, index, self._offset, _SIDE.get(label, _ANYWHERE)
+            ),
             layout=layout,
         )

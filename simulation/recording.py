@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ocelot_data import labels
 from ocelot_data.schema import Signals
@@ -18,6 +19,7 @@ from simulation.rollout import rollout
 from simulation.scenario import Scenario
 from simulation.scene import Scene
 from simulation.settings import Recipe, Settings
+from simulation.visibility import target_look
 
 
 def load_driver(spec: str) -> tuple[Policy | None, tuple[int, int]]:
@@ -35,13 +37,18 @@ def record(
     scene: Scene,
     driver: Policy | None,
     rescue: bool = True,
+    metadata: dict[str, Any] | None = None,
 ) -> tuple[Signals, memoryview]:
+    """`metadata` is stored in place of the run's own, so that a replay can be compared byte for byte."""
     writer = EpisodeWriter(scenario.length, recipe.frames)
     signals = rollout(engine, scenario, scene, writer.add_frame, driver, rescue)
+    made = signals.metadata | {"engine": recipe.engine, "driver": recipe.driver if driver else "oracle"}
+    if scenario.target >= 0:
+        made["target_look"] = target_look(scenario, scene).tolist()
+    signals = replace(signals, metadata=metadata or made)
     if driver and rescue and (labels.untrue(signals) or labels.unseen(signals)):
         # From the poses that this policy chose, the command no longer singles the target out.
-        return record(engine, recipe, scenario, scene, None)
-    signals = replace(signals, metadata=signals.metadata | {"engine": recipe.engine, "driver": recipe.driver})
+        return record(engine, recipe, scenario, scene, None, metadata=metadata)
     return signals, writer.finish(signals)
 
 

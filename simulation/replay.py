@@ -56,11 +56,14 @@ def replay(
         )
     with EpisodeFile(path) as stored:
         signals = stored.signals()
+        if video:
+            write_video(video, annotated(stored), RATE_HZ)
         scenario = Scenario.model_validate(signals.metadata["scenario"])
         recipe = Recipe(
             engine=signals.metadata["engine"], driver=signals.metadata["driver"], frames=stored.encoding
         )
         library = open_library(assets or sorted({name for s in sources for name in s.libraries(dataset)}))
+        library.require_unchanged()
         if not driver and names_code(recipe.driver):
             raise InputError(
                 f"{path.stem} was driven by the module {recipe.driver!r}, and a dataset may not choose "
@@ -68,10 +71,9 @@ def replay(
             )
         policy, size = load_driver(driver or recipe.driver)
         with open_engine(recipe.engine, size) as engine:
-            again, content = record(engine, recipe, scenario, scenario.layout.scene(library), policy)
+            scene = scenario.layout.scene(library)
+            again, content = record(engine, recipe, scenario, scene, policy, metadata=signals.metadata)
         with EpisodeFile(path, io.BytesIO(content)) as remade:
-            if video:
-                write_video(video, annotated(remade), RATE_HZ)
             psnr_db = min(cv2.PSNR(a, b) for a, b in zip(stored.frames(), remade.frames(), strict=True))
     gaps = [np.subtract(getattr(signals, name), getattr(again, name), dtype=float) for name in ARRAYS]
     largest = np.abs(np.concatenate([gap.ravel() for gap in gaps])).max()

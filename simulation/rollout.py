@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ocelot_data.schema import ARRAYS, SCHEMA_VERSION, Signals
+from ocelot_data.schema import ARRAYS, REVISION, SCHEMA_VERSION, Signals
 from robot import rig
 from robot.camera import FRAME_SIZE, resize
 from robot.policy import Policy
@@ -36,7 +36,10 @@ def rollout(
     """
     layout, paths = scenario.layout, scenario.face_positions()
     oracle = Oracle(scenario.gains)
-    noise = SensorNoise(layout.sensor, engine.size) if on_frame or driver else None
+    same_size = engine.size == FRAME_SIZE
+    view_noise = SensorNoise(layout.sensor, engine.size) if driver or (on_frame and same_size) else None
+    # Shrinking a noisy view would average its noise away, so a stored frame gets its own.
+    frame_noise = SensorNoise(layout.sensor, FRAME_SIZE) if on_frame and not same_size else None
     kicking = {
         kick.start + step: (kick, kick.steps - step) for kick in scenario.kicks for step in range(kick.steps)
     }
@@ -47,9 +50,10 @@ def rollout(
     rows, face_pos = [], np.empty_like(paths)
     seen = engine.load(scene, layout.start_joint_pos, paths[0])
     for step in range(scenario.length):
-        view = noise(seen.frame) if noise else seen.frame
+        frame = frame_noise(resize(seen.frame)) if frame_noise else None
+        view = view_noise(seen.frame) if view_noise else seen.frame
         if on_frame:
-            on_frame(view if engine.size == FRAME_SIZE else resize(view))
+            on_frame(view if frame is None else frame)
         target = seen.face_pos[scenario.target] if layout.faces else np.array(layout.vacancy)
         command = label = oracle.command(target, seen.joint_pos) if layout.faces else STILL
         if driver:
@@ -109,6 +113,7 @@ def _signals(scenario: Scenario, rows: np.ndarray, face_pos: np.ndarray) -> Sign
     }
     metadata = {
         "schema_version": SCHEMA_VERSION,
+        "revision": REVISION,
         "scenario_id": scenario.layout.id,
         "label": scenario.label,
         "split": scenario.split,

@@ -13,6 +13,8 @@ from robot.rig import CAMERA, JOINTS
 
 SETTLING_S = 2.0
 """Episodes start off centre, so their beginning is not scored."""
+ON_TARGET_DEG = 5.0
+"""A camera that looks further off than this has picked nobody, whichever face is nearest."""
 _LOST_PX = float(np.hypot(*CAMERA.size))
 
 
@@ -26,7 +28,7 @@ class Score:
     mean_error_deg: float | None
     worst_episode_error_px: float | None
     right_person_rate: float | None
-    """The share of multi-face frames in which the target is the face nearest the centre."""
+    """The share of multi-face frames in which the target is the nearest face to the centre, and near it."""
     still_rate: float | None
     """The share of frames with nobody there in which the camera is idle."""
 
@@ -69,8 +71,9 @@ def trial(episode: Signals) -> Trial:
             (idle(episode.executed_vel) & ~_at_a_limit(episode))[scored],
         )
     angles = off_axis_rad(episode)[scored]
-    right = angles.argmin(axis=1) == episode.target if angles.shape[1] > 1 else nothing
-    return Trial(episode.metadata["label"], angles[:, episode.target], right, nothing)
+    error = angles[:, episode.target]
+    right = (angles.argmin(axis=1) == episode.target) & (error <= np.radians(ON_TARGET_DEG))
+    return Trial(episode.metadata["label"], error, right if angles.shape[1] > 1 else nothing, nothing)
 
 
 def _mean(parts: Iterable[np.ndarray]) -> float | None:

@@ -6,9 +6,7 @@ supervisor would rather start a fresh worker than trust this one.
 
 import errno
 import json
-import os
 import sys
-import threading
 import traceback
 from pathlib import Path
 from typing import Literal
@@ -18,6 +16,7 @@ import cv2
 from ocelot_data.errors import InputError
 from ocelot_data.gates.memory import Memory
 from ocelot_data.shard import Shard
+from ocelot_data.version import code_version
 from robot.errors import RobotError
 from simulation import lifeline
 from simulation.assets import open_library
@@ -48,13 +47,9 @@ def _report(kind: Report, detail: str = "") -> None:
     print(f"\n{MARK}{json.dumps([kind, detail])}", flush=True)
 
 
-def _leave_when_cut(path: Path) -> None:
-    lifeline.is_cut(path, wait=True)
-    os._exit(1)
-
-
 def main(job: Job) -> int:
-    threading.Thread(target=_leave_when_cut, args=[job.lifeline], daemon=True).start()
+    lifeline.exit_when_input_closes()
+    code_version()
     cv2.setNumThreads(0)
     try:
         planner = Planner(job.recipe, open_library(job.assets))

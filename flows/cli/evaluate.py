@@ -15,7 +15,12 @@ app = typer.Typer()
 
 @app.command()
 def evaluate(
-    driver: Annotated[str, typer.Option("--policy", metavar="oracle|haar|FILE.onnx|module:name")] = "oracle",
+    driver: Annotated[
+        str | None,
+        typer.Option(
+            "--policy", metavar="oracle|haar|FILE.onnx|module:name", show_default="the `driver` setting"
+        ),
+    ] = None,
     config: flag.Config = None,
     episodes: flag.Episodes = None,
     seconds: flag.Seconds = None,
@@ -30,13 +35,18 @@ def evaluate(
 ) -> None:
     """Score a policy in closed loop, on scenes of the test split."""
     flags = {name: value for name, value in locals().items() if name not in ("video", "as_json")}
-    from simulation.settings_file import load_settings
+    from simulation.settings_file import load_settings, read_values
     from tasks.evaluation import EPISODES, evaluate
 
-    flags["episodes"] = episodes or EPISODES
+    # The `episodes` of ./params.yaml is a dataset's size, so it counts only if --config names the file.
+    if episodes is None and not (config and "episodes" in read_values(config)):
+        flags["episodes"] = EPISODES
     settings = load_settings(**flags)
     scorecard = evaluate(settings, video, partial(print, file=sys.stderr), progress=progress_bar)
     if as_json:
-        print(json.dumps({"policy": driver, "engine": settings.engine} | scorecard.as_json(), indent=2))
+        print(
+            json.dumps({"policy": settings.driver, "engine": settings.engine} | scorecard.as_json(), indent=2)
+        )
     else:
+        print(f"{settings.driver} on {settings.engine}")
         print_table(scorecard.rows())

@@ -73,7 +73,7 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
         raise refusal(error) from error
     if column := disagreement(describe(entry.episode, signals, content), entry):
         raise refusal(f"its {column} is not the one in the index")
-    faults = judge(signals, thumbnails)
+    faults = judge(signals, thumbnails, frames.__getitem__)
     if gate := next((gate for gate in faults if gate not in tolerated), None):
         raise refusal(f"it fails the {gate} gate ({faults[gate]})")
     return SoundEpisode(signals, frames, faults)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ocelot_data.entry import Entry
+from ocelot_data.entry import EPISODE_FILES, Entry
 from ocelot_data.folder import Folder
 from ocelot_data.gates import dataset_gates
 from ocelot_data.gates.inspection import Inspection, inspect
@@ -21,6 +21,8 @@ EPISODE_RULES = {
     "finite": "all values are finite",
     "blank": "no frame is blank",
     "frozen": "no frame is frozen while the camera moves",
+    "motion": "the picture shifts as the joints turn",
+    "target": "the target is visible in its box",
     "calibration": "calibration is valid and reprojects face_pos onto face_px",
     "actions": "each action is the oracle's for the stored state",
     "labels": "each label and command is true of its episode",
@@ -43,7 +45,7 @@ def check(
     folder = Folder(dataset)
     plain = folder.plain_files()
     jobs: list[Job] = [(path, None) for path in plain] or [
-        (folder.path(e.episode), e) for e in folder.entries()
+        (folder.path(e.episode), e) for e in folder.entries(strict=False)
     ]
     offenders: dict[str, dict[str, str]] = {name: {} for name in EPISODE_RULES}
     entries, counts = [], np.zeros(TALLY_SIZE, np.int64)
@@ -56,7 +58,7 @@ def check(
             entries.append(indexed if indexed and not inspection.faults else inspection.entry)
         counts += inspection.tally
     episodes = [path.stem for path, _ in jobs]
-    strays = {path.stem for path in folder.root.glob("episodes/*.h5")}.difference(episodes)
+    strays = {path.stem for path in folder.root.glob(EPISODE_FILES)}.difference(episodes)
     offenders["files"] |= dict.fromkeys(sorted(strays), "the file is not in the index")
 
     statistics, tally = summarise(entries), Tally(counts)

@@ -1,49 +1,19 @@
-"""The gates that judge one episode. Each gives the reason for which it fails, or None."""
+"""The gates that judge an episode's signals. Each gives the reason for which it fails, or None."""
 
 from dataclasses import fields
 
-import cv2
 import numpy as np
 
 from ocelot_data.schema import PlainSignals, Signals
 
 REPROJECTION_PX = 0.05
 ACTION_RAD_S = 1e-3
-_BLANK_STD = 0.5
-"""In levels, between blocks of 16 by 16 pixels, over which noise averages out."""
-_MOVED_PX = 4
-_FROZEN_SHARE = 0.2
 
 
 def not_finite(episode: PlainSignals) -> str | None:
     for field in fields(episode):
         if isinstance(values := getattr(episode, field.name), np.ndarray) and not np.isfinite(values).all():
             return f"`{field.name}` holds NaN or infinity"
-    return None
-
-
-def blank(thumbnails: list[np.ndarray]) -> str | None:
-    """A frame with no more contrast than its noise."""
-    coarse = cv2.resize(np.concatenate(thumbnails), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    flat = coarse.reshape(len(thumbnails), -1).std(axis=1) < _BLANK_STD
-    return f"frame {flat.argmax()} is blank" if flat.any() else None
-
-
-def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:
-    """A frame that the camera's turn did not change. Fresh noise over a stale picture does not fool it."""
-    moved_px = np.abs(np.diff(episode.joint_pos, axis=0) * episode.intrinsics.diagonal()[:2]).max(
-        axis=1, initial=0
-    )
-    for step in np.flatnonzero(moved_px > 0.5).tolist():
-        before, after = thumbnails[step], thumbnails[step + 1]
-        change = cv2.norm(before, after, cv2.NORM_L2SQR)
-        shifts = (
-            ((after[1:], after[:-1]), (after[:, 1:], after[:, :-1])) if moved_px[step] > _MOVED_PX else ()
-        )
-        # A turn this large shifts the thumbnail by a pixel or more.
-        expected = min((cv2.norm(*pair, cv2.NORM_L2SQR) for pair in shifts), default=0)
-        if change <= _FROZEN_SHARE * expected:
-            return f"frame {step + 1} repeats frame {step} while the camera turns"
     return None
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from ocelot_data import labels
 from ocelot_data.entry import Entry, describe
 from ocelot_data.episode import DAMAGE, EpisodeFile
-from ocelot_data.gates import episode_gates
+from ocelot_data.gates import episode_gates, picture_gates
+from ocelot_data.gates.picture_gates import FrameReader
 from ocelot_data.schema import PlainSignals, Signals
 from ocelot_data.statistics import TALLY_SIZE, tally
 
@@ -31,8 +32,8 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
         content = path.read_bytes()
         with EpisodeFile(path, io.BytesIO(content)) as file:
             signals = file.signals() if indexed else file.plain_signals()
-            thumbnails = file.thumbnails()
-        entry, faults = describe(path.stem, signals, content), judge(signals, thumbnails)
+            faults = judge(signals, file.thumbnails(), file.frame)
+        entry = describe(path.stem, signals, content)
     except DAMAGE as error:
         cause = "the file is missing" if isinstance(error, FileNotFoundError) else f"{error}"
         return Inspection(None, {"files": cause}, np.zeros(TALLY_SIZE, np.int32))
@@ -41,16 +42,21 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
     return Inspection(entry, faults, tally(signals))
 
 
-def judge(signals: PlainSignals, thumbnails: list[np.ndarray]) -> dict[str, str]:
-    found = {"finite": episode_gates.not_finite(signals), "blank": episode_gates.blank(thumbnails)}
+def judge(signals: PlainSignals, thumbnails: list[np.ndarray], frame: FrameReader) -> dict[str, str]:
+    """The episode's faults, by gate."""
+    found = {"finite": episode_gates.not_finite(signals), "blank": picture_gates.blank(thumbnails)}
     if isinstance(signals, Signals) and not found["finite"]:
         found |= {
-            "frozen": episode_gates.frozen(signals, thumbnails),
+            "frozen": picture_gates.frozen(signals, thumbnails),
             "calibration": episode_gates.miscalibrated(signals),
             "actions": episode_gates.wrong_action(signals),
             "labels": labels.untrue(signals),
             "in_view": labels.unseen(signals),
         }
+        # These compare the pixels with the calibration, so they can add nothing once either is at fault.
+        if not (found["blank"] or found["frozen"] or found["calibration"]):
+            found["motion"] = picture_gates.misaligned(signals, thumbnails, frame)
+            found["target"] = None if found["in_view"] else picture_gates.target_missing(signals, frame)
     return {gate: fault for gate, fault in found.items() if fault}
 
 
@@ -58,6 +64,8 @@ def disagreement(found: Entry, indexed: Entry) -> str | None:
     if found.sha256 != indexed.sha256:
         return "checksum"
     for column, ours, theirs in zip(Entry._fields, found, indexed, strict=True):
+        if column in Entry._field_defaults and not (ours and theirs):
+            continue
         if ours != theirs and not (
             isinstance(ours, float) and np.isclose(ours, cast(float, theirs), equal_nan=True)
         ):

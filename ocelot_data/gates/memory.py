@@ -13,18 +13,18 @@ import numpy as np
 from ocelot_data.entry import Entry
 from ocelot_data.gates.inspection import Inspection, inspect
 from ocelot_data.statistics import TALLY_SIZE
-from ocelot_data.version import source_digest
+from ocelot_data.version import code_version
 
 _PASS = np.dtype([("key", "S32"), ("tally", "<i4", TALLY_SIZE)])
 
 
 class Memory:
-    """A pass is forgotten once the file's size, time or index row changes, or the gates' code does."""
+    """A pass is forgotten once the file's size, time or index row changes, or the code does."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         self._journal = folder / uuid.uuid4().hex
-        self._code = source_digest("ocelot_data")
+        self._code = code_version()
 
     def key(self, path: Path, entry: Entry | None) -> bytes:
         """Take it before the file is read. A link to the file has the same one."""

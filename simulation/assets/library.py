@@ -56,6 +56,20 @@ class Library:
     def path(self, asset_id: str) -> Path:
         return self.folders[asset_id] / self.assets[asset_id].file
 
+    def require_unchanged(self) -> None:
+        """Datasets know a picture by its id alone, so that must still be the digest of its bytes."""
+        for asset_id in self.assets:
+            path = self.path(asset_id)
+            try:
+                if hashlib.sha256(path.read_bytes()).hexdigest().startswith(asset_id):
+                    continue
+                fault = "has changed since it was imported"
+            except FileNotFoundError:
+                fault = "is missing"
+            except OSError as error:
+                fault = f"cannot be read ({error.strerror})"
+            raise InputError(f"the asset {path} {fault}; restore it, or delete it and import its photo again")
+
     @cached_property
     def digest(self) -> str:
         """Changes with anything in the library that can change an episode."""

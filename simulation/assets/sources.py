@@ -1,6 +1,5 @@
 """Finds the libraries that a run names, and makes the built-in one on first use."""
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -10,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ocelot_data.errors import InputError
-from simulation.assets.library import MANIFEST, Asset, Library, read_manifest
+from ocelot_data.locks import lock
+from simulation.assets.library import Asset, Library, read_manifest
 from simulation.assets.lookalikes import Lookalikes
 from simulation.cache import cache_folder
 
@@ -19,31 +19,39 @@ _PACKAGE = Path(__file__).parent
 
 
 def _generator_digest() -> str:
-    sources = [_PACKAGE / "pictures.py", *sorted(_PACKAGE.glob("builtin/*.py"))]
+    sources = [_PACKAGE / "pictures.py", *sorted(_PACKAGE.glob("builtin/[!.]*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
+def _is_whole(folder: Path) -> bool:
+    try:
+        Library((asset, folder) for asset in read_manifest(folder).assets).require_unchanged()
+    except InputError:
+        return False
+    return True
+
+
 def builtin_folder() -> Path:
-    """The built-in library's folder. One process makes it while any others wait."""
+    """The built-in library's folder. If it is missing or damaged, one process draws it while others wait."""
     cache = cache_folder()
     folder = cache / f"builtin-{_generator_digest()}"
-    if (folder / MANIFEST).exists():
+    if _is_whole(folder):
         return folder
     try:
         cache.mkdir(parents=True, exist_ok=True)
-        lock = (cache / "builtin.lock").open("w")
+        guard = (cache / "builtin.lock").open("w")
     except OSError as error:
         raise InputError(
             f"cannot write the built-in assets to {cache} ({error.strerror}); set OCELOT_CACHE to a folder"
         ) from error
-    with lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / MANIFEST).exists():
-            _draw(folder, lock.fileno())
+    with guard:
+        lock(guard.fileno(), folder, wait=True)
+        if not _is_whole(folder):
+            _draw(folder, guard.fileno())
     return folder
 
 
-def _draw(folder: Path, lock: int) -> None:
+def _draw(folder: Path, guard: int) -> None:
     draft = folder.with_suffix(".partial")
     for remains in (draft, folder):
         shutil.rmtree(remains, ignore_errors=True)
@@ -51,7 +59,7 @@ def _draw(folder: Path, lock: int) -> None:
     # It shares the lock, so that it cannot outlive a killed caller and meet the next one.
     command = [sys.executable, "-m", "simulation.assets.builtin", str(draft)]
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    subprocess.run(command, check=True, cwd=_PACKAGE.parents[1], env=one_thread, pass_fds=[lock])
+    subprocess.run(command, check=True, cwd=_PACKAGE.parents[1], env=one_thread, pass_fds=[guard])
     draft.rename(folder)
 
 

@@ -26,7 +26,7 @@ def failures(dataset):
 
 def test_a_sound_dataset_passes_and_balance_is_only_shown(sound_dataset):
     statuses = [gate.status for gate in check(sound_dataset).gates]
-    assert statuses == ["passed"] * 10 + ["not enforced"] * 4
+    assert statuses == ["passed"] * 12 + ["not enforced"] * 4
 
 
 def flip_a_byte(path):
@@ -166,6 +166,18 @@ def test_a_target_behind_another_person(dataset_copy):
 def test_a_closest_person_who_is_not_clearly_so(dataset_copy):
     episode = remake(dataset_copy, "closest", lambda scenario: stand(scenario, (2, 0, 1), (2.1, 0.7, 1)))
     assert failures(dataset_copy) == {"labels": [episode]}
+
+
+def test_a_face_on_the_left_that_a_kick_takes_to_the_right(dataset_copy):
+    kick = {"start": 2, "steps": 8, "landing": (0.8, 0.5)}
+    episode = remake(dataset_copy, "face_left", lambda scenario: scenario.update(kicks=[kick]))
+    assert failures(dataset_copy) == {"labels": [episode]}
+
+
+def test_the_files_that_a_mac_leaves_are_ignored(dataset_copy):
+    for name in "episodes/._ep_000000.h5", "episodes/.DS_Store", "._index.parquet":
+        (dataset_copy / name).write_bytes(b"\0\5\26\7")
+    assert failures(dataset_copy) == {}
 
 
 def test_a_repeated_episode(dataset_copy):

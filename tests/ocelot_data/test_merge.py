@@ -1,18 +1,25 @@
 import shutil
+import subprocess
+import sys
 
+import cv2
+import numpy as np
 import pytest
 
+from ocelot_data import Dataset
 from ocelot_data.atomic import new_folder
 from ocelot_data.errors import InputError
+from ocelot_data.exports.lerobot import export_lerobot
 from ocelot_data.folder import Folder
 from ocelot_data.gates.check import check
 from ocelot_data.merge import merge
+from ocelot_data.version import code_version
 from simulation.collection import fill_shard
 from simulation.replay import replay
 from simulation.settings import Settings
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read, rewrite
-from tests.support.terminal import digests
+from tests.support.terminal import ROOT, digests
 
 SMALL = Settings(episodes=24, seconds=1, frames="jpeg")
 
@@ -104,3 +111,45 @@ def test_a_merge_clears_its_own_leftovers_and_not_a_neighbour_s(sound_dataset, t
     neighbours.mkdir()
     merge(tmp_path / "all[1]", [sound_dataset])
     assert (own.exists(), neighbours.exists()) == (False, True)
+
+
+def test_each_episode_keeps_the_version_of_the_code_that_made_it(tmp_path):
+    """The shard is begun by a copy of the code with one comment more, and finished by this one."""
+    for package in "simulation", "robot", "ocelot_data":
+        shutil.copytree(ROOT / package, tmp_path / "code" / package)
+    with (tmp_path / "code/simulation/sensor.py").open("a") as file:
+        file.write("# changed\n")
+    script = (
+        "from pathlib import Path; from simulation.collection import *; from ocelot_data.version import *; "
+        f"next(iter(fill_shard(Settings(episodes=3, seconds=1, frames='jpeg'), Path({str(tmp_path / 's')!r})))); "
+        "print(code_version())"
+    )
+    earlier = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path / "code", text=True
+    ).strip()
+    list(fill_shard(SMALL.model_copy(update={"episodes": 3}), tmp_path / "s"))
+    merge(tmp_path / "d", [tmp_path / "s"])
+    folder = Folder(tmp_path / "d")
+    assert [source.code_version for source in folder.metadata().sources] == [earlier, code_version()]
+    assert [entry.code_version for entry in folder.entries()] == [earlier, code_version(), code_version()]
+
+
+@pytest.mark.parametrize("use", ["read", "read a split", "export", "merge"])
+def test_an_edited_split_list_is_refused_and_not_passed_over(dataset_copy, tmp_path, use):
+    dropped, *rest = (dataset_copy / "train.txt").read_text().split()
+    (dataset_copy / "train.txt").write_text("\n".join(rest))
+    with pytest.raises(InputError, match=f"train.txt was edited: it lacks {dropped}"):
+        {
+            "read": lambda: Dataset(dataset_copy),
+            "read a split": lambda: Dataset(dataset_copy, "train"),
+            "export": lambda: export_lerobot(dataset_copy, tmp_path / "out"),
+            "merge": lambda: merge(tmp_path / "out", [dataset_copy]),
+        }[use]()
+
+
+def test_a_replay_s_video_shows_the_stored_frames(dataset_copy, tmp_path):
+    signals, frames = read(dataset_copy, "ep_000000")
+    rewrite(dataset_copy, "ep_000000", signals, [np.full_like(frame, (250, 0, 0)) for frame in frames])
+    assert not replay(dataset_copy, "0", video=tmp_path / "v.mp4").matches
+    shown = cv2.VideoCapture(str(tmp_path / "v.mp4")).read()[1]
+    assert np.median(shown, axis=(0, 1)) == pytest.approx((0, 0, 250), abs=10)

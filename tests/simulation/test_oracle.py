@@ -95,4 +95,21 @@ def test_an_episode_that_a_policy_would_make_false_is_driven_by_the_oracle(libra
     scenario = Scenario.model_validate(fields)
     scene, engine, policy = scenario.layout.scene(library), open_engine("planar"), Bolting((-0.5, 0))
     assert untrue(rollout(engine, scenario, scene, None, policy, rescue=True))
-    assert not untrue(record(engine, Recipe(frames="jpeg"), scenario, scene, policy)[0])
+    signals = record(engine, Recipe(frames="jpeg", driver="mine:Bolting"), scenario, scene, policy)[0]
+    assert not untrue(signals) and signals.metadata["driver"] == "oracle"
+
+
+@pytest.mark.parametrize(("label", "pan"), [("person_left", 2), ("person_right", -2)])
+def test_a_blind_swing_to_the_side_named_picks_nobody(library, label, pan):
+    assert Scorecard.of([trial(drive(library, label, (pan, 0), rescue=False))]).overall.right_person_rate == 0
+
+
+@pytest.mark.parametrize("size", [(224, 224), (640, 480)])
+def test_stored_frames_have_the_noise_asked_for_whatever_the_driver_sees(library, size):
+    sensor = {"noise": (0.015, 0.015), "brightness": (0, 0)}
+    ((scenario, _),) = runs(library, "absent".__eq__, 1, seconds=0.2, sensor=sensor)
+    frames = []
+    rollout(
+        open_engine("planar", size), scenario, scenario.layout.scene(library), frames.append, Bolting((0, 0))
+    )
+    assert (frames[1].astype(float) - frames[0]).std() / 2**0.5 == pytest.approx(0.015 * 255, rel=0.1)

@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 
 from ocelot_data.errors import InputError
 from ocelot_data.gates.episode_gates import miscalibrated, wrong_action
-from ocelot_data.labels import LABELS, MULTI_FACE
+from ocelot_data.labels import LABELS, MULTI_FACE, untrue
 from simulation.assets.library import Library
 from simulation.commands import wordings
 from simulation.planner import Planner
 from simulation.scenario import Scenario
 from simulation.settings import Recipe
+from tests.support.datasets import make_dataset
+from tests.support.tampering import read
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +146,41 @@ def test_a_library_with_no_held_out_faces_is_refused(library):
         Planner(Recipe(), small)
 
 
-def test_ranges_that_cannot_make_a_label_true_are_refused(library):
-    planner = Planner(Recipe(seconds=1, faces={"x_m": (2, 2), "y_m": (0, 0)}), library)
-    with pytest.raises(InputError, match="leave no room"):
-        list(map(planner.scenario, range(24)))
+def test_a_face_on_one_side_never_crosses_to_the_other(planned):
+    for scenario, signals in planned:
+        if sign := {"face_left": -1, "face_right": 1}.get(scenario.label):
+            assert (sign * (signals.face_px[:, 0, 0] - 111.5)).min() > -4
+            assert "of the picture" not in scenario.cmd
+
+
+def test_narrow_ranges_give_every_episode_a_scene(library):
+    planner = Planner(Recipe(seconds=1, faces={"x_m": (1, 1.5)}), library)
+    for _, signals in map(planner.rehearsal, range(60, 80)):
+        assert untrue(signals) is None and signals.face_pos[..., 0].max(initial=1) <= 1.5001
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"faces": {"x_m": (2, 2), "y_m": (-0.5, 0.5)}}, "no room for `closest`"),
+        (
+            {"light": {"sun": (0, 0), "ambient": (0.05, 0.05)}, "sensor": {"brightness": (-80, -70)}},
+            "too dark",
+        ),
+    ],
+)
+def test_hopeless_settings_are_refused_before_any_episode_is_made(tmp_path, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        make_dataset(tmp_path / "d", episodes=24, seconds=0.2, **settings)
+    assert not list(tmp_path.rglob("*.h5"))
+
+
+def test_in_a_dark_room_every_target_can_still_be_seen(tmp_path):
+    dataset = make_dataset(
+        tmp_path / "d", episodes=24, seconds=0.4, light={"sun": (0, 0), "ambient": (0.05, 0.05)}
+    )
+    for number in range(24):
+        signals, frames = read(dataset, f"ep_{number:06d}")
+        if signals.target >= 0:
+            x0, y0, x1, y1 = signals.face_box[-1, signals.target].clip(0).round().astype(int)
+            assert frames[-1][y0:y1, x0:x1].mean() > 10

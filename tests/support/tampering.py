@@ -3,10 +3,25 @@
 import io
 from dataclasses import replace
 
+import numpy as np
+
 from ocelot_data.entry import describe
 from ocelot_data.episode import EpisodeFile
 from ocelot_data.folder import Folder
 from ocelot_data.writer import EpisodeWriter
+
+SPOILERS = {
+    "mirrored": lambda frames, other: [frame[:, ::-1].copy() for frame in frames],
+    "upside down": lambda frames, other: [frame[::-1].copy() for frame in frames],
+    "turned by 180°": lambda frames, other: [frame[::-1, ::-1].copy() for frame in frames],
+    "noise": lambda frames, other: list(
+        np.random.default_rng(0).integers(256, size=np.shape(frames), dtype="u1")
+    ),
+    "one step late": lambda frames, other: frames[:1] + frames[:-1],
+    "one step early": lambda frames, other: frames[1:] + frames[:1],
+    "another episode's": lambda frames, other: other,
+}
+"""Each takes an episode's frames and those of the next episode."""
 
 
 def find(dataset, label):

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -100,3 +101,15 @@ def test_processes_that_start_together_over_a_killed_draft_get_one_whole_library
     assert {racer.communicate()[0].strip() for racer in racers} == {library.digest}
     assert {path.name for path in tmp_path.iterdir()} == {name, "builtin.lock"}
     assert not (tmp_path / name / "leftover").exists()
+
+
+@pytest.mark.parametrize("victim", ["library.json", "faces/*.png"])
+def test_a_cut_file_in_the_cache_is_drawn_again(library, tmp_path, monkeypatch, victim):
+    """Drawing is tested above, and takes seconds, so a copy stands in for it."""
+    whole = builtin_folder()
+    cut = next(shutil.copytree(whole, tmp_path / whole.name).glob(victim))
+    content = cut.read_bytes()
+    cut.write_bytes(content[:1000])
+    monkeypatch.setenv("OCELOT_CACHE", str(tmp_path))
+    monkeypatch.setattr("subprocess.run", lambda command, **_: shutil.copytree(whole, command[-1]))
+    assert open_library(["builtin"]).digest == library.digest and cut.read_bytes() == content

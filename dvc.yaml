@@ -8,7 +8,8 @@ stages:
     params:
       - params.yaml:
     outs:
-      - dataset
+      - dataset:
+          persist: true # or DVC deletes it before each run, recorded or not
     metrics:
       - dataset-metrics.json:
           cache: false

@@ -36,6 +36,6 @@ def collect_dataset(**values: Any) -> State[Any]:
         steps.report(run)
         if not run.succeeded:
             return Failed(name="GatesFailed", message=run.summary())
-        if run.store:
+        if run.publisher or run.reproduction:
             steps.publish(run)
     return Completed(message=run.summary())

@@ -10,7 +10,7 @@ from prefect.artifacts import create_image_artifact, create_markdown_artifact
 from ocelot_data.report import Report
 
 if TYPE_CHECKING:
-    from tasks.versioning import Version
+    from tasks.versioning.publishing import Version
 
 _MOST_ROWS = 200
 

@@ -34,11 +34,7 @@ def prepare(settings: Settings) -> Planner:
 
         require()
     planner = Planner(settings.recipe, open_library(settings.assets))
-    if missing := next(
-        (path for path in map(planner.library.path, planner.library.assets) if not path.exists()), None
-    ):
-        raise InputError(f"the asset {missing} is missing; restore it with `dvc pull`, or import it again")
-    planner.scenario(0)
+    planner.require_room()
     return planner
 
 
@@ -59,7 +55,7 @@ def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
         raise InputError(f"{dataset.root} is a merge of several runs; {way_out}")
     if differing := metadata.sources[0].differences(source):
         raise InputError(f"{dataset.root} was made with other settings: {', '.join(differing)}; {way_out}")
-    listed = dataset.table(["episode"])["episode"].to_pylist()
+    listed = dataset.table()["episode"].to_pylist()
     if len(listed) > episodes:
         raise InputError(
             f"{dataset.root} holds {len(listed)} episodes, more than the {episodes} asked for; {way_out}"
@@ -67,14 +63,18 @@ def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
     return {number(episode) for episode in listed if dataset.path(episode).exists()}
 
 
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.exists())
+
+
 def require_space(needs: dict[Path, int], settings: Settings) -> None:
     """Takes the bytes still to be written under each folder; folders on one disk add up."""
     wanted: Counter[int] = Counter()
     for folder, size in needs.items():
-        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        existing = nearest_existing(folder)
         wanted[existing.stat().st_dev] += size
         if (needed := wanted[existing.stat().st_dev]) > (free := shutil.disk_usage(existing).free):
-            remedy = "use --frames jpeg (an eighth of the size), " * (settings.frames == "raw")
+            remedy = "use --frames jpeg (an eighth of the size), " if settings.frames == "raw" else ""
             raise InputError(
                 f"this run needs {decimal(needed)} on the disk of {folder}, and {decimal(free)} is free; "
                 f"{remedy}ask for fewer --episodes, or free some space"

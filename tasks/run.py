@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.filesize import decimal
 
 from ocelot_data.atomic import DRAFT_SUFFIX
-from ocelot_data.entry import stem
+from ocelot_data.entry import number, stem
 from ocelot_data.gates.verdict import Verdict
 from ocelot_data.shard import ShardPlan
 from simulation.collection import finished
@@ -20,8 +20,8 @@ from tasks import preflight
 from tasks.workspace import Workspace
 
 if TYPE_CHECKING:
-    from tasks.store import Store
-    from tasks.versioning import Version
+    from tasks.versioning.publishing import Publisher, Version
+    from tasks.versioning.reproducing import Reproduction
 
 _LISTED = 10
 
@@ -31,8 +31,10 @@ class Run:
         self.settings = settings
         self.workspace = Workspace(settings.output)
         self.dataset = self.workspace.dataset
-        self.store: Store | None = None
+        self.publisher: Publisher | None = None
         """None if this run does not push."""
+        self.reproduction: Reproduction | None = None
+        """None unless `dvc repro` started this run."""
         self.pending: list[int] = []
         self.failures: dict[int, str] = {}
         self.verdict: Verdict | None = None
@@ -48,37 +50,34 @@ class Run:
         made_by = source(settings, planner, self.dataset.root)
         self._notes += [f"Left out `{label}`: {why}." for label, why in made_by.labels_left_out.items()]
         plan = ShardPlan(source=made_by, episodes=settings.episodes)
-        if staged := _in_dvc_stage():
-            self._restore(plan)
-        kept = preflight.kept_episodes(self.dataset, made_by, settings.episodes)
+        reproduction = self.reproduction = self._open_reproduction()
+        shard.require_resumable(plan)
+        damaged = reproduction.make_room() if reproduction else set()
+        kept = preflight.kept_episodes(self.dataset, made_by, settings.episodes) - damaged
+        if settings.push and not reproduction:
+            from tasks.versioning.publishing import Publisher
+
+            self.publisher = Publisher(self.workspace, settings, self._notes.append)
         shard.begin(plan)
-        if settings.push and not staged:
-            self.store = self._open_store()
         for remains in shard.folder.glob(f"episodes/.*{DRAFT_SUFFIX}"):
             remains.unlink()
-        self.pending = sorted(set(range(settings.episodes)) - kept - finished(shard))
+        waiting = {number(e.episode) for e in finished(shard) if not reproduction or reproduction.can_keep(e)}
+        self.pending = sorted(set(range(settings.episodes)) - kept - waiting)
 
-        size = episode_bytes(settings.recipe)
-        copies = self.store.copies(self.dataset.root) if self.store else []
-        needs = {self.dataset.root: len(self.pending) * size}
-        preflight.require_space(
-            needs | dict.fromkeys(copies, (settings.episodes - len(kept)) * size), settings
+        size, versioner = episode_bytes(settings.recipe), self.publisher or reproduction
+        copies = dict.fromkeys(
+            versioner.copies() if versioner else (), (settings.episodes - len(kept)) * size
         )
-        if self.store:
-            self.store.require_remote()
+        preflight.require_space({self.dataset.root: len(self.pending) * size} | copies, settings)
+        if self.publisher:
+            self.publisher.require_remote()
 
-    def _open_store(self) -> "Store":
-        from tasks.store import Store
+    def _open_reproduction(self) -> "Reproduction | None":
+        if "DVC_STAGE" not in os.environ:
+            return None
+        from tasks.versioning.reproducing import Reproduction
 
-        store = Store(self.dataset.root, self.settings.remote)
-        self._notes += store.notes
-        return store
-
-    def _restore(self, plan: ShardPlan) -> None:
-        from tasks.versioning import restore
-
-        restore(self._open_store(), self.dataset.root, plan.source, plan.episodes)
-        self._notes.append("`dvc repro` records this dataset; `dvc push` uploads it.")
+        return Reproduction(self.workspace, self.settings, self._notes.append)
 
     def job(self, lifeline: Path) -> Job:
         return Job(
@@ -113,6 +112,12 @@ class Run:
                 f"({len(self.pending):,} new), {figures.frames:,} frames, {decimal(figures.bytes)}, "
                 f"in {time.monotonic() - self._started:.0f} s"
             )
+            if self.settings.driver != "oracle":
+                taken = sum(entry.driver == "oracle" for entry in self.verdict.entries)
+                lines.append(
+                    f"Driver   {self.settings.driver}; the oracle drove {taken:,} of the episodes, "
+                    "in which the policy's path would have made a label false"
+                )
             lines.append(f"Gates    {self.verdict.headline}" + "; nothing was pushed" * bool(failed))
             for gate in failed:
                 lines += [
@@ -123,13 +128,13 @@ class Run:
             lines.append(f"Report   {_shown(self.report)}")
         if version := self.version:
             lines.append(f"Pushed   {version.md5} to {version.remote} ({version.files_pushed:,} files sent)")
-            lines.append(f"Commit {_shown(version.pointer)} to Git to keep this version.")
+            pointer = _shown(version.pointer)
+            lines.append(
+                f"Commit {pointer} to Git to keep this version."
+                if version.in_git
+                else f"Keep {pointer} and the .dvc folder that it belongs to: no Git repository holds them."
+            )
         return "\n".join(lines)
-
-
-def _in_dvc_stage() -> bool:
-    """Under `dvc repro`, DVC itself records the output once this process ends."""
-    return "DVC_STAGE" in os.environ
 
 
 def _shown(path: Path) -> Path:

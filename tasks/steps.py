@@ -54,8 +54,9 @@ def report(run: Run) -> None:
 
 @task(name="publish", task_run_name="publish", cache_policy=NO_CACHE)
 def publish(run: Run) -> None:
-    from tasks import versioning
-
-    assert run.store
-    run.version = versioning.publish(run.store, run.dataset.root, run.settings)
-    artifacts.show_version(run.version)
+    assert run.verdict
+    if run.reproduction:
+        run.reproduction.finish(run.verdict.entries)
+    elif run.publisher:
+        run.version = run.publisher.publish(run.verdict.entries, len(run.pending) == run.settings.episodes)
+        artifacts.show_version(run.version)

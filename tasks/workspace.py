@@ -1,40 +1,41 @@
-"""The hidden folder beside a dataset that holds its lock, its unfinished episodes and the gates' memory."""
+"""The hidden folder beside a dataset that holds its lock, unfinished episodes, and what has been checked."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ocelot_data.atomic import require_replaceable
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
+from ocelot_data.locks import lock
 from ocelot_data.shard import Shard
 
 
 class Workspace:
     def __init__(self, output: str) -> None:
         root = Path(output).expanduser().resolve()
+        require_replaceable(Path(output).expanduser())
         self.dataset = Folder(root)
         self.folder = root.parent / f".{root.name}.work"
         self.shard = Shard(self.folder / "shard")
         self.memory = self.folder / "passed"
+        self.verified = self.folder / "verified"
 
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Keeps every other run off this output."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            lock = (self.folder / "lock").open("w")
+            guard = (self.folder / "lock").open("w")
         except OSError as error:
             raise InputError(
                 f"cannot write to {self.folder.parent}: {error.strerror}; choose another --output"
             ) from error
-        with lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+        with guard:
+            if not lock(guard.fileno(), self.folder):
                 raise InputError(
                     f"another run is writing {self.dataset.root}; wait for it, or choose another --output"
-                ) from None
+                )
             (self.folder / ".gitignore").write_text("*\n")
             for stale in self.folder.glob("lifeline-*"):
                 stale.unlink()

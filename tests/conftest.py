@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from flows.temporary_server import temporary_server
 from simulation.assets import open_library
+from tests.support.checkout import make_checkout
 from tests.support.datasets import make_dataset
 from tests.support.terminal import Terminal
 
@@ -48,3 +49,9 @@ def served(terminal, prefect_api):
     """The same with a server that is already up, which saves each run its start."""
     terminal.env["PREFECT_API_URL"] = prefect_api
     return terminal
+
+
+@pytest.fixture
+def checkout(served):
+    """The same in a clone of this project, whose own code the commands run."""
+    return make_checkout(served)

@@ -8,7 +8,7 @@ import typer
 
 from flows.cli import assets, bag, check, collect, evaluate, export, serve
 
-_THE_USERS_TO_MEND = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EISDIR, errno.ENOTDIR)
+_USER_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EISDIR, errno.ENOTDIR)
 
 
 def build_app() -> typer.Typer:
@@ -36,7 +36,7 @@ def main() -> None:
         from ocelot_data.errors import InputError
         from robot.errors import RobotError
 
-        if isinstance(error, OSError) and error.errno in _THE_USERS_TO_MEND:
+        if isinstance(error, OSError) and error.errno in _USER_ERRNOS:
             where = f"{error.filename}: " if error.filename else ""
             print(f"error: {where}{error.strerror}; mend that and run this again", file=sys.stderr)
         elif isinstance(error, InputError | RobotError):

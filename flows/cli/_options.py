@@ -23,6 +23,7 @@ Assets = Annotated[
 ]
 Driver = Annotated[str | None, Option(metavar="POLICY", help="Let a policy drive while the oracle labels.")]
 Gpu = Annotated[bool | None, Option("--gpu", help="Pass the GPUs through to Docker workers.")]
+Remote = Annotated[str | None, Option(metavar="NAME", help="A DVC remote.", show_default="the default one")]
 Video = Annotated[Path | None, Option(metavar="FILE.mp4", help="Write an annotated video.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="The dataset's folder.")]

@@ -1,4 +1,4 @@
-"""Commands that look at a dataset: `check`, `report` and `replay`."""
+"""Commands that look at a dataset: `check`, `report`, `replay` and `verify`."""
 
 import json
 from pathlib import Path
@@ -72,3 +72,15 @@ def replay(
             f"worst frame {result.worst_psnr_db:.1f} dB."
         )
     raise typer.Exit(0 if result.matches else 1)
+
+
+@app.command()
+def verify(dataset: flag.DatasetPath, remote: flag.Remote = None) -> None:
+    """Read the pushed version back from the DVC remote, and mend it. Exits 1 if a file is lost."""
+    from tasks.versioning.verifying import verify
+
+    audit = verify(dataset, remote or "")
+    for name in audit.lost:
+        print(f"lost: {name}")
+    print(f"{audit.remote}: {audit.files:,} files read, {audit.mended:,} mended, {len(audit.lost):,} lost")
+    raise typer.Exit(1 if audit.lost else 0)

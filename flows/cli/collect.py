@@ -29,7 +29,7 @@ def collect(
     gpu: flag.Gpu = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="The dataset's folder.")] = None,
     push: Annotated[bool | None, typer.Option(help="Version the dataset with DVC and push it.")] = None,
-    remote: Annotated[str | None, typer.Option(metavar="NAME", help="The DVC remote to push to.")] = None,
+    remote: flag.Remote = None,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run shards on this Dask scheduler.")
     ] = None,
@@ -54,6 +54,7 @@ def _print_plan(settings: "Settings") -> None:
     from simulation.planner import Planner
 
     planner = Planner(settings.recipe, open_library(settings.assets))
+    planner.require_room()
     plan = forecast(planner, settings.episodes)
     figures, size = plan.rehearsed, decimal(settings.episodes * episode_bytes(settings.recipe))
     print(
@@ -65,7 +66,10 @@ def _print_plan(settings: "Settings") -> None:
         f"Actions  std {figures.action_std[0]:.2f} pan, {figures.action_std[1]:.2f} tilt rad/s; "
         f"idle {figures.idle_share:.0%}; coverage {plan.coverage:.0%} (first {figures.episodes:,} episodes)"
     )
-    print(f"Disk     about {size} as {settings.frames}" + ", and as much on the remote" * settings.push)
+    print(
+        f"Disk     about {size} as {settings.frames}"
+        + (", and as much again in DVC's cache and on the remote" if settings.push else "")
+    )
     for label, why in planner.casting.left_out.items():
         print(f"Left out `{label}`: {why}.")
 

@@ -8,6 +8,9 @@ import cv2
 import pytest
 
 from ocelot_data.folder import Folder
+from simulation.assets import builtin_folder
+from tests.support.datasets import make_dataset
+from tests.support.stored import stored
 from tests.support.terminal import ROOT, digests
 from tests.support.waiting import until
 
@@ -16,13 +19,10 @@ SMALL = "--episodes 24 --seconds 1 --frames jpeg"
 
 def test_collect_in_an_empty_folder_sets_up_checks_and_pushes(terminal, sound_dataset):
     output = terminal.run(f"ocelot collect {SMALL} --workers 2")
-    assert all(words in output for words in ("Made a Git repository", "Set up DVC", "10 passed", "Pushed"))
+    assert all(words in output for words in ("Made a Git repository", "Set up DVC", "12 passed", "Pushed"))
     assert len(output.splitlines()) < 12
     assert digests(terminal.folder / "dataset") == digests(sound_dataset)
     assert set(digests(sound_dataset).values()) <= set(digests(terminal.store, "**/*").values())
-    assert (terminal.folder / "dataset/episodes/ep_000000.h5").stat().st_nlink == 2, (
-        "the cache should be a link"
-    )
     assert "<h2>Gates</h2>" in (terminal.folder / "dataset-report.html").read_text()
     until(lambda: not terminal.processes(), timeout_s=5)
 
@@ -45,7 +45,7 @@ def test_a_dataset_that_fails_a_gate_is_kept_and_not_pushed(served, sound_datase
     (served.folder / "dataset/episodes/ep_000005.h5").write_bytes(b"rubbish")
     output = served.run(f"ocelot collect {SMALL}", 1)
     assert "nothing was pushed" in output and "ep_000005" in output
-    assert not list(served.store.glob("files/*")) and not (served.folder / "dataset.dvc").exists()
+    assert not list(served.store.glob("**/files/*")) and not (served.folder / "dataset.dvc").exists()
     verdict = json.loads(served.run("ocelot check dataset --json", 1))
     assert [list(gate["offenders"]) for gate in verdict["gates"] if gate["status"] == "failed"] == [
         ["ep_000005"]
@@ -72,6 +72,9 @@ def test_a_dry_run_foretells_the_dataset_and_writes_nothing(terminal, sound_data
         ("collect --config none.yaml", "cannot read none.yaml"),
         ("collect --assets nowhere", "not an asset library"),
         ("collect --output ../home", "is not a dataset"),
+        ("collect --output . --episodes 1", "working folder"),
+        ("collect --episodes 10.000", "ambiguous"),
+        ("verify dataset", "DVC has no version"),
         ("collect --episodes 9000000 --no-push", "use --frames jpeg"),
         ("collect --epsodes 3", "--episodes"),
         ("check", "DATASET"),
@@ -96,8 +99,11 @@ def test_the_slurm_script_s_jobs_make_the_same_dataset(terminal, sound_dataset):
     for index in range(2):
         terminal.env["SLURM_ARRAY_TASK_ID"] = str(index)
         terminal.run(f"bash {ROOT}/infra/collect.slurm --shard 2 'big set' {SMALL}")
-    assert "10 passed" in terminal.run(f"bash {ROOT}/infra/collect.slurm --merge 'big set'")
+    assert "12 passed" in terminal.run(f"bash {ROOT}/infra/collect.slurm --merge 'big set'")
     assert digests(terminal.folder / "big set") == digests(sound_dataset)
+    terminal.run(f"bash {ROOT}/infra/collect.slurm --shard 2 'big set' {SMALL}")
+    assert "nothing was submitted" in terminal.run(f"bash {ROOT}/infra/collect.slurm 2 'big set' {SMALL}")
+    assert [path.name for path in terminal.folder.iterdir()] == ["big set"]
     assert "byte for byte" in terminal.run("ocelot replay 'big set' 3")
     assert terminal.run("ocelot report 'big set'").strip().endswith("big set-report.html")
 
@@ -123,3 +129,30 @@ def test_evaluate_tells_the_oracle_from_a_user_s_policy_that_never_moves(termina
     assert cv2.VideoCapture(str(terminal.folder / "run.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 45 * len(
         oracle["labels"]
     )
+
+
+def test_evaluate_obeys_the_file_that_it_is_given(terminal):
+    shutil.copy(ROOT / "tests/support/policies.py", terminal.folder / "mine.py")
+    (terminal.folder / "run.yaml").write_text("driver: mine:Still\nepisodes: 1\nseconds: 2.2\n")
+    scored = json.loads(terminal.run("ocelot evaluate --config run.yaml --json"))
+    assert (scored["policy"], scored["episodes"]) == ("mine:Still", 1)
+
+
+def test_the_summary_counts_the_episodes_that_the_oracle_took_over(served):
+    shutil.copy(ROOT / "tests/support/policies.py", served.folder / "mine.py")
+    output = served.run(
+        "ocelot collect --episodes 24 --seconds 3 --frames jpeg --driver mine:Fussy --no-push"
+    )
+    drivers = Counter(
+        stored(served.folder / "dataset", f"ep_{n:06d}")["metadata"]["driver"] for n in range(24)
+    )
+    assert drivers.keys() == {"oracle", "mine:Fussy"}
+    assert f"the oracle drove {drivers['oracle']} of the episodes" in output
+
+
+def test_a_library_whose_pictures_were_blanked_extends_nothing(served):
+    shutil.copytree(builtin_folder(), served.folder / "faces")
+    make_dataset(served.folder / "dataset", episodes=2, assets=[str(served.folder / "faces")])
+    for path in served.folder.glob("faces/faces/*.png"):
+        cv2.imwrite(str(path), cv2.imread(str(path), cv2.IMREAD_UNCHANGED) * 0)
+    assert "has changed since" in served.refused(f"ocelot collect {SMALL} --assets faces --no-push")

@@ -116,17 +116,16 @@ def test_kills_in_the_merge_the_extension_and_the_push(served, undisturbed):
     assert "(0 new)" in served.run(COLLECT.replace("24", "12") + " --no-push")
     killed(served, "os.link .partial 3")
     assert len(Dataset(served.folder / "dataset")) == 12 * 75
-    killed(served, "os.rename ocelot/store/files 3")
+    killed(served, "os.rename ocelot/stores 3")
     output = served.run(COLLECT)
     assert "(0 new)" in output
     assert_whole(served, undisturbed, output)
 
 
-@pytest.mark.parametrize("objects", [".dvc/cache/files", "ocelot/store/files", ".dir"])
-def test_an_empty_object_that_a_kill_leaves_is_replaced(served, undisturbed, objects):
-    """DVC tries a reflink under the object's final name, and removes the empty file when that fails."""
-    killed(served, f"os.remove {objects} 1")
-    assert any(path.is_file() and not path.stat().st_size for path in served.home.parent.glob("**/md5/*/*"))
+@pytest.mark.parametrize("objects", [".dvc/cache/files", ".dir"])
+def test_a_kill_while_an_object_is_written_leaves_nothing_behind(served, undisturbed, objects):
+    killed(served, f"os.chmod {objects} 1")
+    assert list(served.folder.glob(".dvc/cache/**/*.partial"))
     assert_whole(served, undisturbed, served.run(COLLECT))
 
 
@@ -147,7 +146,7 @@ def test_a_remote_that_vanishes_costs_only_the_push(served, undisturbed):
 def test_a_disk_that_fills_up(served, undisturbed):
     """The disk is a small file system, in a mount namespace of the test's own."""
     holder = served.start(
-        "unshare -rm sh -c 'mount -t tmpfs -o size=80m disk \"$PWD\" && echo ready && exec sleep 600'"
+        "unshare -rm sh -c 'mount -t tmpfs -o size=100m disk \"$PWD\" && echo ready && exec sleep 600'"
     )
     assert holder.stdout.readline() == "ready\n"
     served.prefix = [
@@ -164,7 +163,7 @@ def test_a_disk_that_fills_up(served, undisturbed):
     served.folder = Path(f"/proc/{holder.pid}/root{served.folder}")
     run, workers = held(served)
     with pytest.raises(OSError, match="No space"):
-        (served.folder / "ballast").write_bytes(bytes(80 << 20))
+        (served.folder / "ballast").write_bytes(bytes(100 << 20))
     for worker in workers:
         worker.resume()
     output = served.finish(run, 2)
@@ -185,7 +184,7 @@ def test_episodes_that_keep_failing_end_the_run_in_a_state_of_its_own(served, pr
     failures = json.loads((served.folder / "dataset-failures.json").read_text())
     assert "Completed with failures" in output and set(failures.values()) == {"ValueError: too slow for me"}
     assert state_of_last_run(prefect_api)[1] == "CompletedWithFailures"
-    assert not list(served.store.glob("files/*"))
+    assert not list(served.store.glob("**/files/*"))
     del served.env["FAULT"]
     assert f"({len(failures)} new)" in served.run(command)
 

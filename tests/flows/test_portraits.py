@@ -17,7 +17,7 @@ MARKUP = '<b>"x" & y</b>'
 FLAGS = "--assets faces --episodes 24 --seconds 1 --frames jpeg"
 
 
-def test_photos_make_datasets_on_both_engines_and_dvc_tracks_their_library(served, prefect_api):
+def test_photos_make_datasets_on_both_engines_and_a_tracked_library_is_pushed(served, prefect_api):
     photos = served.home / "photos"
     photos.mkdir()
     for number in range(30):
@@ -35,7 +35,8 @@ def test_photos_make_datasets_on_both_engines_and_dvc_tracks_their_library(serve
     assert "the assets (digest" in served.refused(
         f"ocelot collect {FLAGS} --output plain --engine gazebo --no-push"
     )
-    served.run(f"ocelot collect {FLAGS}")
+    served.run("sh -c 'git init -q && dvc init -q && dvc add -q faces'")
+    assert "is pushed too" in served.run(f"ocelot collect {FLAGS}")
     commands = [
         entry.cmd for entry in Folder(served.folder / "dataset").entries() if entry.label == "attribute"
     ]
@@ -46,7 +47,7 @@ def test_photos_make_datasets_on_both_engines_and_dvc_tracks_their_library(serve
     assert as_text(MARKUP) in httpx.post(f"{prefect_api}/artifacts/filter", json=query).json()[0]["data"]
 
     clone = served.home / "clone"
-    served.run(f"sh -c 'git commit -qm data && git clone -q . {clone}'")
+    served.run(f"sh -c 'git add *.dvc .gitignore && git commit -qm data && git clone -q . {clone}'")
     served.run("dvc pull", cwd=clone)
     assert digests(clone / "faces", "**/*") == digests(served.folder / "faces", "**/*")
     shutil.rmtree(served.folder / "faces")

@@ -35,7 +35,7 @@ class Terminal:
         self.folder, self.home = scratch / "mon dépôt", scratch / "home"
         self.folder.mkdir()
         self.home.mkdir()
-        self.store = self.home / ".local/share/ocelot/store"
+        self.store = self.home / ".local/share/ocelot"
         self.prefix = []
         self._mark = uuid.uuid4().hex
         inherited = {
@@ -46,6 +46,7 @@ class Terminal:
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "OCELOT_CACHE": str(builtin_folder().parent),
             "DVC_SITE_CACHE_DIR": str(scratch / "dvc-state"),
+            "CI": "1",  # Or DVC's own commands look for updates.
             "OCELOT_TEST_MARK": self._mark,
         }
         (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")

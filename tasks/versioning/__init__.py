@@ -1,0 +1,1 @@
+"""Versioning datasets with DVC. `repository.py` alone imports DVC."""

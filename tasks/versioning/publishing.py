@@ -1,0 +1,131 @@
+"""Recording a dataset in DVC, and pushing it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_data.entry import Entry, stem
+from ocelot_data.errors import InputError
+from simulation.assets.library import MANIFEST, read_manifest
+from simulation.settings import Settings
+from tasks.preflight import absolute_assets
+from tasks.versioning import stage as stages
+from tasks.versioning.caching import cache_dataset, cache_folder, dataset_files, left_out
+from tasks.versioning.objects import FolderStore, Listing
+from tasks.versioning.project import Note, git, hide_from_git, open_project, stage_in_git
+from tasks.versioning.remote import Remote
+from tasks.versioning.transfer import Verified
+from tasks.workspace import Workspace
+
+_ELSEWHERE = "choose another --output, or use --no-push"
+
+
+@dataclass(frozen=True)
+class Version:
+    md5: str
+    pointer: Path
+    """The file that names this version."""
+    in_git: bool
+    remote: str
+    files_pushed: int
+
+
+class Publisher:
+    """Made before a run, so that it can refuse then whatever would fail afterwards."""
+
+    def __init__(self, workspace: Workspace, settings: Settings, note: Note) -> None:
+        self._workspace, self._settings, self._note = workspace, settings, note
+        self._dataset = dataset = workspace.dataset
+        self._repository = repository = open_project(dataset.root.parent, note)
+        self._output = repository.output_at(dataset.root)
+        self._pointer = dataset.root.with_name(f"{dataset.root.name}.dvc")
+        if (output := self._output) and output.stage:
+            self._pointer = stages.lock_file(output)
+            if not stages.settings_file(output.stage):
+                raise InputError(
+                    f"{dataset.root} is the output of the stage `{output.stage.name}`, whose command is not "
+                    f"this one; run `dvc repro`, {_ELSEWHERE}"
+                )
+        elif output:
+            self._pointer = output.declared_in
+        self._require_recordable()
+        self._remote = Remote(
+            repository, settings.remote or (output.remote if output else ""), settings.local_workers
+        )
+
+    def _require_recordable(self) -> None:
+        repository, root = self._repository, self._dataset.root
+        for other in repository.tracked():
+            if other.path in root.parents or root in other.path.parents:
+                raise InputError(f"{root} overlaps {other.path}, which DVC tracks; {_ELSEWHERE}")
+        if self._output and not self._output.pushable:
+            raise InputError(f"{self._output.declared_in} tells DVC not to push {root}; {_ELSEWHERE}")
+        if ignored := next(filter(repository.ignores, dataset_files(self._dataset, [stem(0)])), None):
+            raise left_out(ignored)
+        if repository.has_git and git(repository.root, "check-ignore", self._pointer):
+            raise InputError(
+                f"Git ignores {self._pointer}, which would name the version; mend .gitignore, {_ELSEWHERE}"
+            )
+        if repository.has_git and git(repository.root, "--literal-pathspecs", "ls-files", root):
+            raise InputError(f"Git tracks files in {root}; run `git rm -r --cached` on it, {_ELSEWHERE}")
+
+    def require_remote(self) -> None:
+        self._remote.require_writable()
+
+    def copies(self) -> list[Path]:
+        """The local folders that will hold a copy of every new episode."""
+        store = self._remote.store
+        remote = [store.root] if isinstance(store, FolderStore) else []
+        return [*self._repository.cache_copies(self._dataset.root), *remote]
+
+    def publish(self, entries: list[Entry], all_new: bool) -> Version:
+        """`entries` are the rows that the gates passed. Repeating it costs little."""
+        repository, threads = self._repository, self._settings.local_workers
+        verified, listings = Verified(self._workspace.verified), {}
+        with repository.explained(
+            "DVC could not record the dataset", "it is kept; mend that and run this again"
+        ):
+            for library in self._tracked_libraries():
+                files = [
+                    library / MANIFEST,
+                    *(library / asset.file for asset in read_manifest(library).assets),
+                ]
+                listings[library] = cache_folder(repository, library, files, {}, verified, threads)
+                repository.add(library)
+            listing = listings[self._dataset.root] = cache_dataset(
+                repository, self._dataset, entries, verified, threads
+            )
+            self._record(listing, all_new)
+        pushed = sum(self._remote.push(folder, each, verified) for folder, each in listings.items())
+        verified.save()
+        return Version(listing.md5, self._pointer, repository.has_git, self._remote.url, pushed)
+
+    def _tracked_libraries(self) -> list[Path]:
+        """A library holds people's names and photos, so it leaves the machine only if the user tracks it."""
+        libraries = []
+        for library in (Path(name) for name in absolute_assets(self._settings) if name != "builtin"):
+            output = self._repository.output_at(library)
+            if output and output.pushable and not output.stage and output.remote in ("", self._remote.name):
+                libraries.append(library)
+                self._note(f"The library {library} is pushed too, as {output.declared_in.name} tracks it.")
+            else:
+                advice = "" if output else "; `dvc add` it to version it with the dataset"
+                self._note(f"The library {library} is not pushed{advice}.")
+        return libraries
+
+    def _record(self, listing: Listing, all_new: bool) -> None:
+        repository, dataset, output = self._repository, self._dataset, self._output
+        if not (output and output.stage):
+            repository.add(dataset.root)
+        elif (all_new or stages.can_vouch_for_earlier_episodes(self._settings)) and stages.is_result_of(
+            dataset, output.stage
+        ):
+            repository.commit(output)
+        else:
+            stages.record_unvouched(output, listing, self._settings)
+            hide_from_git(repository, dataset.root)
+            self._note("Other settings or code made this than dvc.yaml's, so `dvc repro` is still due.")
+        if output and output.stage:
+            stage_in_git(repository, self._pointer)
+            stage_in_git(repository, dataset.beside("metrics.json"))
+        if not (recorded := repository.output_at(dataset.root)) or recorded.md5 != listing.md5:
+            raise InputError(f"{dataset.root} changed while it was being recorded; run this again")

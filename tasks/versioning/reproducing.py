@@ -1,0 +1,84 @@
+"""A run that `dvc repro` started. DVC will record that this code and these settings made the whole output."""
+
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+from ocelot_data.atomic import occupied
+from ocelot_data.entry import Entry, intact, number
+from ocelot_data.errors import InputError
+from ocelot_data.version import code_version
+from simulation.settings import Settings
+from tasks.versioning import stage as stages
+from tasks.versioning.caching import cache_dataset, cache_folder
+from tasks.versioning.project import Note, find_root, open_project
+from tasks.versioning.transfer import Verified
+from tasks.workspace import Workspace
+
+
+class Reproduction:
+    def __init__(self, workspace: Workspace, settings: Settings, note: Note) -> None:
+        self._workspace, self._settings, self._note = workspace, settings, note
+        self._dataset = workspace.dataset
+        if Path(settings.output).is_symlink():
+            raise InputError(
+                f"{settings.output} is a symbolic link, which DVC cannot record; "
+                "run `ocelot collect` yourself, or move the whole project to that disk"
+            )
+        self._repository = open_project(find_root(Path.cwd()) or Path.cwd(), note)
+        self._output = self._repository.output_at(self._dataset.root)
+        self._verified = Verified(workspace.verified)
+        if self._output and self._output.stage:
+            stages.require_running_code(self._output.stage)
+
+    def copies(self) -> list[Path]:
+        return self._repository.cache_copies(self._dataset.root)
+
+    def can_keep(self, entry: Entry) -> bool:
+        """Whether this run would make an earlier episode of the same settings again as it is."""
+        return entry.code_version == code_version() and stages.can_vouch_for_earlier_episodes(self._settings)
+
+    def make_room(self) -> set[int]:
+        """Clear the output unless this run only extends it. Returns the episodes in it that are damaged."""
+        dataset, settings = self._dataset, self._settings
+        if not (self._output and occupied(dataset.root)):
+            return set()
+        repository, threads = self._repository, settings.local_workers
+        recorded = repository.listing(dataset.root, threads).md5 == self._output.md5
+        if stages.made_by(dataset, settings) and all(map(self.can_keep, entries := dataset.entries())):
+            if recorded:
+                return set()
+            self._note(f"The {len(entries):,} episodes that were in {dataset.root.name} stay in it.")
+            paths = {entry.episode: dataset.path(entry.episode) for entry in entries}
+            return {
+                number(e.episode)
+                for e in entries
+                if paths[e.episode].exists() and not intact(paths[e.episode], e)
+            }
+        if recorded:
+            cache_folder(repository, dataset.root, (), {}, self._verified, threads)
+            replaced = self._workspace.folder / "replaced"
+            shutil.rmtree(replaced, ignore_errors=True)
+            shutil.rmtree(dataset.root.rename(replaced))
+        else:
+            aside = dataset.root.rename(dataset.beside(f"unrecorded-{datetime.now():%Y%m%d-%H%M%S}"))
+            self._note(f"DVC had no record of what was in {dataset.root.name}, so that is now in {aside}.")
+        return set()
+
+    def finish(self, entries: list[Entry]) -> None:
+        """Fill the cache, which DVC would trust unread, and refuse if the stage changed during the run."""
+        if not (self._output and (stage := self._output.stage)):
+            return
+        with self._repository.explained("DVC could not record the dataset", "mend that and run this again"):
+            cache_dataset(
+                self._repository, self._dataset, entries, self._verified, self._settings.local_workers
+            )
+        self._verified.save()
+        stages.require_running_code(stage)
+        if not all(entry.code_version == code_version() for entry in entries) or (
+            stages.settings_file(stage) and not stages.is_result_of(self._dataset, stage)
+        ):
+            raise InputError(
+                "the code, the settings or the assets changed during the run; run `dvc repro` again"
+            )
+        self._note("`dvc repro` records this dataset; `dvc push` uploads it.")

@@ -1,0 +1,111 @@
+"""A dataset that is the output of a stage in `dvc.yaml`, whose lock must say only what is true of it."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from ocelot_data.atomic import atomically
+from ocelot_data.errors import InputError
+from ocelot_data.folder import Folder
+from ocelot_data.version import PACKAGES, ROOT, code_version, version_in
+from robot.policy import names_code
+from simulation.assets import open_library
+from simulation.planner import Planner
+from simulation.recording import source
+from simulation.settings import Recipe, Settings
+from simulation.settings_file import DEFAULT_FILE, load_settings, read_values
+from tasks.preflight import kept_episodes
+from tasks.versioning.objects import Listing
+from tasks.versioning.repository import Stage, Tracked
+
+_PLAIN_COLLECT = re.compile(
+    r"(\w+=\S*\s+)*(\S*/)?ocelot collect(\s+--(config|output)[ =]([^\s;&|'\"]+|'[^']*'))*\s*"
+)
+
+
+def settings_file(stage: Stage) -> Path | None:
+    """The file that holds all of the stage's settings. None if its command has other flags, or does more."""
+    if not _PLAIN_COLLECT.fullmatch(stage.command):
+        return None
+    words = shlex.split(stage.command.replace("--config=", "--config "))
+    return stage.folder / (words[words.index("--config") + 1] if "--config" in words else DEFAULT_FILE)
+
+
+def code_of(stage: Stage) -> str:
+    """The version of the code that the stage depends on, as its files now stand."""
+    in_checkout = all(stage.folder / package in stage.deps for package in PACKAGES)
+    return version_in(stage.folder if in_checkout else ROOT)
+
+
+def require_running_code(stage: Stage) -> None:
+    if code_of(stage) != code_version():
+        raise InputError(
+            f"the code that is running, from {ROOT}, is not the code that the stage `{stage.name}` now "
+            f"depends on; install {stage.folder} if that is another copy, and run `dvc repro` again"
+        )
+
+
+def made_by(dataset: Folder, settings: Settings) -> bool:
+    """Whether it is all or the start of what these settings ask for, with the assets as they are now."""
+    try:
+        now = source(settings, Planner(settings.recipe, open_library(settings.assets)), dataset.root)
+        return len(kept_episodes(dataset, now, settings.episodes)) > 0
+    except InputError:
+        return False
+
+
+def is_result_of(dataset: Folder, stage: Stage) -> bool:
+    """Whether `dvc repro` would make exactly this dataset now."""
+    try:
+        filed = load_settings(settings_file(stage))
+    except InputError:
+        return False
+    return (
+        Path.cwd() == stage.folder  # Paths in the settings start from there.
+        and dataset.table()["code_version"].to_pylist() == [code_of(stage)] * filed.episodes
+        and made_by(dataset, filed)
+    )
+
+
+def can_vouch_for_earlier_episodes(settings: Settings) -> bool:
+    """Nothing records which version of a user's own module drove the camera."""
+    return not names_code(settings.driver)
+
+
+def lock_file(output: Tracked) -> Path:
+    return output.declared_in.with_suffix(".lock")
+
+
+def record_unvouched(output: Tracked, listing: Listing, settings: Settings) -> None:
+    """Put a version in the lock with the settings really used and no dependencies, so the stage stays due.
+
+    `dvc commit` would first write that the present code and parameters made it, and a kill could leave that.
+    """
+    stage = output.stage
+    assert stage
+    yaml, path = YAML(), lock_file(output)
+    lock = (yaml.load(path) if path.exists() else None) or {"schema": "2.0", "stages": {}}
+
+    entry: dict[str, Any] = {"cmd": stage.command}
+    if (config := settings_file(stage)) and config in stage.params:
+        entry["params"] = {os.path.relpath(config, stage.folder): _used(config, settings)}
+    size = sum((output.path / name).stat().st_size for name in listing.files)
+    figures = {"hash": "md5", "md5": listing.md5, "size": size, "nfiles": len(listing.files)}
+    entry["outs"] = [{"path": os.path.relpath(output.path, stage.folder), **figures}]
+    lock["stages"][stage.name] = entry
+    with atomically(path) as draft:
+        yaml.dump(lock, draft)
+
+
+def _used(config: Path, settings: Settings) -> dict[str, Any]:
+    """The file's values, but for those that flags overrode."""
+    used = settings.model_dump(mode="json", include={*Recipe.model_fields, "episodes", "assets"})
+    try:
+        filed = load_settings(config).model_dump(mode="json")
+    except InputError:
+        return used
+    return read_values(config) | {name: value for name, value in used.items() if value != filed[name]}

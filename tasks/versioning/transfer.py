@@ -1,0 +1,49 @@
+"""Filling a store with a version's objects, and mending those that are damaged."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ocelot_data.atomic import write_text
+from tasks.versioning.objects import ObjectStore, has_md5
+
+
+class Verified:
+    """The stamps of objects that were found sound, so that one is read again only after it is written to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._earlier = set(path.read_text("utf-8", "replace").split()) if path.exists() else set()
+        self._now: set[str] = set()
+
+    def ensure(self, store: ObjectStore, md5: str, put: Callable[[str], object]) -> bool:
+        """Returns whether the object was missing or damaged, and so had to be put."""
+        stamp = store.stamp(md5)
+        sound = stamp and (stamp == md5 or _key(stamp) in self._earlier or store.is_sound(md5))
+        if not sound:
+            put(md5)
+            stamp = store.stamp(md5)
+        self._now.add(_key(stamp))
+        return not sound
+
+    def save(self) -> None:
+        write_text(self._path, "\n".join(self._now))
+
+
+def _key(stamp: str | None) -> str:
+    return hashlib.sha256(repr(stamp).encode()).hexdigest()[:32]
+
+
+def count(work: Callable[[str], bool], md5s: Iterable[str], threads: int) -> int:
+    """For how many objects `work` returns true."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return sum(pool.map(work, dict.fromkeys(md5s)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def file_has_md5(path: Path, md5: str) -> bool:
+    with path.open("rb") as file:
+        return has_md5(file, md5)

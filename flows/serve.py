@@ -13,12 +13,11 @@ from pathlib import Path
 
 import httpx
 
-import infra
 from ocelot_data.errors import InputError
 from tasks import HEARTBEAT_S
 
 POOL = "ocelot"
-_PREFECT = [sys.executable, "-P", "-m", "prefect"]
+_PREFECT = [sys.executable, "-P", "-m", "flows.prefect_server"]
 _START_S, _STOP_S = 180, 10
 
 
@@ -53,7 +52,8 @@ def serve(port: int) -> None:
                 "  prefect deployment run collect-dataset/planar --watch\n",
                 flush=True,
             )
-            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+            while server.poll() is None and worker.poll() is None:
+                time.sleep(0.5)
             stopped = "server" if worker.poll() is None else "worker"
             raise InputError(f"Prefect's {stopped} stopped; see its messages above, then serve again")
 
@@ -70,7 +70,7 @@ def _running(*arguments: str, quiet: bool = True) -> Iterator[subprocess.Popen[b
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
             process.wait(_STOP_S)
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group that has only zombies.
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
@@ -83,6 +83,8 @@ def _register(server: subprocess.Popen[bytes], address: str) -> None:
     from prefect.events.schemas.automations import AutomationCore, EventTrigger, Posture
     from prefect.exceptions import ObjectAlreadyExists
     from prefect.workers.process import ProcessWorker
+
+    from flows.deployments import register_deployments
 
     _await_server(server, address)
     with get_client(sync_client=True) as client:
@@ -111,11 +113,7 @@ def _register(server: subprocess.Popen[bytes], address: str) -> None:
         automation = AutomationCore(name="Crash runs that fall silent", trigger=silence, actions=[crash])
         if not client.read_automations_by_name(automation.name):
             client.create_automation(automation)
-    deployments = Path(infra.__file__).with_name("prefect.yaml")
-    command = [*_PREFECT, "--no-prompt", "deploy", "--all", "--prefect-file", str(deployments)]
-    if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
-        cause = (done.stdout + done.stderr).strip().splitlines()[-1]
-        raise InputError(f"Prefect refused the deployments ({cause}); mend {deployments.resolve()}")
+    register_deployments(POOL)
 
 
 def _await_server(server: subprocess.Popen[bytes], address: str) -> None:

@@ -46,9 +46,13 @@ def _make_database(path: Path) -> None:
     from prefect.server.database import provide_database_interface
 
     blank = cache_folder() / f"prefect-{prefect.__version__}.db"
-    with suppress(OSError):
+    with suppress(OSError, sqlite3.Error):
         shutil.copyfile(blank, path)
-        return
+        with closing(sqlite3.connect(path)) as copy:
+            migrated = copy.execute("SELECT * FROM alembic_version").fetchall()
+            if migrated and copy.execute("PRAGMA integrity_check").fetchall() == [("ok",)]:
+                return
+    path.unlink(missing_ok=True)
     asyncio.run(provide_database_interface().create_db())
     with suppress(OSError, sqlite3.Error), atomically(blank) as draft, closing(sqlite3.connect(path)) as made:
         made.execute("VACUUM INTO ?", [str(draft)])

@@ -1,6 +1,7 @@
 """The steps of a run, and what starts and watches its workers."""
 
 import os
+from urllib.request import getproxies
 
 HEARTBEAT_S = 30
 os.environ.setdefault("PREFECT_FLOWS_HEARTBEAT_FREQUENCY", str(HEARTBEAT_S))
@@ -16,3 +17,13 @@ for _name, _value in {
     "NO_GCE_CHECK": "true",
 }.items():
     os.environ.setdefault(_name, _value)
+
+# A proxy cannot reach this machine's loopback, where Prefect's server listens, and must not see its traffic.
+_proxies = getproxies()
+if (_exempt := _proxies.pop("no", "")) != "*" and _proxies:
+    _hosts = dict.fromkeys([*filter(None, _exempt.split(",")), "127.0.0.1", "localhost", "::1"])
+    # Setting one variable hides the proxies in macOS's own settings, so those are written out too.
+    for _scheme, _address in _proxies.items():
+        # GNOME writes socks://, a scheme on which httpx fails before it looks at `no_proxy`.
+        os.environ[f"{_scheme}_proxy"] = _address.replace("socks://", "socks5://")
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(_hosts)

@@ -38,9 +38,9 @@ def remove_all(run: str) -> None:
             container.remove(force=True)
 
 
-def _mounts(job: Job) -> list[Mount]:
+def _mounts(job: Job, builtin: Path) -> list[Mount]:
     """Folders keep their paths, so that the job reads the same inside. Only the work folder is writable."""
-    readable = {builtin_folder(), *(Path(name) for name in job.assets if name != "builtin")}
+    readable = {builtin, *(Path(name) for name in job.assets if name != "builtin")}
     if names_code(job.recipe.driver):
         readable.add(Path.cwd())
     elif (weights := Path(job.recipe.driver)).is_file():
@@ -50,22 +50,34 @@ def _mounts(job: Job) -> list[Mount]:
     ]
 
 
+def _user(client: docker.DockerClient) -> str:
+    """Who, inside a container, is the user that runs this."""
+    engine = client.info()
+    rootless = any("name=rootless" in option for option in engine.get("SecurityOptions") or ())
+    # Both map the container's root to the user. Docker Desktop under WSL has another kernel, and does not.
+    if rootless or "linuxkit" in engine.get("KernelVersion", ""):
+        return "0:0"
+    return f"{os.getuid()}:{os.getgid()}"
+
+
 class ContainerWorker:
     def __init__(self, job: Job, image: str, run: str, memory_gb: float, gpu: bool) -> None:
         self._memory_gb = memory_gb
-        name = f"ocelot-{uuid.uuid4().hex[:16]}"
-        environment = {"HOME": "/tmp", "GZ_PARTITION": name, "OCELOT_CACHE": str(builtin_folder().parent)}
+        name, builtin = f"ocelot-{uuid.uuid4().hex[:16]}", builtin_folder()
+        environment = {"HOME": "/tmp", "GZ_PARTITION": name, "OCELOT_CACHE": str(builtin.parent)}
         # The same arithmetic as outside, to the last bit.
         environment |= {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
-        self._container = connect().containers.create(
+        client = connect()
+        self._container = client.containers.create(
             image,
             ["python", *python_arguments(job)],
             name=name,
             labels={RUN_LABEL: run},
             environment=environment | ENVIRONMENT | ({"OCELOT_GPU": "1"} if gpu else {}),
-            mounts=_mounts(job),
+            mounts=_mounts(job, builtin),
             working_dir=str(Path.cwd()),
-            user=f"{os.getuid()}:{os.getgid()}",
+            user=_user(client),
+            stdin_open=True,
             network_mode="none",
             mem_limit=int(memory_gb * 2**30),
             memswap_limit=int(memory_gb * 2**30),
@@ -74,7 +86,10 @@ class ContainerWorker:
             init=True,
             auto_remove=True,
         )
+        self._input = None
         try:
+            # Docker closes the worker's standard input once this connection ends.
+            self._input = self._container.attach_socket(params={"stdin": 1, "stream": 1})
             self._output = self._container.attach(stream=True)
             self._container.start()
         except APIError as error:
@@ -91,6 +106,8 @@ class ContainerWorker:
     def stop(self) -> str:
         with suppress(APIError):  # It has gone, or is going, by itself.
             self._container.remove(force=True)
+        if self._input:
+            self._input.close()
         with suppress(NotFound):
             self._container.wait(condition="removed")
         return f"container ended: it was killed, or needed more than its {self._memory_gb:g} GB (memory_gb)"

@@ -9,16 +9,17 @@ import tarfile
 import threading
 from importlib import metadata
 from pathlib import Path
+from urllib.request import getproxies
 
 import docker
 from docker.errors import APIError, BuildError, DockerException, ImageNotFound
 
 from ocelot_data.errors import InputError
+from ocelot_data.version import PACKAGES
 
 REPOSITORY = "ocelot-worker"
 ROOT = Path(__file__).parents[1]
 _DOCKERFILE, _REQUIREMENTS = "infra/worker.Dockerfile", "infra/worker-requirements.txt"
-_PACKAGES = ("ocelot_data", "robot", "simulation")
 _one_build = threading.Lock()
 
 
@@ -40,7 +41,7 @@ def image_tag(context: bytes, arguments: dict[str, str]) -> str:
 
 def build_context() -> bytes:
     """A tar file that depends on the files' names and contents alone, and that any user may read."""
-    code = (path for package in _PACKAGES for path in (ROOT / package).rglob("[!.]*") if path.is_file())
+    code = (path for package in PACKAGES for path in (ROOT / package).rglob("[!.]*") if path.is_file())
     recipe = (ROOT / name for name in (_DOCKERFILE, "infra/environment.yml"))
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
@@ -75,7 +76,7 @@ def _build(client: docker.DockerClient, tag: str, context: bytes, arguments: dic
             fileobj=io.BytesIO(context),
             custom_context=True,
             dockerfile=_DOCKERFILE,
-            buildargs=arguments,
+            buildargs=arguments | {f"{scheme}_proxy": address for scheme, address in getproxies().items()},
             tag=tag,
             network_mode="host",
             forcerm=True,

@@ -30,7 +30,8 @@ class Worker(Protocol):
 
 def python_arguments(job: Job) -> list[str]:
     """The working folder is on the import path only if the policy may lie there."""
-    return ["-P"] * (not names_code(job.recipe.driver)) + ["-m", "simulation.worker", job.model_dump_json()]
+    safe_path = [] if names_code(job.recipe.driver) else ["-P"]
+    return [*safe_path, "-m", "simulation.worker", job.model_dump_json()]
 
 
 def ending(status: int) -> str:
@@ -41,7 +42,7 @@ class ProcessWorker:
     def __init__(self, job: Job) -> None:
         self._process = subprocess.Popen(
             [sys.executable, *python_arguments(job)],
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             env=os.environ | ENVIRONMENT,
@@ -56,4 +57,6 @@ class ProcessWorker:
     def stop(self) -> str:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
+        assert self._process.stdin
+        self._process.stdin.close()
         return ending(self._process.wait())

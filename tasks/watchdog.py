@@ -1,11 +1,13 @@
 """A small process that tidies up if a run is killed outright, and so cannot do it itself."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from uuid import UUID
 
 _DISMISSED = b"dismissed"
 
@@ -13,17 +15,11 @@ _DISMISSED = b"dismissed"
 @contextmanager
 def watched(docker: bool) -> Iterator[None]:
     """Guards the present flow run."""
-    from prefect import get_client
     from prefect.runtime import flow_run
+    from prefect.settings import get_current_settings
 
-    http = get_client(sync_client=True)._client
-    # By pipe, as the headers can hold a key.
-    orders = {
-        "run": str(flow_run.id),
-        "docker": docker,
-        "api": str(http.base_url),
-        "headers": dict(http.headers),
-    }
+    settings = get_current_settings().to_environment_variables(exclude_unset=True)
+    orders = {"run": str(flow_run.id), "docker": docker, "settings": settings}
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, start_new_session=True
     ) as dog:
@@ -38,18 +34,24 @@ def watched(docker: bool) -> Iterator[None]:
                 dog.stdin.close()
 
 
-def _tidy(orders: dict[str, Any]) -> None:
+def _mark_crashed(run: UUID) -> None:
     import httpx
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+    from prefect.states import Crashed
 
-    state = {"type": "CRASHED", "message": "The run's process was killed. Retry it to resume."}
-    with suppress(httpx.HTTPError), httpx.Client(base_url=orders["api"], headers=orders["headers"]) as api:
-        api.post(f"flow_runs/{orders['run']}/set_state", json={"state": state})
-        running = {
-            "flow_runs": {"id": {"any_": [orders["run"]]}},
-            "task_runs": {"state": {"type": {"any_": ["RUNNING"]}}},
-        }
-        for task in api.post("task_runs/filter", json=running).raise_for_status().json():
-            api.post(f"task_runs/{task['id']}/set_state", json={"state": state, "force": True})
+    message = "The run's process was killed. Retry it to resume."
+    # A temporary server has ended with the run.
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+        client.set_flow_run_state(run, Crashed(message=message))
+        for task in client.read_task_runs(flow_run_filter=FlowRunFilter(id=FlowRunFilterId(any_=[run]))):
+            if task.state and task.state.is_running():
+                client.set_task_run_state(task.id, Crashed(message=message), force=True)
+
+
+def _tidy(orders: dict[str, Any]) -> None:
+    os.environ |= orders["settings"] | {"PREFECT_SERVER_EPHEMERAL_ENABLED": "false"}
+    _mark_crashed(UUID(orders["run"]))
     if orders["docker"]:
         from tasks.containers import remove_all
 

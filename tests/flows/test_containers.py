@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import sys
 from itertools import islice
 
 import httpx
@@ -156,3 +157,35 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
 def test_a_port_in_use_is_refused(terminal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in terminal.refused(f"ocelot serve --port {taken.getsockname()[1]}")
+
+
+def test_a_cpu_quota_limits_the_workers():
+    script = "from simulation.settings import Settings; print(Settings().worker_count)"
+    command, client = ["python", "-c", script], connect()
+    options = {"nano_cpus": 500_000_000, "network_mode": "none", "remove": True}
+    assert client.containers.run(ensure_image(client), command, **options) == b"1\n"
+
+
+def test_a_worker_needs_no_lock_to_stay_and_ends_with_its_supervisor(terminal, tmp_path):
+    """Docker Desktop's file sharing passes no lock on, so to a container the lifeline looks unheld."""
+    (terminal.folder / "line").touch()
+    script = """
+import os, pathlib, time
+from simulation.settings import Recipe
+from simulation.worker import Job
+from tasks.containers import ContainerWorker, connect
+from tasks.image import ensure_image
+here = pathlib.Path.cwd()
+(here / "shard/journals").mkdir(parents=True)
+paths = {"shard": here / "shard", "lifeline": here / "line"}
+job = Job(recipe=Recipe(frames="jpeg"), assets=["builtin"], numbers=range(5000), **paths)
+worker = ContainerWorker(job, ensure_image(connect()), "test", 1, False)
+print(any(b"done" in line for line in worker.lines()), flush=True)
+time.sleep(600)
+"""
+    (tmp_path / "supervisor.py").write_text(script)
+    supervisor = terminal.start(f"{sys.executable} {tmp_path}/supervisor.py")
+    assert supervisor.stdout.readline() == "True\n" and terminal.containers(status="running")
+    supervisor.kill()
+    supervisor.communicate()
+    until(lambda: not terminal.containers(), timeout_s=15)

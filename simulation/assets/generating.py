@@ -12,10 +12,11 @@ from pathlib import Path
 import httpx
 from PIL import Image
 
-from ocelot_data.atomic import atomically, write_text
+from ocelot_data.atomic import atomically
 from ocelot_data.errors import InputError
 from ocelot_data.progress import Progress, unwatched
 from simulation.assets.prompts import Description, describe
+from simulation.assets.sheets import read_text
 
 SHEET_NAME = "descriptions.csv"
 _CONTENT_REFUSALS = ("moderation_blocked", "content_policy_violation")
@@ -71,7 +72,7 @@ class ImageApi:
 
 def _list(sheet: Path, descriptions: list[Description]) -> None:
     """Appends the descriptions that the sheet lacks, so that the user's corrections stay."""
-    text = sheet.read_text(encoding="utf-8") if sheet.exists() else ""
+    text, encoding = read_text(sheet) if sheet.exists() else ("", "utf-8")
     rows = io.StringIO()
     first = text.partition("\n")[0]
     writer = csv.writer(rows, delimiter=max(",;\t", key=first.count), lineterminator="\n")
@@ -81,7 +82,8 @@ def _list(sheet: Path, descriptions: list[Description]) -> None:
         if item.name not in text:
             answers = ("yes" if has else "no" for has in item.attributes.values())
             writer.writerow([f"{item.name}.png", *answers, item.text])
-    write_text(sheet, (text.rstrip("\n") + "\n" if text else "") + rows.getvalue())
+    with atomically(sheet) as draft:
+        draft.write_bytes(((text.rstrip("\r\n") + "\n" if text else "") + rows.getvalue()).encode(encoding))
 
 
 def generate(
@@ -116,7 +118,5 @@ def generate(
                 stop.set()  # on Ctrl-C, requests under way are saved and no more are sent
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f'{folder / SHEET_NAME} is not UTF-8; save it as "CSV UTF-8"') from error
     refused = [item.name for item, made in zip(wanted, done, strict=True) if not made]
     return Generated(sum(done), count - len(wanted), refused)

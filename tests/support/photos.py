@@ -34,6 +34,27 @@ def portrait(number, hat=False, backdrop=(70, 110, 160, 255)):
     return Image.alpha_composite(Image.new("RGBA", SIZE, backdrop), layer), box + (left, top) * 2
 
 
+def room(number=0, size=(512, 384)):
+    """The left end of a built-in wall, 3 m high."""
+    library, _ = _sitters(False)
+    wall = Image.open(library.path(library.pool("background", "train")[number].id))
+    return wall.crop((0, 0, wall.height * size[0] // size[1], wall.height)).resize(size)
+
+
+def with_person(photo, number, face_px, centre, pose="frontal", tilt_deg=0):
+    """A copy of the photo with a built-in person in it, whose face is `face_px` high."""
+    library, _ = _sitters(False)
+    face = [face for face in library.pool("face", "train") if face.notes["pose"] == pose][number]
+    x0, y0, x1, y1 = face.box
+    card = Image.new("RGBA", (400, 400))
+    card.paste(Image.open(library.path(face.id)), (round(200 - (x0 + x1) / 2), round(200 - (y0 + y1) / 2)))
+    side = round(400 * face_px / (y1 - y0))
+    card = card.rotate(tilt_deg, Image.Resampling.BICUBIC).resize((side, side))
+    photo = photo.copy()
+    photo.paste(card, (centre[0] - side // 2, centre[1] - side // 2), card)
+    return photo
+
+
 def save_portraits(folder, numbers):
     folder.mkdir(parents=True, exist_ok=True)
     for number in numbers:
@@ -43,16 +64,19 @@ def save_portraits(folder, numbers):
 
 @contextmanager
 def serving(answer):
-    """Yields the address of a server that replies `answer(path, headers, body)`: a status and bytes."""
+    """Yields the address of a server that replies `answer(path, headers, body)`: a status, bytes and
+    any number of (header, value)."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, data = answer(self.path, self.headers, body)
+            status, data, *more = answer(self.path, self.headers, body)
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(data)))
             self.send_header("Retry-After-Ms", "1")
+            for header in more:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(data)
 

@@ -3,6 +3,7 @@ import csv
 import hashlib
 import io
 import json
+import tarfile
 
 import pytest
 from PIL import Image
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 
 from flows.cli.assets import app
 from ocelot_data.errors import InputError
+from simulation.assets import fetching
 from simulation.assets.fetching import Collection, fetch
 from simulation.assets.generating import ImageApi, generate
 from simulation.assets.importing import add_photos
@@ -22,31 +24,70 @@ LISTING = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data
 
 
 def pinned(url):
-    return Collection(f"{url}/commit", tuple(FILES), hashlib.sha256(LISTING.encode()).hexdigest())
+    return Collection(f"{url}/commit.tar.gz", tuple(FILES), hashlib.sha256(LISTING.encode()).hexdigest())
 
 
-def test_a_collection_is_downloaded_once(tmp_path):
+def archive(files, top="repository-commit/"):
+    """As GitHub makes them. A file whose content is text becomes a link to that path."""
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz", pax_headers={"comment": "commit"}) as tar:
+        for name, content in files.items():
+            member = tarfile.TarInfo(top + name)
+            if isinstance(content, str):
+                member.type, member.linkname, content = tarfile.SYMTYPE, content, b""
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+@pytest.mark.parametrize("top", ["repository-commit/", "./", ""])
+def test_a_collection_is_downloaded_once_in_one_request(tmp_path, top):
     asked = []
 
     def answer(path, *_):
         asked.append(path)
-        return 200, FILES[path.removeprefix("/commit/")]
+        return 200, archive(FILES | {"README.md": b"other"}, top)
 
     with serving(answer) as url:
         assert [fetch(tmp_path / "out", collection=pinned(url)) for _ in range(2)] == [True, False]
-    assert len(asked) == 2 and (tmp_path / "out/b/1.jpg").read_bytes() == b"second"
+    assert asked == ["/commit.tar.gz"] and files_in(tmp_path / "out") == FILES
+
+
+def test_a_busy_server_is_asked_again_and_a_redirect_is_followed(tmp_path):
+    replies = [(429, b"", ("Retry-After", "0")), (302, b"", ("Location", "/moved")), (200, archive(FILES))]
+    with serving(lambda *_: replies.pop(0)) as url:
+        assert fetch(tmp_path / "out", collection=pinned(url))
+    assert files_in(tmp_path / "out") == FILES
+
+
+def test_an_archive_writes_nothing_but_the_pinned_files(tmp_path):
+    strays = {"../stray.txt": b"x", "../../stray.txt": b"x", "a": str(tmp_path), "link.jpg": "a/0.jpg"}
+    with serving(lambda *_: (200, archive(strays | FILES))) as url:
+        fetch(tmp_path / "deep/out", collection=pinned(url))
+    assert files_in(tmp_path) == {f"deep/out/{name}": data for name, data in FILES.items()}
 
 
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ((200, b"changed"), "pinned checksum"),
+        ((200, archive(FILES | {"a/0.jpg": b"changed"})), "pinned checksum"),
+        ((200, archive(FILES | {"a/0.jpg": "../copy", "copy": b"first"})), "pinned checksum"),
+        ((200, archive(FILES)[:-60]), "not a whole tar archive"),
+        ((200, b"<html>"), "not a whole tar archive"),
         ((404, b""), "answered 404"),
-        ((200, bytes(1_000_001)), "far larger"),
+        ((429, b"", ("Retry-After", "0")), "busy; try again in 1 min"),
+        ((429, b"", ("Retry-After", "3590")), "busy; try again in 60 min"),
+        ((200, bytes(100_001)), "far larger"),
+        ((200, archive({"zeros": bytes(100_001)} | FILES)), "far larger"),
     ],
-    ids=["changed", "missing", "endless"],
+    ids=["changed", "link", "cut", "page", "missing", "busy", "busy for long", "endless", "endless unpacked"],
 )
-def test_a_bad_download_leaves_nothing(tmp_path, reply, message):
+def test_a_bad_download_leaves_nothing(tmp_path, monkeypatch, reply, message):
+    monkeypatch.setattr(fetching, "_MAX_ARCHIVE_BYTES", 100_000)
     with serving(lambda *_: reply) as url, pytest.raises(InputError, match=message):
         fetch(tmp_path / "out", collection=pinned(url))
     assert list(tmp_path.iterdir()) == []
@@ -60,8 +101,7 @@ def test_a_folder_in_use_is_not_overwritten(tmp_path):
 
 @pytest.mark.real
 def test_the_public_portraits_match_the_pinned_checksum(tmp_path):
-    shared = outside("portraits")
-    with serving(lambda path, *_: (200, (shared / path[1:]).read_bytes())) as url:
+    with serving(lambda *_: (200, archive(files_in(outside("portraits"))))) as url:
         result = CliRunner().invoke(app, ["assets", "fetch", str(tmp_path / "out"), "--url", url])
     assert result.exit_code == 0 and len(list(tmp_path.rglob("*.jpg"))) == 200
 
@@ -120,6 +160,18 @@ def test_generation_stops_at_a_failure_and_resumes_without_paying_twice(tmp_path
     assert (result.made, result.existing, result.refused) == (2, 2, [describe(0, 2).name])
     rows = list(csv.DictReader(sheet.read_text().splitlines()))
     assert len(rows) == 5 and "?" in rows[0].values()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_generation_resumes_after_excel_saved_its_sheet(tmp_path, encoding):
+    sheet = tmp_path / "descriptions.csv"
+    with serving(lambda *_: rendered()) as url:
+        generate(tmp_path, ImageApi("painter", "256x256", url), 1, 0, 1)
+        corrected = sheet.read_text().replace("A realistic", "Caf\u00e9")
+        sheet.write_text(corrected, encoding, newline="\r\n")
+        generate(tmp_path, ImageApi("painter", "256x256", url), 2, 0, 1)
+    text = sheet.read_text(encoding)
+    assert text.startswith(corrected) and len(text.splitlines()) == 3
 
 
 def test_a_picture_behind_a_link_is_fetched_without_the_key_and_imports(tmp_path):

@@ -19,7 +19,9 @@ def add(
     kind: Annotated[Literal["face", "background"], typer.Option(help="What the photos show.")] = "face",
     attributes: Annotated[
         Path | None,
-        typer.Option(help="A CSV of what is true of each face.", show_default="PHOTOS/attributes.csv"),
+        typer.Option(
+            help="A CSV or Excel sheet of what is true of each face.", show_default="PHOTOS/attributes.*"
+        ),
     ] = None,
 ) -> None:
     """Import photos into a library."""
@@ -32,6 +34,8 @@ def add(
         print(f"skipped {name}: {reason}")
     for name in outcome.unmatched:
         print(f"the attributes name {name}, which is not among the photos")
+    if outcome.guessed_western:
+        print('read the sheet as Windows-1252; if a letter below is wrong, save it as .xlsx or "CSV UTF-8"')
     if not any(asset.kind == kind for asset in outcome.assets):
         raise InputError(f"no file in {photos} is a usable {kind} photo; the reasons are listed above")
     added, known, skipped = len(outcome.added), len(outcome.known), len(outcome.skipped)
@@ -42,7 +46,9 @@ def add(
 @assets.command()
 def fetch(
     folder: Annotated[Path, typer.Argument(help="Where to put the photos.")] = Path("portraits"),
-    url: Annotated[str | None, typer.Option(help="A mirror; the checksum is the same.")] = None,
+    url: Annotated[
+        str | None, typer.Option(help="A copy of the .tar.gz archive; the checksum is the same.")
+    ] = None,
 ) -> None:
     """Download 200 CC0 portraits of people who do not exist."""
     from simulation.assets import fetching

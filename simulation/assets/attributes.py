@@ -1,20 +1,18 @@
 """The spreadsheet that says what is true and false of each photo."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ocelot_data.errors import InputError
+from simulation.assets.phrases import check_attribute, check_spelling, meaning
+from simulation.assets.sheets import WESTERN, Table, plain_heading, read_tables, tidy
 
-MAX_BYTES = 20_000_000
-MAX_ATTRIBUTE_LENGTH = 100
-_FILE_HEADINGS = {"file", "filename", "file name", "file_name", "photo", "image", "path"}
-_IGNORED_HEADINGS = {"notes", "note", "comment", "comments", "remarks", "description"}
+_PERSON_HEADINGS = {"person", "person id", "person name"}
+_LIST_HEADINGS = {"attributes", "attribute"}
+_IGNORED_HEADINGS = {"", "notes", "note", "comment", "comments", "remarks", "description"}
 _HEADWEAR = re.compile(r"(\bhat|cap|helmet|beanie|beret|fedora|turban|crown|hood|scarf)\b")
 _ANSWERS = (
     dict.fromkeys(("yes", "y", "true", "1", "1.0", "x"), True)
@@ -51,104 +49,90 @@ class Sheet:
     """By the photo's name, as it was given to `read_sheet`."""
     unmatched: list[str]
     """The names in rows that fit no photo."""
+    guessed_western: bool = False
+    """Whether the file did not say its encoding, and was taken for Windows-1252."""
 
 
-def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).lower().split())
+def _claim(text: str, has: bool | None, table: Table, where: str) -> tuple[str, bool | None]:
+    """`text` is a heading or a listed phrase, as the sheet has it."""
+    check_spelling(text, table.encoding == WESTERN, where)
+    attribute, affirms = meaning(plain_heading(text))
+    check_attribute(attribute, where)
+    return attribute, None if has is None else has == affirms
 
 
-def _rows(path: Path, text: io.StringIO, separator: str, above: int) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        return [(above + reader.line_num, [_tidy(cell) for cell in cells]) for cells in reader]
-    except csv.Error as error:
+def _claims(table: Table, heading: str, cell: str, where: str) -> Iterator[tuple[str, bool | None]]:
+    if plain_heading(heading) in _LIST_HEADINGS:
+        for phrase in filter(plain_heading, re.split("[,;|]", cell)):
+            affirmed = re.sub(r"(?i)^\s*(no|not)[\s_]+", "", phrase)
+            yield _claim(affirmed, affirmed == phrase, table, where)
+    elif tidy(cell) in _ANSWERS:
+        yield _claim(heading, _ANSWERS[tidy(cell)], table, where)
+    else:
         raise InputError(
-            f"{path}, line {above + reader.line_num}: {error}; check its quotation marks"
-        ) from error
-
-
-def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The headings and the numbered rows under them. The heading row settles the separator."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB; split it")
-        text = io.StringIO(path.read_text(encoding="utf-8-sig"))
-        for line, content in enumerate(text, 1):
-            for separator in ",;\t":
-                cells = next(csv.reader([content], delimiter=separator, skipinitialspace=True))
-                headings = [_tidy(cell).removesuffix("?").strip() for cell in cells]
-                if _FILE_HEADINGS.intersection(headings) and sum(map(bool, headings)) > 1:
-                    return headings, _rows(path, text, separator, line)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f'{path} is not CSV in UTF-8 ({error}); save it as "CSV UTF-8"') from error
-    raise InputError(f'{path} has no heading row; it needs a column headed "file" and one for each attribute')
-
-
-def _claims(heading: str, cell: str, where: str) -> Iterable[tuple[str, bool | None]]:
-    if heading in ("attributes", "attribute"):
-        for phrase in filter(None, map(str.strip, re.split("[,;|]", cell))):
-            key = re.sub("^(no|not) ", "", phrase)
-            yield _checked(key, where), key == phrase
-    elif cell not in _ANSWERS:
-        raise InputError(
-            f'{where}: "{cell[:40]}" under "{heading[:40]}" is not yes, no or empty; '
+            f'{where}: "{tidy(cell)[:40]}" under "{tidy(heading)[:40]}" is not yes, no or empty; '
             'correct it, or head the column "notes" to have it ignored'
         )
-    else:
-        yield _checked(heading, where), _ANSWERS[cell]
-
-
-def _checked(key: str, where: str) -> str:
-    if len(key) > MAX_ATTRIBUTE_LENGTH or not key.isprintable():
-        raise InputError(
-            f"{where}: an attribute is at most {MAX_ATTRIBUTE_LENGTH} printable characters; reword it"
-        )
-    return key
 
 
 def _spellings(photos: Iterable[str]) -> dict[str, list[str]]:
     """A photo may be named with or without its ending, and with any number of its folders."""
     found = defaultdict(list)
     for photo in photos:
-        path = PurePosixPath(_tidy(photo))
+        path = PurePosixPath(tidy(photo))
         for parts in {path.parts, (*path.parent.parts, path.stem)}:
             for start in range(len(parts)):
                 found["/".join(parts[start:])].append(photo)
     return found
 
 
+def _photo(cell: str, spellings: dict[str, list[str]], folder: Path, beside: Path, where: str) -> str | None:
+    """The photo below `folder` that a cell names. One in `beside`, the sheet's own folder, comes first."""
+    name = PurePosixPath(tidy(cell).replace("\\", "/")).as_posix()
+    below = name if name in spellings else f"/{name}".rpartition(f"/{tidy(folder.name)}/")[2]
+    matches = spellings.get(below, [])
+    for base in (beside, folder):
+        matches = [
+            photo for photo in matches if tidy(str(folder / photo)) == tidy(str(base / below))
+        ] or matches
+    if len(matches) > 1:
+        raise InputError(f'{where}: "{name}" could be {matches[0]} or {matches[1]}; give its whole name')
+    return matches[0] if matches else None
+
+
+def _rows(table: Table) -> Iterator[tuple[str, list[str]]]:
+    """The place and the cells of each row that is neither empty nor the headings again."""
+    headings = [tidy(heading) for heading in table.headings]
+    for line, cells in table.rows:
+        where = f"{table.place}, line {line}"
+        cells = cells + [""] * (len(headings) - len(cells))
+        filled = [n for n, cell in enumerate(cells) if cell.strip()]
+        if filled and tidy(cells[table.file_column]) != headings[table.file_column]:
+            if not all(n < len(headings) and plain_heading(headings[n]) for n in filled):
+                raise InputError(
+                    f"{where} has a value in a column with no heading; add one, or remove the value"
+                )
+            yield where, cells
+
+
 def read_sheet(path: Path, folder: Path, photos: Iterable[str]) -> Sheet:
     """`photos` are paths below `folder`, with forward slashes."""
-    headings, rows = _table(path)
-    file_column = next(n for n, heading in enumerate(headings) if heading in _FILE_HEADINGS)
-    spellings = _spellings(photos)
+    tables, spellings = read_tables(path), _spellings(photos)
+    root, beside = folder.resolve(), path.parent.resolve()
     facts: dict[str, Facts] = defaultdict(Facts)
     unmatched = []
-    for line, cells in rows:
-        where = f"{path}, line {line}"
-        cells += [""] * (len(headings) - len(cells))
-        if not any(cells) or cells[file_column] == headings[file_column]:
-            continue
-        if any(cell and not any(headings[n : n + 1]) for n, cell in enumerate(cells)):
-            raise InputError(f"{where} has a value in a column with no heading; add one, or remove the value")
-        name = PurePosixPath(cells[file_column].replace("\\", "/")).as_posix()
-        below = name if name in spellings else f"/{name}".rpartition(f"/{_tidy(folder.resolve().name)}/")[2]
-        matches = spellings.get(below, [])
-        matches = [photo for photo in matches if _tidy(photo) == below] or matches
-        if len(matches) > 1:
-            raise InputError(f'{where}: "{name}" could be {matches[0]} or {matches[1]}; give its whole name')
-        if not matches:
-            unmatched.append(cells[file_column] or f"(line {line})")
-            continue
-        for column, (heading, cell) in enumerate(zip(headings, cells, strict=False)):
-            if heading == "person":
-                facts[matches[0]].learn((), cell, where)
-            elif heading and column != file_column and heading not in _IGNORED_HEADINGS:
-                facts[matches[0]].learn(_claims(heading, cell, where), "", where)
+    for table in tables:
+        for where, cells in _rows(table):
+            photo = _photo(cells[table.file_column], spellings, root, beside, where)
+            if photo is None:
+                unmatched.append(tidy(cells[table.file_column]) or f"no file ({where})")
+                continue
+            for column, (heading, cell) in enumerate(zip(table.headings, cells, strict=False)):
+                if plain_heading(heading) in _PERSON_HEADINGS:
+                    facts[photo].learn((), tidy(cell), where)
+                elif column != table.file_column and plain_heading(heading) not in _IGNORED_HEADINGS:
+                    facts[photo].learn(_claims(table, heading, cell, where), "", where)
     if not facts:
-        raise InputError(
-            f'no row of {path} names a photo in {folder}; check its "{headings[file_column]}" column'
-        )
-    return Sheet(dict(facts), unmatched)
+        column_name = tidy(tables[0].headings[tables[0].file_column])
+        raise InputError(f'no row of {path} names a photo in {folder}; check its "{column_name}" column')
+    return Sheet(dict(facts), unmatched, tables[0].encoding == WESTERN)

@@ -19,17 +19,25 @@ from ocelot_data.locks import lock
 from ocelot_data.parallel import cores
 from ocelot_data.progress import Progress, unwatched
 from simulation.assets.attributes import Facts, Sheet, read_sheet
-from simulation.assets.finding import find_faces
+from simulation.assets.finding import (
+    POSSIBLE_SCORE,
+    SURE_SCORE,
+    WALL_SEARCH_PX,
+    box_score,
+    find_faces,
+    may_show_a_face,
+)
 from simulation.assets.library import MANIFEST, Asset, Manifest, read_manifest
-from simulation.assets.lookalikes import Lookalikes, fingerprint
+from simulation.assets.lookalikes import Lookalikes, likeness_notes
 from simulation.assets.matting import cut_out_person
 from simulation.assets.photos import Unusable, flatten, photo_digest, read_photo
+from simulation.assets.phrases import meaning
 from simulation.assets.pictures import store
+from simulation.assets.sheets import choose_sheet, is_sheet, plain_heading
 from simulation.assets.splitting import assign_splits
 
 PhotoKind = Literal["face", "background"]
 
-SHEET_NAME = "attributes.csv"
 SMALLEST_FACE_PX = 40
 WALL_PX = (1024, 384)
 _DRAFTS = f".incoming{DRAFT_SUFFIX}"
@@ -46,14 +54,17 @@ class Outcome:
     """Names in the sheet that fit no photo."""
     assets: list[Asset]
     """The whole library."""
+    guessed_western: bool
+    """Whether the sheet did not say its encoding, and was taken for Windows-1252."""
 
 
 def _face(rgba: np.ndarray, rgb: np.ndarray, hat: bool) -> tuple[np.ndarray, tuple[float, ...]]:
-    boxes = find_faces(rgb)
-    if len(boxes) != 1:
-        raise Unusable(
-            f"{len(boxes)} faces; crop it to one" if boxes else "no face that looks towards the camera"
-        )
+    scores = {box: box_score(rgb, box) for box in find_faces(rgb)}
+    boxes = [box for box, score in scores.items() if score >= POSSIBLE_SCORE]
+    if max(scores.values(), default=0) < SURE_SCORE:
+        raise Unusable("no face that looks towards the camera")
+    if len(boxes) > 1:
+        raise Unusable(f"{len(boxes)} faces; crop it to one")
     x0, y0, x1, y1 = boxes[0]
     if y1 - y0 < SMALLEST_FACE_PX:
         raise Unusable(f"the face is under {SMALLEST_FACE_PX} pixels high")
@@ -62,17 +73,22 @@ def _face(rgba: np.ndarray, rgb: np.ndarray, hat: bool) -> tuple[np.ndarray, tup
     return cut_out_person(rgba, boxes[0], hat)
 
 
+def _at_height(rgb: np.ndarray, height: int) -> np.ndarray:
+    """The photo at this height, cut to its middle if it is wider than a wall."""
+    width, widest = round(rgb.shape[1] * height / rgb.shape[0]), height * WALL_PX[0] // WALL_PX[1]
+    method = cv2.INTER_AREA if rgb.shape[0] > height else cv2.INTER_CUBIC
+    scaled = cv2.resize(rgb, (width, height), interpolation=method)
+    return scaled[:, max(0, width - widest) // 2 :][:, :widest]
+
+
 def _wall(rgb: np.ndarray) -> np.ndarray:
-    height, width = rgb.shape[:2]
-    if min(height, width) < WALL_PX[1] / 3:
+    if min(rgb.shape[:2]) < WALL_PX[1] / 3:
         raise Unusable(f"under {WALL_PX[1] // 3} pixels on a side")
-    size = (round(width * WALL_PX[1] / height), WALL_PX[1])
-    wall = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if height > size[1] else cv2.INTER_CUBIC)
-    wall = wall[:, max(0, size[0] - WALL_PX[0]) // 2 :][:, : WALL_PX[0]]
+    wall = _at_height(rgb, WALL_PX[1])
     if wall.std(axis=(0, 1)).max() < 5:
         raise Unusable("so plain that its frames would be blank")
-    if find_faces(wall):
-        raise Unusable("it shows a face, which no label would account for")
+    if may_show_a_face(_at_height(rgb, WALL_SEARCH_PX)):
+        raise Unusable("it seems to show a face, which no label would account for")
     return wall
 
 
@@ -89,7 +105,9 @@ def _prepare(
         picture, box = _face(rgba, rgb, hat) if kind == "face" else (_wall(rgb), None)
     except Unusable as reason:
         return str(reason)
-    notes = {"photo": name, "digest": digest, "fingerprint": fingerprint(rgb), "pixels": rgb.size // 3}
+    except Exception as error:  # decoders raise errors of every type, and one photo must not end the import
+        return f"cannot be used ({type(error).__name__}: {' '.join(str(error).split())[:200]})"
+    notes = {"photo": name, "digest": digest, "pixels": rgb.size // 3, **likeness_notes(rgb, picture, box)}
     return store(
         drafts, kind, "train", picture, box=box, notes=notes | ({"cut": "round a hat"} if hat else {})
     )
@@ -104,7 +122,7 @@ def _files(photos: Path, library: Path) -> dict[str, Path]:
     found, own = {}, library.resolve()
     for path in sorted(photos.resolve().rglob("*")):
         below = path.relative_to(photos.resolve())
-        hidden = any(part.startswith(".") for part in below.parts)
+        hidden = any(part.startswith((".", "~$")) for part in below.parts)  # ~$ is Excel's lock file
         if not hidden and not path.is_relative_to(own) and (path.is_symlink() or not path.is_dir()):
             found[os.fsencode(below.as_posix()).decode(errors="backslashreplace")] = path
     return found
@@ -134,17 +152,22 @@ def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
     facts = Facts()
     for said in (sheet.facts[photo] for photo in photos if photo in sheet.facts):
         facts.learn(said.attributes.items(), said.person, " and ".join(photos))
-    attributes = {
-        key: has for key, has in sorted((asset.attributes | facts.attributes).items()) if has is not None
+    # An older library may hold a heading as it was typed, such as "has_hat".
+    earlier = {
+        key: has
+        for key, has in asset.attributes.items()
+        if meaning(plain_heading(key))[0] not in facts.attributes
     }
+    attributes = {key: has for key, has in sorted((earlier | facts.attributes).items()) if has is not None}
     notes = asset.notes | ({"person": facts.person} if facts.person else {})
     return asset.model_copy(update={"attributes": attributes, "notes": notes})
 
 
-def _merge(old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> Outcome:
+def _merge(library: Path, old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> Outcome:
     seen, assets = Lookalikes(), {asset.id: asset for asset in old}
     for asset in old:
-        seen.add(asset)
+        seen.add(asset, library)
+    by_photo = {(asset.kind, asset.notes.get("digest")): asset.id for asset in old}
     skipped = {name: reason for name, reason in made.items() if isinstance(reason, str)}
     usable = {name: asset for name, asset in made.items() if isinstance(asset, Asset)}
     known = []
@@ -154,11 +177,12 @@ def _merge(old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> 
         usable, key=lambda name: (name not in sheet.facts, -float(usable[name].notes["pixels"]))
     ):
         asset = usable[name]
-        key = asset.id if asset.id in assets else seen.find(asset)
+        key = asset.id if asset.id in assets else by_photo.get((asset.kind, asset.notes["digest"]))
+        key = key or seen.find(asset)
         if key is None:
             key, assets[asset.id] = asset.id, asset
             seen.add(asset)
-        elif assets[key].notes.get("digest") != asset.notes["digest"] or assets[key].kind != asset.kind:
+        elif assets[key].notes.get("digest") != asset.notes["digest"]:
             # What is said of a lookalike does not carry over: it may be the next shot, without the hat.
             skipped[name] = f"a copy of {assets[key].notes.get('photo', key)}"
             continue
@@ -177,7 +201,9 @@ def _merge(old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> 
     described = [_described(asset, names_of[key], sheet) for key, asset in assets.items()]
     kept = described[: len(old)]
     added = assign_splits(kept, described[len(old) :])
-    return Outcome(added, known, dict(sorted(skipped.items())), sheet.unmatched, kept + added)
+    return Outcome(
+        added, known, dict(sorted(skipped.items())), sheet.unmatched, kept + added, sheet.guessed_western
+    )
 
 
 def add_photos(
@@ -187,13 +213,17 @@ def add_photos(
     sheet_file: Path | None = None,
     progress: Progress = unwatched,
 ) -> Outcome:
-    """Faces take their attributes from `sheet_file`, or else from `attributes.csv` among the photos."""
+    """Faces take their attributes from `sheet_file`, or else from the sheet among the photos."""
     files = _files(photos, library)
+    sheets = [name for name, path in files.items() if is_sheet(path)]
     if kind == "face":
-        sheet_file = sheet_file or files.get(SHEET_NAME)
+        sheet_file = sheet_file or choose_sheet(photos, sheets)
     elif sheet_file:
         raise InputError("backgrounds have no attributes; leave out --attributes")
-    files = {name: path for name, path in files.items() if not sheet_file or path != sheet_file.resolve()}
+    read = sheet_file.resolve() if sheet_file else None
+    why_unread = f"a sheet, not read as --attributes names {sheet_file}" if read else "a sheet, not a photo"
+    unread = {name: why_unread for name in sheets if files[name].resolve() != read}
+    files = {name: path for name, path in files.items() if name not in sheets and path != read}
     if not files:
         raise InputError(f"{photos} holds no photos")
     sheet = read_sheet(sheet_file, photos, files) if sheet_file else Sheet({}, [])
@@ -211,7 +241,7 @@ def add_photos(
             made = dict(zip(files, progress(results, len(files)), strict=True))
         finally:
             pool.shutdown(cancel_futures=True)
-        outcome = _merge(old, made, sheet)
+        outcome = _merge(library, old, made | unread, sheet)
         for asset in outcome.assets:
             if (drafts / asset.file).exists():
                 (library / asset.file).parent.mkdir(exist_ok=True)

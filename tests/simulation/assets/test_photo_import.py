@@ -191,7 +191,7 @@ def test_the_commands_list_skips_and_wordings_and_draw_a_sheet(tmp_path, monkeyp
 @pytest.mark.real
 def test_the_public_portraits_import(tmp_path):
     outcome = add_photos(outside("portraits"), tmp_path / "lib")
-    assert len(outcome.added) >= 190
+    assert len(outcome.added) >= 195
     assert not any("copy" in reason for reason in outcome.skipped.values())
     # Read off the photos: the centres of a frontal face, a tilted one and a turned one.
     for name, centre in {

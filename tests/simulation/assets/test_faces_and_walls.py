@@ -1,0 +1,90 @@
+"""A target must be a face, and a wall must show none."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from simulation.assets.finding import find_faces
+from simulation.assets.importing import add_photos
+from tests.support.outside import outside
+from tests.support.photos import room, with_person
+
+LIFE_SIZE = 0.2 / 3
+"""A face's share of a wall's height."""
+
+
+def clouds(seed):
+    spectrum = np.fft.rfft2(np.random.default_rng(seed).normal(size=(200, 200)))
+    frequency = np.hypot(*np.meshgrid(np.fft.rfftfreq(200), np.fft.fftfreq(200))).clip(1 / 200)
+    noise = np.fft.irfft2(spectrum / frequency**1.7)
+    grey = (128 + 50 * (noise - noise.mean()) / noise.std()).clip(0, 255).astype(np.uint8)
+    return np.dstack([grey] * 3)
+
+
+# Of the first seeds, those whose clouds two cascades take for a face.
+@pytest.mark.parametrize("seed", [157, 337, 342])
+@pytest.mark.parametrize("tint", [(1, 1, 1), (1, 0.95, 0.85)], ids=["grey", "tan"])
+def test_clouds_that_fool_the_cascades_are_no_target(tmp_path, seed, tint):
+    assert find_faces(clouds(seed))
+    (tmp_path / "in").mkdir()
+    Image.fromarray((clouds(seed) * tint).astype(np.uint8)).save(tmp_path / "in/clouds.png")
+    assert "no face" in add_photos(tmp_path / "in", tmp_path / "lib").skipped["clouds.png"]
+
+
+@pytest.mark.parametrize(
+    ("size", "scale", "pose", "tilt_deg", "mode"),
+    [
+        ((1280, 960), 1, "frontal", 0, "RGB"),
+        ((2048, 768), 1, "frontal", 0, "RGB"),
+        ((512, 384), 1, "frontal", 0, "L"),
+        ((1024, 768), 0.65, "frontal", 0, "RGB"),
+        ((1024, 768), 1, "frontal", 30, "RGB"),
+        ((1024, 768), 1, "three-quarter", 0, "RGB"),
+        ((1024, 768), 1, "profile", 0, "RGB"),
+    ],
+    ids=["life size", "panorama", "small and grey", "further off", "tilted", "turned", "profile"],
+)
+def test_a_room_with_a_person_is_no_wall(tmp_path, size, scale, pose, tilt_deg, mode):
+    (tmp_path / "in").mkdir()
+    photo = with_person(
+        room(3, size), 0, scale * LIFE_SIZE * size[1], (size[0] // 3, size[1] // 3), pose, tilt_deg
+    )
+    photo.convert(mode).save(tmp_path / "in/room.jpg")
+    assert "a face" in add_photos(tmp_path / "in", tmp_path / "lib", "background").skipped["room.jpg"]
+
+
+@pytest.mark.parametrize("size", [(1024, 768), (2048, 768)])
+def test_the_same_room_with_nobody_is_a_wall(tmp_path, size):
+    (tmp_path / "in").mkdir()
+    room(3, size).save(tmp_path / "in/room.jpg")
+    assert len(add_photos(tmp_path / "in", tmp_path / "lib", "background").added) == 1
+
+
+@pytest.mark.real
+def test_no_face_is_taken_from_photos_of_empty_rooms(tmp_path):
+    outcome = add_photos(outside("real/rooms"), tmp_path / "lib")
+    assert len(outcome.skipped) > 250 and outcome.added == []
+
+
+@pytest.mark.real
+def test_no_picture_with_a_face_becomes_a_wall(tmp_path):
+    pictures = outside("real/pictures")
+    names = [entry["file"] for entry in json.loads((pictures / "faces.json").read_text()) if entry["faces"]]
+    (tmp_path / "in").mkdir()
+    for name in names:
+        shutil.copy(pictures / name, tmp_path / "in")
+    outcome = add_photos(tmp_path / "in", tmp_path / "lib", "background")
+    assert [wall.notes["photo"] for wall in outcome.added] == []
+    assert len(names) > 40 and all("a face" in why for why in outcome.skipped.values())
+
+
+@pytest.mark.real
+def test_most_empty_rooms_become_walls(tmp_path):
+    (tmp_path / "in").mkdir()
+    for path in sorted(outside("real/rooms").iterdir())[::14]:
+        shutil.copy(path, tmp_path / "in")
+    outcome = add_photos(tmp_path / "in", tmp_path / "lib", "background")
+    assert len(outcome.added) > 2 * len(outcome.skipped)

@@ -1,7 +1,8 @@
 """OpenCV's face cascades, and a score of how much a square of a photo looks like a face.
 
 One cascade in one view also fires on clouds, cloth and furniture. A real face keeps firing when it is tilted,
-mirrored and shown to other cascades, so the score counts the hits of several cascades in ten views.
+mirrored and shown to other cascades, so the score counts the hits of several cascades in ten views, and
+those on a pair of eyes.
 """
 
 import math
@@ -87,11 +88,8 @@ def _coolness(rgb: np.ndarray) -> float:
     return float(max(green, blue) / red)
 
 
-def face_score(rgb: np.ndarray, square: Square, eyes: bool = False) -> float:
-    """Several hundred for a clear face that looks towards the camera, and a few tens for a chance likeness.
-
-    With `eyes`, a pair of eyes adds to it. That helps only if the face is large enough to show them.
-    """
+def face_score(rgb: np.ndarray, square: Square) -> float:
+    """Several hundred for a clear face that looks towards the camera, and under 30 for most other things."""
     x, y, side = square
     reach = round(side / _SIDE_PX * _PATCH_PX / 2)
     colour = patch(rgb, x, y, reach, _PATCH_PX, cv2.INTER_AREA if side > _SIDE_PX else cv2.INTER_CUBIC)
@@ -99,5 +97,8 @@ def face_score(rgb: np.ndarray, square: Square, eyes: bool = False) -> float:
     # These lower the score but never rule a face out: glasses are square, and light may be blue.
     shape = np.interp(_squareness(grey), (0.1, 0.35, 0.5), (1, 0.2, 0.05))
     skin = np.interp(_coolness(colour), (0.95, 1.05), (1, 0.25))
-    hits = _hits(grey) + (_EYES_WEIGHT * _eye_pairs(grey) if eyes else 0)
+    hits: float = _hits(grey)
+    # Eyes can only back up a face, as checks and dots pass for eyes. In a smaller square they are a blur.
+    if hits and side >= _SIDE_PX:
+        hits += min(_EYES_WEIGHT * _eye_pairs(grey), 3 * hits)
     return float(hits * shape * skin)

@@ -107,7 +107,7 @@ def find_faces(rgb: np.ndarray) -> list[Box]:
 
 def box_score(rgb: np.ndarray, box: Box) -> float:
     x0, y0, x1, y1 = box
-    return face_score(rgb, ((x0 + x1) / 2, (y0 + y1) / 2, (y1 - y0) / _BOX_HEIGHT), eyes=True)
+    return face_score(rgb, ((x0 + x1) / 2, (y0 + y1) / 2, (y1 - y0) / _BOX_HEIGHT))
 
 
 def _suspects(grey: np.ndarray) -> Iterator[Square]:

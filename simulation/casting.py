@@ -8,6 +8,7 @@ from ocelot_data.errors import InputError
 from ocelot_data.labels import LABELS, MULTI_FACE, SINGLE_FACE
 from ocelot_data.schema import SPLITS
 from simulation.assets.library import Asset, Kind, Library
+from simulation.assets.phrases import check_attribute
 from simulation.settings import Faces
 
 
@@ -23,6 +24,9 @@ class Casting:
                 for attribute, has in face.attributes.items():
                     self._having[split, attribute, has].append(face)
         self.attributes = {split: self._usable(split) for split in SPLITS}
+
+        for attribute in sorted(set().union(*self.attributes.values())):
+            check_attribute(attribute, "library.json")
 
         self.left_out: dict[str, str] = {}
         """The labels that cannot be made, each with the reason."""

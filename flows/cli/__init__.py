@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import sys
 
 import typer
@@ -25,6 +26,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(100_000)  # Imports and large indexes make many objects and no garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name or a command may not fit the locale.
     try:
         sys.exit(build_app()(standalone_mode=False) or 0)
     except typer.TyperException as error:

@@ -103,14 +103,14 @@ def open_library(names: Sequence[str]) -> Library:
         folder = _folder(name)
         fresh = []
         for asset in read_manifest(folder).assets:
-            twin = asset.id if asset.id in entries else seen.find(asset)
+            twin = asset.id if asset.id in entries else seen.find(asset, folder)
             if twin is None:
                 entries[asset.id] = asset, folder
                 fresh.append(asset)
             else:
                 entries[twin] = _join(entries[twin], (asset, folder))
         for asset in fresh:
-            seen.add(asset)
+            seen.add(asset, folder)
     if BUILTIN not in names:
         lent = {"floor", "ceiling", "distractor"}
         if not any(asset.kind == "background" for asset, _ in entries.values()):

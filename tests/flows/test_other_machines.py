@@ -77,7 +77,8 @@ def test_a_worker_runs_as_whoever_the_engine_maps_to_the_user(monkeypatch, tmp_p
 @pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
 def test_every_pinned_package_has_a_wheel_for_macos(processor):
     """DVC's parser of interpolations, antlr4, is pure Python and has no wheel anywhere."""
-    command = f"pip compile pyproject.toml --extra dev -c constraints.txt --python-platform {processor}-apple-darwin"
+    command = "pip compile pyproject.toml --extra dev -c constraints.txt"
+    command += f" --python-platform {processor}-apple-darwin"
     done = subprocess.run(
         [
             sys.executable,

@@ -50,7 +50,7 @@ def test_it_serves_on_a_python_without_waitid_as_on_macos(terminal):
 
 
 def test_a_busy_database_is_logged_in_one_line_and_any_other_error_in_full(tmp_path):
-    """A module of Prefect's name stands in for the server, whose services meet a busy database only by chance."""
+    """A module of Prefect's name stands in for the server, whose services meet this only by chance."""
     (tmp_path / "prefect.py").write_text(
         "import logging, sqlite3\n"
         "first, second = (sqlite3.connect('db', timeout=0) for _ in range(2))\n"

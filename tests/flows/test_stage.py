@@ -118,8 +118,8 @@ class User:
 
     def require_true_lock(self):
         if up_to_date(self.terminal):
-            script = "from simulation.replay import *; assert all(replay(Path('dataset'), str(n)).identical for n in range(%d))"
-            self.terminal.run(f'python -c "{script % self.episodes}"')
+            same = f"all(replay(Path('dataset'), str(n)).identical for n in range({self.episodes}))"
+            self.terminal.run(f'python -c "from simulation.replay import *; assert {same}"')
             self.checked["locks"] += 1
 
 

@@ -121,7 +121,7 @@ def test_each_episode_keeps_the_version_of_the_code_that_made_it(tmp_path):
         file.write("# changed\n")
     script = (
         "from pathlib import Path; from simulation.collection import *; from ocelot_data.version import *; "
-        f"next(iter(fill_shard(Settings(episodes=3, seconds=1, frames='jpeg'), Path({str(tmp_path / 's')!r})))); "
+        "next(iter(fill_shard(Settings(episodes=3, seconds=1, frames='jpeg'), Path('../s')))); "
         "print(code_version())"
     )
     earlier = subprocess.check_output(

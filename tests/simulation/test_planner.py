@@ -184,3 +184,11 @@ def test_in_a_dark_room_every_target_can_still_be_seen(tmp_path):
         if signals.target >= 0:
             x0, y0, x1, y1 = signals.face_box[-1, signals.target].clip(0).round().astype(int)
             assert frames[-1][y0:y1, x0:x1].mean() > 10
+
+
+def test_an_attribute_too_long_for_a_policy_is_refused_in_a_library_that_already_has_it(library):
+    def rename(asset):
+        return asset.model_copy(update={"attributes": {"帽" * 50: asset.attributes.get("hat", False)}})
+
+    with pytest.raises(InputError, match="a policy takes at most 128"):
+        Planner(Recipe(), reduced(library, rename))

@@ -1,0 +1,32 @@
+"""`python -m benchmarks.gates DATASET`: how often the gates catch frames that are not an episode's own."""
+
+import sys
+from collections import Counter
+from functools import partial
+
+from ocelot_data.codec import thumbnail
+from ocelot_data.folder import Folder
+from ocelot_data.gates.inspection import judge
+from ocelot_data.parallel import cores, in_parallel
+from tests.support.tampering import SPOILERS, read
+
+
+def failing(dataset: str, episodes: tuple[str, str]) -> list[str]:
+    """The ways of spoiling the first episode after which a gate fails."""
+    (signals, frames), (_, other) = (read(dataset, episode) for episode in episodes)
+    versions = {"unspoilt": frames} | {name: spoil(frames, other) for name, spoil in SPOILERS.items()}
+    return [
+        name
+        for name, shown in versions.items()
+        if judge(signals, list(map(thumbnail, shown)), shown.__getitem__)
+    ]
+
+
+if __name__ == "__main__":
+    names = [entry.episode for entry in Folder(sys.argv[1]).entries() if entry.target_frames]
+    pairs = list(zip(names, names[1:] + names[:1], strict=True))
+    counts = Counter(
+        name for found in in_parallel(partial(failing, sys.argv[1]), pairs, cores()) for name in found
+    )
+    for name in ("unspoilt", *SPOILERS):
+        print(f"{name}: {counts[name]} of {len(names)} fail")

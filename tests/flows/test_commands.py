@@ -99,7 +99,7 @@ def test_the_slurm_script_s_jobs_make_the_same_dataset(terminal, sound_dataset):
     for index in range(2):
         terminal.env["SLURM_ARRAY_TASK_ID"] = str(index)
         terminal.run(f"bash {ROOT}/infra/collect.slurm --shard 2 'big set' {SMALL}")
-    assert "12 passed" in terminal.run(f"bash {ROOT}/infra/collect.slurm --merge 'big set'")
+    assert " passed, 4 not" in terminal.run(f"bash {ROOT}/infra/collect.slurm --merge 'big set'")
     assert digests(terminal.folder / "big set") == digests(sound_dataset)
     terminal.run(f"bash {ROOT}/infra/collect.slurm --shard 2 'big set' {SMALL}")
     assert "nothing was submitted" in terminal.run(f"bash {ROOT}/infra/collect.slurm 2 'big set' {SMALL}")

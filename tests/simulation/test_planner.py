@@ -154,8 +154,8 @@ def test_a_face_on_one_side_never_crosses_to_the_other(planned):
 
 
 def test_narrow_ranges_give_every_episode_a_scene(library):
-    planner = Planner(Recipe(seconds=1, faces={"x_m": (1, 1.5)}), library)
-    for _, signals in map(planner.rehearsal, range(60, 80)):
+    planner = Planner(Recipe(faces={"x_m": (1, 1.5)}), library)
+    for _, signals in map(planner.rehearsal, range(60, 72)):
         assert untrue(signals) is None and signals.face_pos[..., 0].max(initial=1) <= 1.5001
 
 

@@ -62,7 +62,11 @@ class Reproduction:
             shutil.rmtree(dataset.root.rename(replaced))
         else:
             aside = dataset.root.rename(dataset.beside(f"unrecorded-{datetime.now():%Y%m%d-%H%M%S}"))
-            self._note(f"DVC had no record of what was in {dataset.root.name}, so that is now in {aside}.")
+            # Said at once, as this run may yet be refused or killed before its summary.
+            print(
+                f"DVC had no record of what was in {dataset.root.name}, so that is now in {aside}.",
+                flush=True,
+            )
         return set()
 
     def finish(self, entries: list[Entry]) -> None:

@@ -118,8 +118,15 @@ class _Writer:
         if self.frames:
             _write_pngs(camera / "rgb", (cv2.cvtColor(frame, cv2.COLOR_RGB2BGR) for frame in episode.frames))
             _write_pngs(camera / "depth", (depth_mm(geometry, step) for step in range(len(signals))))
+        episode_id = _episode_id(entry, self.lab)
+        extraction = {
+            "episode_id": episode_id,
+            "source_path": relative.as_posix(),
+            "cameras": [self._extracted(len(signals))],
+        }
+        write_json(camera.parent / "extraction_metadata.json", extraction)
         quality = {
-            "episode_id": _episode_id(entry, self.lab),
+            "episode_id": episode_id,
             "source_episode": entry.episode,
             "source_sha256": entry.sha256,
             "split": entry.split,
@@ -136,6 +143,17 @@ class _Writer:
         }
         write_json(home / "quality.json", quality)
         return relative
+
+    def _extracted(self, length: int) -> dict[str, Any]:
+        """The camera's entry in `extraction_metadata.json`, whose `status` is not the episode's outcome."""
+        return {
+            "serial": CAMERA,
+            "status": "success",
+            "frames_saved": length if self.frames else 0,
+            "total_frames": length,
+            "width": FRAME_SHAPE[1],
+            "height": FRAME_SHAPE[0],
+        }
 
 
 def _intrinsics(signals: Signals) -> dict[str, float]:

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ from simulation.rollout import rollout
 from simulation.scenario import Scenario
 from tests.support.stored import listed, stored
 from tests.support.tampering import find, read, rewrite
+
+EXTRACTION = Path("recordings/extraction_metadata.json")
 
 
 def export(dataset, output, **options):
@@ -55,6 +58,18 @@ def test_each_episode_has_a_folder_in_droids_layout(uneven, output, homes):
         assert np.array_equal(
             [Image.open(path) for path in sorted(home.glob("recordings/head/rgb/*"))], source["frames"]
         )
+
+
+def test_the_extraction_metadata_describes_the_pictures_beside_it(output, homes):
+    for home in homes.values():
+        pictures = list(home.glob("recordings/head/rgb/*.png"))
+        width, height = Image.open(pictures[0]).size
+        counts = {"frames_saved": len(pictures), "total_frames": len(pictures)}
+        assert json.loads((home / EXTRACTION).read_text()) == {
+            "episode_id": quality(home)["episode_id"],
+            "source_path": str(home.relative_to(output)),
+            "cameras": [{"serial": "head", "status": "success", "width": width, "height": height} | counts],
+        }
 
 
 def test_a_faces_first_track_is_its_aim_point_and_all_lie_in_its_box(uneven, homes):
@@ -143,7 +158,9 @@ def test_bad_choices_are_refused(uneven, tmp_path, options, cause):
 def test_frames_or_tracks_can_be_skipped(uneven, tmp_path, skipped, left):
     (home,) = export(uneven, tmp_path / "out", episodes=["0"], **{skipped: False}).values()
     files = {path.name for path in home.rglob("*") if path.is_file()}
-    assert files == {"extrinsics.npz", "intrinsics.json", "quality.json", *left.split()}
+    assert files == {"extrinsics.npz", "intrinsics.json", "quality.json", EXTRACTION.name, *left.split()}
+    (camera,) = json.loads((home / EXTRACTION).read_text())["cameras"]
+    assert (camera["frames_saved"], camera["total_frames"]) == (left.count(".png"), 3)
 
 
 @pytest.mark.parametrize(

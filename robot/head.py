@@ -37,6 +37,12 @@ class Head:
             raise RobotError(
                 "the servos are in use; stop the robot first with `docker compose down`"
             ) from None
+        except OSError as error:
+            self._lock.close()
+            raise RobotError(
+                f"cannot lock {self._lock.name} ({error.strerror}); "
+                "set ROBOT_STATE to a folder on a disk that has file locks"
+            ) from None
         # A file, so that neither a crash nor a reboot releases the emergency stop.
         self._latch = state_path("emergency-stop")
         self.stopped = self._latch.exists()

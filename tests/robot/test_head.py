@@ -1,6 +1,8 @@
 """The head's safety, read from the PCA9685's registers under the real ServoKit."""
 
+import errno
 import math
+import os
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -167,6 +169,16 @@ def test_two_programs_cannot_drive_the_servos_at_once(chip):
         Driver()
     first.head.close()
     Driver()
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
+def test_a_disk_without_file_locks_is_named(chip, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.raises(RobotError, match=r"^cannot lock .*servo\.lock .*file locks$"):
+        Driver()
 
 
 @settings(

@@ -1,8 +1,10 @@
 """Runs a policy over a recorded bag, with no ROS."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from robot.pilot import Pilot
 from robot.rig import Pair
 from robot.settings import TrackerSettings
 from robot.views import from_message
+
+TOPIC = "/camera/image_raw"
 
 
 @dataclass(frozen=True)
@@ -23,38 +27,37 @@ class Step:
     velocity: Pair
 
 
-def track(bag: Path, topic: str, settings: TrackerSettings) -> Iterator[Step]:
+def track(
+    bag: Path, topic: str, settings: TrackerSettings, warn: Callable[[str], object] = warnings.warn
+) -> Iterator[Step]:
     """What the tracker makes of each frame. Its commands cannot move the recorded camera."""
     pilot, start_ns = Pilot(settings), None
-    for time_ns, view in _views(bag, topic):
+    for time_ns, message in images(bag, topic, warn):
         start_ns = time_ns if start_ns is None else start_ns
+        view = from_message(message)
         velocity = pilot.steer(view)
         yield Step((time_ns - start_ns) / 1e9, view, pilot.face, velocity)
-    if start_ns is None:
-        raise RobotError(f"{bag} holds no frames on {topic}; record while the camera runs")
 
 
-def _views(bag: Path, topic: str) -> Iterator[tuple[int, np.ndarray]]:
+def images(
+    path: Path, topic: str, warn: Callable[[str], object] = warnings.warn
+) -> Iterator[tuple[int, Any]]:
+    """The messages of the topic, or else of its compressed form."""
     try:
-        from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
+        from robot.bag_files import Bag
     except ImportError as error:
         raise RobotError("reading bags needs the `bags` extra: pip install -e '.[bags]'") from error
-    if not bag.exists():
-        raise RobotError(f"{bag} does not exist; give a bag's folder or its .mcap file")
-    try:
-        with AnyReader([bag], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
-            images = [each for each in reader.connections if each.msgtype == "sensor_msgs/msg/Image"]
-            chosen = [each for each in images if each.topic.lstrip("/") == topic.lstrip("/")]
-            if not chosen:
-                others = ", ".join(sorted({each.topic for each in images})) or "none"
-                raise RobotError(f"{bag} has no images on {topic}; its image topics, for --topic: {others}")
-            for connection, time_ns, data in reader.messages(chosen):
-                yield time_ns, from_message(reader.deserialize(data, connection.msgtype))
-    except RobotError:
-        raise
-    except Exception as error:  # rosbags passes on those of each format's own decoder
-        raise RobotError(
-            f"cannot read {bag} ({' '.join(str(error).split())}); "
-            "give a bag's folder or .mcap file, and mend one that was cut off with `mcap recover`"
-        ) from error
+    bag, name, count = Bag(path), topic.strip("/"), 0
+    for form in name, f"{name}/compressed":
+        for image in bag.images(form):
+            count += 1
+            yield image
+        if count:
+            break
+    losses = ", ".join(f"{file} {loss}" for file, loss in bag.losses.items())
+    if not count:
+        others = ", ".join(sorted(each for each in bag.image_topics if each.strip("/") != name))
+        way_out = f"its image topics, for --topic: {others}" if others else "record while the camera runs"
+        raise RobotError(f"{path} holds no frames on {topic}{losses and f' ({losses})'}; {way_out}")
+    if losses:
+        warn(f"{losses}; read the {count} whole frames that remain")

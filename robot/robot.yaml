@@ -3,7 +3,7 @@
 
 camera_node:
   ros__parameters:
-    source: picamera  # or a USB camera such as /dev/video0, or a video file
+    source: picamera  # or a USB camera such as /dev/video0, a video file or a bag
     upside_down: false
 
 tracker_node:

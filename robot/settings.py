@@ -79,8 +79,13 @@ class CameraSettings(Settings):
     @classmethod
     def _readable(cls, source: str) -> str:
         source = f"/dev/video{source}" if source.isdecimal() else source
-        if source != "picamera" and not source.startswith("/dev/") and not Path(source).is_file():
-            raise ValueError("give picamera, a device such as /dev/video0, or a video file that exists")
+        if source.lower() == "picamera":
+            return "picamera"
+        # Path.exists raises for a name that is too long.
+        if not source.startswith("/dev/") and not os.path.exists(source):  # noqa: PTH110
+            raise ValueError(
+                "give picamera, a device such as /dev/video0, or a bag or a video file that exists"
+            )
         return source
 
 
@@ -99,6 +104,7 @@ class TrackerSettings(Settings):
     @field_validator("policy")
     @classmethod
     def _not_code(cls, policy: str) -> str:
+        policy = "haar" if policy.lower() == "haar" else policy
         # `load_policy` also imports and calls `module:name`, which no ROS parameter may ask for.
         if policy != "haar" and not policy.lower().endswith(".onnx"):
             raise ValueError("give haar or the path of an .onnx file")

@@ -1,30 +1,51 @@
-"""Where the camera's views come from: the Pi camera, a USB camera or a video file."""
+"""Where the camera's views come from: the Pi camera, a USB camera, a video file or a bag."""
 
 import math
 import socket
 import time
 from collections.abc import Generator
 from contextlib import closing
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from robot import picamera, rig
+from robot import bag, picamera, rig
 from robot.errors import RobotError
 from robot.settings import CameraSettings
 from robot.state import state_path
-from robot.views import fit
+from robot.views import fit, from_message
 
 Views = Generator[np.ndarray, None, None]
 
 _REPLY_TIMEOUT_S = 15.0  # the first frame waits for libcamera to start
+_LONGEST_GAP_S = 1.0  # a Pi's clock leaps when the network comes up, and a bag's times leap with it
 
 
 def views(settings: CameraSettings) -> Views:
-    """Views as they happen, at up to `rig.RATE_HZ`. A lost source ends them in a `RobotError`."""
-    with closing(_pi_camera() if settings.source == "picamera" else _video(settings.source)) as source:
+    """Views as they happen, or as a bag recorded them. A lost source ends them in a `RobotError`."""
+    with closing(_open(settings.source)) as source:
         for view in source:
             yield cv2.rotate(view, cv2.ROTATE_180) if settings.upside_down else view
+
+
+def _open(source: str) -> Views:
+    if source == "picamera":
+        return _pi_camera()
+    path = Path(source)
+    return _bag(path) if path.is_dir() or path.suffix in (".mcap", ".db3") else _video(source)
+
+
+def _bag(path: Path) -> Views:
+    """Every frame, at the pace of its recording, in a loop."""
+    shown = time.monotonic()
+    while True:
+        last_ns = None
+        for time_ns, message in bag.images(path, bag.TOPIC):
+            gap_s = rig.DT if last_ns is None else (time_ns - last_ns) / 1e9
+            shown, last_ns = shown + (gap_s if 0 <= gap_s <= _LONGEST_GAP_S else rig.DT), time_ns
+            time.sleep(max(0.0, shown - time.monotonic()))
+            yield from_message(message)
 
 
 def _pi_camera() -> Views:
@@ -54,16 +75,12 @@ def _pi_camera() -> Views:
 
 
 def _video(source: str) -> Views:
-    """A device sets its own pace, and is read at that pace so that no frame grows old. A file loops."""
+    """At up to `rig.RATE_HZ`. A device is read at its own pace so that no frame grows old. A file loops."""
     live = source.startswith("/dev/")
-    capture = cv2.VideoCapture(source, cv2.CAP_V4L2 if live else cv2.CAP_FFMPEG)
-    try:
-        if live:
-            capture.set(cv2.CAP_PROP_FRAME_WIDTH, rig.CAMERA.width)
-            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, rig.CAMERA.height)
-        period = 1 / fps if (fps := capture.get(cv2.CAP_PROP_FPS)) > 0 else rig.DT
-        shown, due = time.monotonic(), -math.inf
-        while capture.grab() or (not live and capture.set(cv2.CAP_PROP_POS_FRAMES, 0) and capture.grab()):
+    shown, due = time.monotonic(), -math.inf
+    with closing(_grabs(source, live)) as grabs:
+        for capture in grabs:
+            period = 1 / fps if (fps := capture.get(cv2.CAP_PROP_FPS)) > 0 else rig.DT
             if live:
                 shown = time.monotonic()
             else:
@@ -75,7 +92,21 @@ def _video(source: str) -> Views:
                 if not decoded:
                     break
                 yield fit(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
-    finally:
-        capture.release()
     way_out = "check that it is plugged in and free" if live else "give a video that FFmpeg can play"
     raise RobotError(f"{source} gives no picture; {way_out}")
+
+
+def _grabs(source: str, live: bool) -> Generator[cv2.VideoCapture, None, None]:
+    """The capture, once for each frame grabbed. A file is reopened to loop: a raw stream cannot seek."""
+    again = True
+    while again:
+        capture, again = cv2.VideoCapture(source, cv2.CAP_V4L2 if live else cv2.CAP_FFMPEG), False
+        try:
+            if live:
+                capture.set(cv2.CAP_PROP_FRAME_WIDTH, rig.CAMERA.width)
+                capture.set(cv2.CAP_PROP_FRAME_HEIGHT, rig.CAMERA.height)
+            while capture.grab():
+                again = not live
+                yield capture
+        finally:
+            capture.release()

@@ -2,20 +2,11 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 
 from robot import rig
 from robot.camera import resize
-from robot.errors import RobotError
-
-_ENCODINGS = {
-    "rgb8": (3, None),
-    "bgr8": (3, cv2.COLOR_BGR2RGB),
-    "rgba8": (4, cv2.COLOR_RGBA2RGB),
-    "bgra8": (4, cv2.COLOR_BGRA2RGB),
-    "mono8": (1, cv2.COLOR_GRAY2RGB),
-}
+from robot.image_messages import picture_of
 
 
 def fit(picture: np.ndarray) -> np.ndarray:
@@ -32,14 +23,5 @@ def fit(picture: np.ndarray) -> np.ndarray:
 
 
 def from_message(image: Any) -> np.ndarray:
-    """The view in a `sensor_msgs/Image`, from rclpy or from a bag."""
-    if image.encoding not in _ENCODINGS:
-        raise RobotError(f"cannot read images encoded as {image.encoding!r}; use {', '.join(_ENCODINGS)}")
-    channels, conversion = _ENCODINGS[image.encoding]
-    if not 0 < image.width * channels * image.height <= image.step * image.height == len(image.data):
-        raise RobotError(
-            f"an image of {image.width}×{image.height} holds {len(image.data)} bytes; mend its source"
-        )
-    rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)
-    picture = rows[:, : image.width * channels].reshape(image.height, image.width, channels)
-    return fit(picture if conversion is None else cv2.cvtColor(picture, conversion))
+    """The view in a `sensor_msgs/Image` or `CompressedImage`, from rclpy or from a bag."""
+    return fit(picture_of(image))

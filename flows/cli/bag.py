@@ -1,6 +1,7 @@
 """`ocelot bag`: the robot's tracker over a recorded bag."""
 
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,12 +15,12 @@ app = typer.Typer()
 
 @app.command()
 def bag(
-    bag: Annotated[Path, typer.Argument(help="A bag's folder, or its .mcap file.")],
+    bag: Annotated[Path, typer.Argument(help="A bag's folder, or one .mcap or .db3 file.")],
     video: Video = None,
     policy: Annotated[str | None, typer.Option(help="haar or FILE.onnx.")] = None,
     command: Annotated[str | None, typer.Option(help="The language command for the policy.")] = None,
     params: Annotated[Path | None, typer.Option(help="A parameter file like robot/robot.yaml.")] = None,
-    topic: Annotated[str, typer.Option(help="The image topic.")] = "/camera/image_raw",
+    topic: Annotated[str, typer.Option(help="The image topic, raw or compressed.")] = "/camera/image_raw",
     as_json: Annotated[bool, typer.Option("--json", help="Print each frame's box and command.")] = False,
 ) -> None:
     """Run the robot's tracker over a recorded bag, with no ROS."""
@@ -36,7 +37,7 @@ def bag(
     rows: list[dict[str, Any]] = []
 
     def steps() -> Iterator[Step]:
-        for step in track(bag, topic, settings):
+        for step in track(bag, topic, settings, lambda text: print(f"warning: {text}", file=sys.stderr)):
             rows.append(
                 {"time_s": step.time_s, "box": step.face and step.face.box, "velocity": step.velocity}
             )

@@ -63,8 +63,8 @@ def test_bad_input_is_named_and_leaves_no_video(bag, tmp_path):
     (tmp_path / "cut.mcap").write_bytes((bag / "walk.mcap").read_bytes()[:5000])
     for arguments, message in [
         ([tmp_path / "nothing"], "does not exist"),
-        ([tmp_path / "cut.mcap"], "cannot read"),
-        ([tmp_path], "cannot read"),
+        ([tmp_path / "cut.mcap"], r"holds no frames .*cut.mcap is cut short"),
+        ([bag.parent], "cannot read .* no .mcap or .db3 file"),
         ([bag, "--topic", "/image"], "for --topic: /camera/image_raw"),
     ]:
         with pytest.raises(RobotError, match=message):

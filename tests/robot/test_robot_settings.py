@@ -51,6 +51,7 @@ def test_a_partial_file_keeps_the_other_defaults(tmp_path, text, encoding):
         (ServoSettings, "servo_node: {i2c_address: 40}", "i2c_address is 40: give 0x40"),
         (ServoSettings, "servo_node: {pan: {max_pulse_us: 2.400}}", "'2.400': that is ambiguous"),
         (TrackerSettings, "tracker_node: {min_neighbors: 10.000}", "'10.000': that is ambiguous"),
+        (CameraSettings, f"camera_node: {{source: {'x' * 300}}}", "a video file that exists"),
         (CameraSettings, "camera_node: {source: nothing.mp4}", "a video file that exists"),
     ],
 )
@@ -114,6 +115,11 @@ def test_a_date_or_a_number_with_three_decimals_stays_as_typed(tmp_path, text):
         tmp_path, TrackerSettings, f"tracker_node: {{command: {text}, kp_pan: 2.500, min_neighbors: 10.0}}"
     )
     assert (tracker.command, tracker.kp_pan, tracker.min_neighbors) == (text, 2.5, 10)
+
+
+def test_a_choice_may_be_typed_in_capitals():
+    assert CameraSettings().changed({"source": "PiCamera"}) == CameraSettings()
+    assert TrackerSettings().changed({"policy": "Haar"}) == TrackerSettings()
 
 
 def test_a_usb_camera_may_be_named_by_number():

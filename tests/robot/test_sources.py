@@ -4,6 +4,7 @@ import sys
 from itertools import islice
 from types import SimpleNamespace
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -68,6 +69,21 @@ def test_a_video_loops_at_15_hz_of_its_own_time(tmp_path, no_waiting, fps, expec
     write_video(tmp_path / "a.mp4", (np.full((48, 64, 3), 40 * n, np.uint8) for n in range(6)), fps)
     shown = islice(sources.views(CameraSettings(source=str(tmp_path / "a.mp4"))), 8)
     assert [round(view.mean() / 40) for view in shown] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.h264", "libx264"), ("a.mjpeg", "mjpeg"), ("a.m2v", "mpeg2video"), ("a.ts", "libx264")],
+)
+def test_a_stream_file_that_cannot_seek_loops_too(tmp_path, no_waiting, name, codec):
+    with av.open(str(tmp_path / name), "w") as file:
+        stream = file.add_stream(codec, 25, width=64, height=48)
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        for n in range(5):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), 50 * n, np.uint8))))
+        file.mux(stream.encode())
+    shown = islice(sources.views(CameraSettings(source=str(tmp_path / name))), 12)
+    assert [round(view.mean() / 50) for view in shown] == [0, 1, 3] * 4  # 15 of each 25 frames
 
 
 def test_a_file_that_is_no_video_is_named(tmp_path):

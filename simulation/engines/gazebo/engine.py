@@ -10,7 +10,7 @@ from robot import rig
 from robot.rig import STILL, Pair
 from simulation.engines.base import Engine, EngineError, Observation
 from simulation.engines.gazebo import world
-from simulation.engines.gazebo.installation import require
+from simulation.engines.gazebo.installation import require, require_material
 from simulation.engines.gazebo.models import boom_positions, model
 from simulation.engines.gazebo.sandbox import Sandbox
 from simulation.engines.gazebo.server import Server
@@ -31,6 +31,7 @@ class GazeboEngine(Engine):
     def __init__(self, size: tuple[int, int]) -> None:
         super().__init__(size)
         self._prefix = require()
+        require_material(self._prefix)
         self.server: Server | None = None
         self._joint_pos = STILL
 

@@ -9,14 +9,12 @@ import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from simulation.engines.gazebo.installation import MEDIA
+from simulation.engines.gazebo.installation import MEDIA, has_known_renderer
 
 SCRIPTS = Path(__file__).with_name("scripts")
 """These run in Gazebo's Python."""
-_SHADERS = {
-    "matt_piece_ps.glsl": "Hlms/Pbs/GLSL",
-    "Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL",
-}
+_MATERIAL = {"matt_piece_ps.glsl": "Hlms/Pbs/GLSL"}
+_SAVING = {"Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL"}
 # Reads process ids until the owner dies, however it dies, and then clears up.
 _KEEPER = 'kill -KILL $(cat); rm -rf -- "$0" || { sleep 1; rm -rf -- "$0"; }'
 _CHATTER = re.compile(
@@ -39,7 +37,8 @@ class Sandbox:
             start_new_session=True,
         )
         shutil.copytree(prefix / MEDIA, self.folder / "ogre2/media", copy_function=os.symlink)
-        for name, place in _SHADERS.items():
+        shaders = _MATERIAL | _SAVING if has_known_renderer(prefix) else _MATERIAL
+        for name, place in shaders.items():
             link = self.folder / "ogre2/media" / place / name
             link.unlink(missing_ok=True)
             link.symlink_to(Path(__file__).parent / "shaders" / name)

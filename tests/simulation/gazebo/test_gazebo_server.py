@@ -21,6 +21,7 @@ from simulation.engines import open_engine
 from simulation.engines.base import EngineError
 from simulation.engines.gazebo import engine as gazebo_engine
 from simulation.engines.gazebo import require, server
+from simulation.engines.gazebo.installation import MEDIA
 from simulation.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from tests.support.datasets import make_dataset
 from tests.support.gazebo_scenes import film, first_view, planned
@@ -87,6 +88,66 @@ def test_a_dead_or_frozen_server_is_an_error_and_the_next_load_starts_another(mo
             with pytest.raises(EngineError, match="load one first"):
                 engine.step((1.0, 0.0), expected.face_pos)
             assert np.array_equal(first_view(engine, scenario, scene).frame, expected.frame)
+
+
+@pytest.fixture
+def newer_ogre(tmp_path):
+    """Preloaded, this is the Ogre that the renderer gets."""
+    return str(shutil.copy(require() / "lib/libOgreNextMain.so", tmp_path / "libOgreNextMain.so.2.4.0"))
+
+
+def test_only_a_known_ogre_is_called_into(newer_ogre):
+    script = """
+import ctypes, sys, native
+native.use_one_ogre_thread()
+native.installed("libgz-rendering8-ogre2.so")
+print(ctypes.CDLL(native.loaded("libOgreNextMain"))._ZN4Ogre19PlatformInformation18getNumLogicalCoresEv())
+if sys.argv[1]:
+    native.drop_lamp_grid()  # with no scene, a call into Ogre would crash
+"""
+
+    def cores(preloaded):
+        command = [require() / "bin/python3", "-c", script, preloaded]
+        return int(subprocess.check_output(command, cwd=SCRIPTS, env={"LD_PRELOAD": preloaded}))
+
+    assert (cores(""), cores(newer_ogre)) == (1, os.cpu_count())
+
+
+def test_an_unknown_ogre_draws_the_same_pixels_without_the_savings(newer_ogre, monkeypatch):
+    ((scenario, scene),) = planned(1)
+
+    class WithNewerOgre(Sandbox):
+        def __init__(self, prefix):
+            super().__init__(prefix)
+            self.environment["LD_PRELOAD"] = newer_ogre
+            # As for an unknown renderer, so that no saving is left.
+            (copy := next(self.folder.rglob("Common/GLSL/Copyback_4xFP32_ps.glsl"))).unlink()
+            copy.symlink_to(prefix / MEDIA / copy.relative_to(self.folder / "ogre2/media"))
+
+    def run():
+        with open_engine("gazebo") as engine:
+            episode = episode_bytes(engine, scenario, scene)
+            process = psutil.Process(server_process(engine).pid)
+            ogres = {part.path for part in process.memory_maps() if "libOgreNextMain" in part.path}
+            return episode, ogres
+
+    expected, _ = run()
+    monkeypatch.setattr(gazebo_engine, "Sandbox", WithNewerOgre)
+    episode, ogres = run()
+    assert ogres == {newer_ogre}
+    assert episode == expected
+
+
+def test_the_window_is_not_started_through_a_function_that_has_changed(tmp_path):
+    declared = (require() / "lib/ruby/gz/cmdsim8.rb").read_text()
+    (tmp_path / "lib/ruby/gz").mkdir(parents=True)
+    (tmp_path / "lib/ruby/gz/cmdsim8.rb").write_text(declared.replace("int runGui(", "int runGui(int, "))
+    (tmp_path / "lib/libgz-sim8-gz.so").symlink_to(require() / "lib/libgz-sim8-gz.so")
+    start = "import gui, sys; sys.prefix = sys.argv[1]; gui.main()"
+    with closing(Sandbox(require())) as sandbox:
+        variables = {"QT_QPA_PLATFORM": "offscreen", "PYTHONPATH": str(SCRIPTS)}
+        assert sandbox.launch(["python3", "-c", start, tmp_path], variables=variables).wait(60) == 1
+        assert "unknown way" in sandbox.last_words()
 
 
 def udp_device(process, fd):

@@ -1,5 +1,6 @@
 """What the Gazebo engine does before it needs Gazebo."""
 
+from contextlib import closing
 from xml.etree import ElementTree
 
 import cv2
@@ -63,6 +64,22 @@ def test_each_server_has_its_own_partition_and_only_a_gpu_lifts_software_renderi
     assert plain.environment["LIBGL_ALWAYS_SOFTWARE"] == "1"
     assert "LIBGL_ALWAYS_SOFTWARE" not in gpu.environment
     assert not plain.folder.exists()
+
+
+@pytest.mark.parametrize(("version", "skipped"), [("8.2.2", True), ("8.3.0", False)])
+def test_the_cameras_last_copy_is_skipped_only_by_a_known_renderer(tmp_path, version, skipped):
+    prefix = install(tmp_path / "default")
+    (prefix / f"lib/libgz-rendering8-ogre2.so.{version}").touch()
+    with closing(Sandbox(prefix)) as sandbox:
+        assert any(sandbox.folder.rglob("Copyback*")) == skipped
+
+
+def test_a_renderer_whose_shaders_the_material_does_not_fit_is_refused(tmp_path):
+    pieces = install(tmp_path / "default") / installation.MEDIA / "Hlms/Pbs/Any/Main"
+    pieces.mkdir(parents=True)
+    (pieces / "pixel.any").write_text("@piece( SampleDiffuseMap )\n@end\n@piece( DeclareLighting )\n@end")
+    with pytest.raises(InputError, match="lacks the shader piece DeclareBRDF"):
+        open_engine("gazebo")
 
 
 def test_hostile_text_in_an_asset_path_never_reaches_the_sdf(tmp_path):

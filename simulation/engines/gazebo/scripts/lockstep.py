@@ -17,7 +17,7 @@ from typing import Any
 from gz import sim8
 from loopback import confine_discovery
 from messages import message
-from native import Ogre, Subscription, loaded
+from native import RENDERER, Subscription, drop_lamp_grid, loaded, use_one_ogre_thread
 
 SAME_INSTANT_S = 1e-4
 Image = message("image")
@@ -28,8 +28,7 @@ class Lockstep:
 
     def __init__(self, channel: socket.socket, topic: str, rig: str, *joint_names: str) -> None:
         self._images: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._ogre = Ogre()
-        self._ogre.use_one_thread()
+        use_one_ogre_thread()
         self._joint = lru_cache(self._find_joint)
         self._script = self._run(channel, topic, rig, *joint_names)
 
@@ -63,12 +62,12 @@ class Lockstep:
 
     def _start_camera(self, topic: str) -> Iterator[None]:
         """Step until frames flow. From then on each step has one."""
-        while not loaded("libgz-rendering8-ogre2"):
+        while not loaded(RENDERER):
             yield
             time.sleep(0.01)
         # The renderer has begun to start, so this step waits until it has finished.
         yield
-        self._ogre.drop_lamp_grid()
+        drop_lamp_grid()
         self._subscription = Subscription(topic, self._images.put)
         while self._images.empty():
             yield

@@ -6,16 +6,25 @@ import re
 import resource
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import c_char_p, c_float, c_size_t, c_void_p
 from pathlib import Path
+
+RENDERER = "libgz-rendering8-ogre2"
+KNOWN_RENDERER, KNOWN_OGRE = f"{RENDERER}.so.8.2.2", "libOgreNextMain.so.2.3.3"
+"""The savings change no pixel, but rest on these libraries' inner workings. They run on no other version."""
 
 _RECEIVER = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_char_p, c_void_p)
 
 
+def _loaded_all(library: str) -> set[str]:
+    pattern = rb"(?m)/.*/%b[^/\n]*$" % re.escape(library).encode()
+    return set(map(os.fsdecode, re.findall(pattern, Path("/proc/self/maps").read_bytes())))
+
+
 def loaded(library: str) -> str | None:
     """The path of a library that this process has loaded, by the start of its name."""
-    found = re.search(rb"/.*/%b.*" % re.escape(library).encode(), Path("/proc/self/maps").read_bytes())
-    return os.fsdecode(found[0]) if found else None
+    return min(_loaded_all(library), default=None)
 
 
 def _transport() -> ctypes.CDLL:
@@ -49,34 +58,47 @@ class _String(ctypes.Structure):
     _fields_ = (("text", c_char_p), ("length", c_size_t), ("spare", c_size_t * 2))
 
 
-class Ogre:
-    """Two savings for which Gazebo has no setting. Neither changes a pixel."""
+def _known_ogre() -> ctypes.CDLL | None:
+    """The Ogre that this process has loaded, if there is just one and its version is known."""
+    paths = _loaded_all("libOgreNextMain")
+    return ctypes.CDLL(paths.pop()) if [Path(path).name for path in paths] == [KNOWN_OGRE] else None
 
-    def __init__(self) -> None:
-        self._library = installed("libOgreNextMain.so")
 
-    def use_one_thread(self) -> None:
-        """Call before the renderer starts, which wakes a thread for each core two dozen times a frame.
+def use_one_ogre_thread() -> None:
+    """Call before the renderer starts, which wakes a thread for each core two dozen times a frame.
 
-        Ogre counts the cores once. While no file can be opened, glibc counts those this thread may run on.
-        """
-        cores, files = os.sched_getaffinity(0), resource.getrlimit(resource.RLIMIT_NOFILE)
-        os.sched_setaffinity(0, {min(cores)})
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, files[1]))
-        self._library["_ZN4Ogre19PlatformInformation18getNumLogicalCoresEv"]()
-        resource.setrlimit(resource.RLIMIT_NOFILE, files)
-        os.sched_setaffinity(0, cores)
+    Ogre counts the cores once. While no file can be opened, glibc counts those this thread may run on.
+    """
+    with suppress(OSError):
+        ctypes.CDLL(KNOWN_OGRE)  # by the name that the renderer will ask for, so that both get the same file
+    count_cores = getattr(_known_ogre(), "_ZN4Ogre19PlatformInformation18getNumLogicalCoresEv", None)
+    if not count_cores:
+        return
+    cores, files = os.sched_getaffinity(0), resource.getrlimit(resource.RLIMIT_NOFILE)
+    os.sched_setaffinity(0, {min(cores)})
+    resource.setrlimit(resource.RLIMIT_NOFILE, (0, files[1]))
+    count_cores()
+    resource.setrlimit(resource.RLIMIT_NOFILE, files)
+    os.sched_setaffinity(0, cores)
 
-    def drop_lamp_grid(self) -> None:
-        """Call `SceneManager::setForwardClustered(false, ...)`, before any camera has a subscriber.
 
-        Sorting point and spot lights into 3,072 cells takes 40% of a frame, even when there are none.
-        """
-        string = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
-        root = self._library["_ZN4Ogre4Root15getSingletonPtrEv"]
-        find = self._library[f"_ZNK4Ogre4Root15getSceneManagerERK{string}"]
-        root.restype = find.restype = c_void_p
-        name = b"SceneManagerInstance1"
-        manager = c_void_p(find(c_void_p(root()), ctypes.byref(_String(name, len(name)))))
-        set_grid = self._library["_ZN4Ogre12SceneManager19setForwardClusteredEbjjjjjjff"]
-        set_grid(manager, False, *[0] * 6, c_float(), c_float())
+def drop_lamp_grid() -> None:
+    """Call `SceneManager::setForwardClustered(false, ...)`, before any camera has a subscriber.
+
+    Sorting point and spot lights into 3,072 cells takes 40% of a frame, even when there are none.
+    """
+    string = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+    names = (
+        "_ZN4Ogre4Root15getSingletonPtrEv",
+        f"_ZNK4Ogre4Root15getSceneManagerERK{string}",
+        "_ZN4Ogre12SceneManager19setForwardClusteredEbjjjjjjff",
+    )
+    ogre, renderers = _known_ogre(), {Path(path).name for path in _loaded_all(RENDERER)}
+    # A build for another C++ library lacks these names.
+    if renderers != {KNOWN_RENDERER} or not all(hasattr(ogre, name) for name in names):
+        return
+    root, find, set_grid = (getattr(ogre, name) for name in names)
+    root.restype = find.restype = c_void_p
+    name = b"SceneManagerInstance1"
+    manager = c_void_p(find(c_void_p(root()), ctypes.byref(_String(name, len(name)))))
+    set_grid(manager, False, *[0] * 6, c_float(), c_float())

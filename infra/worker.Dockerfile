@@ -22,4 +22,9 @@ RUN MAMBA_ROOT_PREFIX=/tmp/mamba micromamba create --quiet --yes --prefix /opt/p
  && rm -rf /tmp/mamba \
  && python -m pip install --quiet --no-cache-dir ${REQUIREMENTS}
 
+# For `--gpu`: Docker's plain device hook mounts NVIDIA's EGL library, but not the file that tells EGL of it.
+RUN mkdir -p /usr/share/glvnd/egl_vendor.d \
+ && echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "libEGL_nvidia.so.0"}}' \
+    > /usr/share/glvnd/egl_vendor.d/10_nvidia.json
+
 COPY . /opt/ocelot

@@ -118,6 +118,24 @@ print(code_version(), any(map(importlib.util.find_spec, ["prefect", "dvc"])))
 
 
 @pytest.mark.real
+def test_egl_finds_nvidias_driver_in_the_image_only_on_a_gpu():
+    """With no GPU here, it shows that EGL's loader asks for NVIDIA's library."""
+    script = """
+import contextlib
+from simulation.engines.gazebo import require
+from simulation.engines.gazebo.sandbox import Sandbox
+with contextlib.closing(Sandbox(require())) as sandbox:
+    load = "import ctypes; ctypes.CDLL('libEGL.so.1').eglGetDisplay(None)"
+    sandbox.launch(["python3", "-c", load], variables={"LD_DEBUG": "libs"}).wait()
+    print("libEGL_nvidia.so.0" in (sandbox.folder / "log").read_text())
+"""
+    client = docker.from_env()
+    command = ["sh", "-c", 'python -c "$0"; OCELOT_GPU=1 python -c "$0"', script]
+    printed = client.containers.run(image.ensure_image(client), command, network_mode="none", remove=True)
+    assert printed.split() == [b"False", b"True"]
+
+
+@pytest.mark.real
 def test_a_failed_build_is_one_line_with_its_cause(code, monkeypatch):
     (code / "infra/worker.Dockerfile").write_text("FROM scratch\nCOPY no-such-file /\n")
     with pytest.raises(

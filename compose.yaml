@@ -10,11 +10,18 @@
 # The profile "" is the one in force when none is named, so that naming one leaves the hardware out.
 name: ocelot-robot
 
+# One image serves every node and tool, so that after any `up` the emergency stop has nothing to build. Builds of one
+# name can collide, so it is built only by `visualizer`, which every profile starts, and by the tools that run alone.
+x-build: &build { context: ., dockerfile: infra/robot.Dockerfile, target: robot }
+
 x-node: &node
-  build: { context: ., dockerfile: infra/robot.Dockerfile, target: robot }
+  image: ocelot-robot
+  pull_policy: never
   init: true
   restart: unless-stopped
-  network_mode: host # robot/network.py keeps ROS on loopback
+  # robot/network.py keeps ROS on loopback. Another container's network would not do: at boot, Docker may start a
+  # node before that container, and then gives up on the node.
+  network_mode: host
   entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network]
   working_dir: /project
   environment: &environment
@@ -37,7 +44,7 @@ x-hardware: &hardware
 
 x-simulation: &simulation
   <<: *node
-  build: { context: ., dockerfile: infra/robot.Dockerfile, target: "${SIM_ENGINE:-planar}" }
+  image: ocelot-robot-sim-${SIM_ENGINE:-planar}
   environment: { <<: *environment, OCELOT_CACHE: /state/cache }
 
 services:
@@ -71,6 +78,7 @@ services:
 
   visualizer:
     <<: *node
+    build: *build
     command: python3 -m robot.nodes.visualizer --ros-args -p enabled:=${VISUALIZE:-false}
 
   stream:
@@ -82,6 +90,7 @@ services:
   check:
     <<: *hardware
     profiles: [check]
+    build: *build
     restart: "no"
     depends_on: [picamera]
     command: python3 -m robot.check
@@ -102,13 +111,13 @@ services:
     <<: *node
     profiles: [replay]
     restart: "no"
-    stop_signal: SIGINT
-    command: [ros2, bag, play, "bags/${BAG:-}", --loop, --disable-keyboard-controls, --topics, /camera/image_raw]
+    # Not `ros2 bag play`, which needs a finished bag and passes compressed frames on as they are.
+    command: [python3, -m, robot.nodes.camera, --ros-args, -p, "source:=bags/${BAG:-}", -p, "upside_down:=false"]
 
   sim:
     <<: *simulation
     profiles: [sim, oracle]
-    image: ocelot-robot-sim-${SIM_ENGINE:-planar}
+    build: { <<: *build, target: "${SIM_ENGINE:-planar}" }
     command: python3 -m simulation.nodes sim --ros-args -p engine:=${SIM_ENGINE:-planar}
 
   oracle:
@@ -120,6 +129,7 @@ services:
   ros2:
     <<: *node
     profiles: [tools]
+    build: *build
     restart: "no"
     entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network, ros2]
     command: topic list

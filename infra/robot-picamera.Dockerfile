@@ -6,11 +6,15 @@ COPY robot/__init__.py robot/picamera.py robot/state.py /opt/ocelot/robot/
 
 FROM server
 ARG PI_ARCHIVE=https://archive.raspberrypi.com/debian
-RUN apt-get update \
+# Each install follows an upgrade, so that new packages do not meet the base image's older libraries.
+RUN export DEBIAN_FRONTEND=noninteractive \
+ && apt-get update \
+ && apt-get dist-upgrade -y --no-install-recommends \
  && apt-get install -y --no-install-recommends ca-certificates curl \
  && curl -fsSL -o /etc/apt/keyrings/raspberrypi.asc ${PI_ARCHIVE}/raspberrypi.gpg.key \
  && echo "deb [signed-by=/etc/apt/keyrings/raspberrypi.asc] ${PI_ARCHIVE} bookworm main" \
     > /etc/apt/sources.list.d/raspberrypi.list \
  && apt-get update \
+ && apt-get dist-upgrade -y --no-install-recommends -o Dpkg::Options::=--force-confnew \
  && apt-get install -y --no-install-recommends python3-picamera2 libcamera-ipa \
  && rm -rf /var/lib/apt/lists/*

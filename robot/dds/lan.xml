@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS open to the local network, with shared memory as in loopback.xml. -->
+<!-- Fast DDS open to the local network, with shared memory and frequent announcements as in loopback.xml. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -19,6 +19,11 @@
         <transport_id>memory</transport_id>
         <transport_id>network</transport_id>
       </userTransports>
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

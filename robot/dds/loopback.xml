@@ -23,6 +23,10 @@
         <transport_id>loopback</transport_id>
       </userTransports>
       <builtin>
+        <!-- A newcomer, such as the emergency stop, often waits for a node's next announcement: by default 3 s. -->
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <metatrafficUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </metatrafficUnicastLocatorList>

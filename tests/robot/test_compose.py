@@ -2,15 +2,20 @@
 
 import json
 import os
+import re
 import subprocess
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+import numpy as np
 import pytest
 
+from ocelot_data.annotation import write_video
 from simulation.assets import builtin_folder
+from tests.support.bags import cut, record_mcap
 from tests.support.bench import Bench, joint_pos
-from tests.support.ros import ROOT, Probe, own_domain
+from tests.support.devices.Adafruit_PureIO import Chip
+from tests.support.ros import ROOT, Probe
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
@@ -26,6 +31,12 @@ PROFILES = {
     "check": {"picamera", "check"},
     "tools": {"ros2"},
 }
+LEASE = """
+import fcntl, socket, struct, sys
+request = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, socket.inet_aton(sys.argv[1]))
+fcntl.ioctl(socket.socket(), 0x8916, request)  # SIOCSIFADDR
+"""
+FRAME_BYTES = 640 * 480 * 3
 
 
 def output(*command, **variables):
@@ -74,51 +85,98 @@ def images():
     }
 
 
+def image_of(name, service):
+    return service.get("image", f"ocelot-robot-{name}")
+
+
+def built_by_up(*profile):
+    """The build target of each image that `up` makes."""
+    started = services(*profile).items()
+    targets = [
+        (image_of(name, each), each["build"].get("target")) for name, each in started if "build" in each
+    ]
+    assert len(dict(targets)) == len(targets), "two builds of one name can collide"
+    return dict(targets)
+
+
+@pytest.mark.parametrize("profile", ["", "robot", "record", "replay", "sim", "oracle"])
+def test_up_builds_all_that_it_and_the_tools_need_and_nothing_is_pulled(profile):
+    options, every = ["--profile", profile] if profile else [], services("--profile", "*")
+    needed = {*services(*options), "ros2", "check", "record", "replay"}
+    assert {image_of(name, every[name]) for name in needed} <= built_by_up(*options).keys()
+    assert {service.get("pull_policy") for service in every.values() if "image" in service} == {"never"}
+
+
 @contextmanager
-def stack(images, folder, profile):
-    """Compose with the real file, but built images, and the stand-in devices for this machine's."""
-    (folder / "robot.yaml").write_text("tracker_node: {max_frame_age: 5}")  # the machine may be busy
+def stack(images, folder, profile, parameters=""):
+    """Compose with the real file, on stand-ins for the Pi's devices and network.
+
+    It has the images that `up` would have built, and can build no other.
+    """
+    # The machine may be busy.
+    (folder / "robot.yaml").write_text(f"tracker_node: {{max_frame_age: 5}}\n{parameters}")
+    project = f"ocelot-test-{uuid.uuid4().hex[:8]}"
     changes = {}
     for name, service in services("--profile", "*").items():
         changes[name] = {
-            "image": images[service["build"].get("target")],
+            "image": f"{project}:{image_of(name, service)}",
+            "pull_policy": "never",
+            "network_mode": service["network_mode"].replace("host", f"container:{project}"),
             "environment": {
                 "FAKE_DEVICES": "/bench",
                 "OCELOT_CACHE": "/cache",
                 "PYTHONPATH": "/opt/ocelot:/devices",
                 "ROBOT_PARAMS": "/bench/robot.yaml",
             },
+            "working_dir": "/bench",
             "volumes": [
                 *(volume for volume in service["volumes"] if volume["target"] not in ("/dev", "/run/udev")),
                 f"{folder}:/bench",
                 f"{ROOT}/tests/support:/support:ro",
                 f"{ROOT}/tests/support/devices:/devices:ro",
+                f"{ROOT}/tests/support/ros2_stand_in.py:/usr/local/bin/ros2:ro",
                 f"{builtin_folder().parent}:/cache:ro",
             ],
         }
-    resets = '"privileged": !reset null, "device_cgroup_rules": !reset [], "volumes": !override '
+    resets = "".join(f"{key}: !reset null, " for key in ("build", "privileged", "device_cgroup_rules"))
+    resets += "volumes: !override "
     (folder / "changes.yaml").write_text(json.dumps({"services": changes}).replace('"volumes": ', resets))
-    project = f"ocelot-test-{uuid.uuid4().hex[:8]}"
     command = [*COMPOSE, "--file", folder / "changes.yaml", "--project-name", project, *profile]
-    with own_domain() as domain:
-        variables = {"ROS_DOMAIN_ID": domain, "VISUALIZE": "true"}
+    variables = {"ROS_DOMAIN_ID": "7", "VISUALIZE": "true"}
 
-        def compose(*arguments):
-            return output(*command, *arguments, **variables)
+    def compose(*arguments, **more):
+        return output(*command, *arguments, **variables | more)
 
-        def probe():
-            run = ["run", "--rm", "--no-deps", "-T", "visualizer", "python3", "/support/ros_probe.py"]
-            return Probe([*command, *run], env=ENVIRONMENT | variables)
+    def probe():
+        run = ["run", "--rm", "--no-deps", "-T", "visualizer", "python3", "/support/ros_probe.py"]
+        return Probe([*command, *run], env=ENVIRONMENT | variables)
 
-        try:
-            yield compose, probe
-        finally:
-            print(compose("logs"))
-            compose("--profile", "*", "down", "--volumes", "--remove-orphans", "--timeout", "0")
+    def lease(address):
+        """Give the stand-in Pi this address in place of its last."""
+        output("docker", "exec", project, "python3", "-c", LEASE, address)
+
+    with ExitStack() as cleanup:
+        for image, target in built_by_up(*profile).items():
+            output("docker", "tag", images[target], f"{project}:{image}")
+            cleanup.callback(output, "docker", "rmi", f"{project}:{image}")
+        pi = "--detach", f"--name={project}", "--network=none", "--cap-add=NET_ADMIN"
+        output("docker", "run", *pi, images[None], "sleep", "infinity")
+        cleanup.callback(output, "docker", "rm", "--force", project)
+        cleanup.callback(compose, "--profile", "*", "down", "--volumes", "--remove-orphans", "--timeout", "0")
+        cleanup.callback(lambda: print(compose("logs")))
+        yield compose, probe, lease
+
+
+def documented(word):
+    """The `docker compose` command in docs/robot.md that holds this word."""
+    (line,) = re.findall(
+        rf"^docker compose (.*{word}.*)$", (ROOT / "docs/robot.md").read_text(), re.MULTILINE
+    )
+    return line.split()
 
 
 def test_the_robot_tracks_in_containers_centres_on_down_and_passes_its_check(images, tmp_path):
-    with Bench(tmp_path) as bench, stack(images, tmp_path, []) as (compose, _):
+    with Bench(tmp_path) as bench, stack(images, tmp_path, []) as (compose, _, _):
         bench.room.place_at_pixel(80, 80)
         compose("up", "--detach", "--no-build", "--scale", "stream=0")
         bench.until_centred()
@@ -132,8 +190,88 @@ def test_the_robot_tracks_in_containers_centres_on_down_and_passes_its_check(ima
         assert report.count("it turns the right way") == 2
 
 
+@pytest.mark.parametrize("network", ["loopback", "lan"])
+def test_the_documented_emergency_stop_works_with_only_what_up_built(images, tmp_path, network):
+    chip = Chip(tmp_path)
+    with stack(images, tmp_path, []) as (compose, _, lease):
+        lease("192.0.2.1")
+        compose("up", "--detach", "servo", ROS_NETWORK=network)
+        until(lambda: chip.pulse_us(0), "the servos are on")
+        assert "success=True" in compose(*documented("/emergency_stop"))
+        assert (chip.pulse_us(0), chip.pulse_us(1)) == (None, None)
+        lease("192.0.2.2")
+        assert "success=True" in compose(*documented("/emergency_release"), ROS_NETWORK=network)
+        until(lambda: chip.pulse_us(0), "the servos are on again")
+
+
+@pytest.fixture
+def camera_alone(images, tmp_path):
+    write_video(tmp_path / "grey.mp4", [np.full((48, 64, 3), 99, np.uint8)] * 15, 15)
+    with stack(images, tmp_path, [], "camera_node: {source: grey.mp4}") as started:
+        yield started
+
+
+def start_camera(compose):
+    starts = compose("logs", "camera").count("ready")
+    compose("up", "--detach", "camera")
+    until(lambda: compose("logs", "camera").count("ready") > starts, "the camera node is ready")
+
+
+def test_frames_stay_in_shared_memory_after_the_pis_address_changes(camera_alone):
+    compose, start_probe, lease = camera_alone
+    start_camera(compose)  # before the Wi-Fi is up
+    lease("192.0.2.1")
+    probe = start_probe()
+
+    def frames_over_udp():
+        """Of the next 15. UDP drops some of what it carries, by chance; shared memory drops none."""
+        probe.next("/camera/image_raw")
+        before = probe("loopback_bytes")
+        probe.next("/camera/image_raw", 15)
+        return (probe("loopback_bytes") - before) / FRAME_BYTES
+
+    assert frames_over_udp() < 5  # discovery sends a little
+    lease("192.0.2.2")
+    compose("kill", "camera")
+    start_camera(compose)
+    assert frames_over_udp() < 5
+    probe.close()
+
+
+def test_killed_nodes_leave_no_shared_memory_and_live_ones_keep_theirs(camera_alone):
+    compose, _, _ = camera_alone
+    # Any container keeps the tmpfs mounted, as the robot's other nodes do.
+    compose("run", "--detach", "--no-deps", "visualizer", "sleep", "infinity")
+    start_camera(compose)
+    for _ in range(2):
+        compose("kill", "camera")
+        start_camera(compose)
+    segments = compose("run", "--rm", "--no-deps", "-T", "visualizer", "find", "/dev/shm", "-size", "+1M")
+    assert len(segments.split()) == 1
+
+
+def test_the_replay_profile_plays_a_bag_that_a_power_cut_ended(images, tmp_path):
+    (tmp_path / "bags/cut off").mkdir(parents=True)
+    cut(record_mcap(tmp_path / "bags/cut off/run_0.mcap", range(10)), 0.38)
+    with stack(images, tmp_path, ["--profile", "replay"]) as (compose, start_probe, _):
+        compose("up", "--detach", "replay", BAG="cut off")
+        probe, seen = start_probe(), set()
+
+        def all_seen():
+            seen.add(probe.next("/camera/image_raw")[0]["first_pixel"][0] // 20)
+            return seen == {0, 1, 2}
+
+        until(all_seen, "each whole frame has been shown")
+        probe.close()
+
+
+def test_the_robot_image_upgrades_the_bases_packages(images):
+    query = "dpkg-query", "--show", "--showformat=${Version}", "ros-jazzy-rclcpp"
+    assert output("docker", "run", "--rm", "--network=none", images["robot"], *query) == "1"
+
+
 def test_the_sim_profile_tracks_and_draws_in_containers(images, tmp_path):
-    with stack(images, tmp_path, ["--profile", "sim"]) as (compose, start_probe):
+    with stack(images, tmp_path, ["--profile", "sim"]) as (compose, start_probe, _):
         compose("up", "--detach", "--no-build", "--scale", "stream=0")
         probe = start_probe()
         until(lambda: probe.sim_errors_px(15).max() < 40, "the face is held")

@@ -72,6 +72,10 @@ class Probe:
     def save(self, topic, path):
         return Path(path).write_bytes(self._last[topic].data)
 
+    def loopback_bytes(self):
+        """How much has crossed this network's loopback device."""
+        return int(Path("/proc/net/dev").read_text().partition("lo:")[2].split()[0])
+
     def drive(self, velocity):
         """Repeat a command until the next call; None is silence."""
         self._commands = self._commands or self.node.create_publisher(Twist, "/cmd_vel", 1)

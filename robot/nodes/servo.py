@@ -1,6 +1,7 @@
 """servo_node: drives the head from `/cmd_vel`."""
 
 import time
+from collections.abc import Callable
 
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import JointState
@@ -11,6 +12,7 @@ from robot.head import PERIOD_S, Head
 from robot.nodes import topics
 from robot.nodes.base import RobotNode, run
 from robot.settings import ServoSettings
+from robot.stop_sockets import RELEASE, STOP, Answer, ServiceSocket
 
 
 class ServoNode(RobotNode[ServoSettings]):
@@ -19,33 +21,45 @@ class ServoNode(RobotNode[ServoSettings]):
         self._head = Head(self.settings)
         self._states = self.create_publisher(JointState, topics.JOINT_STATES, 10)
         self.create_subscription(Twist, topics.CMD_VEL, self._on_command, topics.NEWEST)
-        self.create_service(Trigger, "emergency_stop", self._on_stop)
-        self.create_service(Trigger, "emergency_release", self._on_release)
+        # The stop is answered last, so that it wins over a release in the same step.
+        self._sockets = self._offer(RELEASE, self._release), self._offer(STOP, self._stop)
         self.every(PERIOD_S, self._step)
 
     def configure(self, settings: ServoSettings) -> None:
         self._head.configure(settings)
 
     def close(self) -> None:
+        for each in self._sockets:
+            each.close()
         self._head.close()
+
+    def _offer(self, service: str, act: Callable[[], Answer]) -> ServiceSocket:
+        """Serve it both through ROS and on a socket."""
+
+        def on_request(_request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            response.success, response.message = act()
+            return response
+
+        self.create_service(Trigger, service, on_request)
+        return ServiceSocket(service, act)
 
     def _on_command(self, command: Twist) -> None:
         self._head.command(topics.velocity_of(command), time.monotonic())
 
-    def _on_stop(self, _request: Trigger.Request, _response: Trigger.Response) -> Trigger.Response:
+    def _stop(self) -> Answer:
         try:
             self._head.emergency_stop()
         except RobotError as error:
-            return Trigger.Response(
-                success=False, message=f"latched, but the pulses may still be on: {error}"
-            )
-        return Trigger.Response(success=True, message="stopped until /emergency_release")
+            return False, f"latched, but the pulses may still be on: {error}"
+        return True, "stopped until /emergency_release"
 
-    def _on_release(self, _request: Trigger.Request, _response: Trigger.Response) -> Trigger.Response:
+    def _release(self) -> Answer:
         self._head.release()
-        return Trigger.Response(success=True, message="released")
+        return True, "released"
 
     def _step(self) -> None:
+        for each in self._sockets:
+            each.answer_caller()
         head = self._head
         try:
             head.step(time.monotonic())

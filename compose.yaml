@@ -10,31 +10,28 @@
 # The profile "" is the one in force when none is named, so that naming one leaves the hardware out.
 name: ocelot-robot
 
-# One image serves every node and tool, so that after any `up` the emergency stop has nothing to build. Builds of one
-# name can collide, so it is built only by `visualizer`, which every profile starts, and by the tools that run alone.
-x-build: &build { context: ., dockerfile: infra/robot.Dockerfile, target: robot }
-
-x-node: &node
+x-service: &service
   image: ocelot-robot
   pull_policy: never
+  depends_on: [robot-image]
   init: true
   restart: unless-stopped
-  # robot/network.py keeps ROS on loopback. Another container's network would not do: at boot, Docker may start a
-  # node before that container, and then gives up on the node.
-  network_mode: host
+  logging: &logging
+    driver: local # rotates, which spares the SD card
+
+x-node: &node
+  <<: *service
+  extends: { file: infra/robot-networks.yaml, service: "${ROS_NETWORK:-loopback}" }
   entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network]
   working_dir: /project
   environment: &environment
     ROBOT_PARAMS: robot/robot.yaml
     ROBOT_STATE: /state
     ROS_DOMAIN_ID: ${ROS_DOMAIN_ID:-0}
-    ROS_NETWORK: ${ROS_NETWORK:-loopback}
   volumes:
     - &project .:/project:ro
     - &state state:/state
     - &frames frames:/dev/shm
-  logging: &logging
-    driver: local # rotates, which spares the SD card
 
 # All of /dev is in sight, so that a device may come and go, but only I2C and video devices will open.
 x-hardware: &hardware
@@ -44,13 +41,30 @@ x-hardware: &hardware
 
 x-simulation: &simulation
   <<: *node
-  image: ocelot-robot-sim-${SIM_ENGINE:-planar}
+  image: &sim-image ocelot-robot-sim-${SIM_ENGINE:-planar}
+  depends_on: [robot-image, sim-image]
   environment: { <<: *environment, OCELOT_CACHE: /state/cache }
 
 services:
+  # These two only build, and start no container. Builds of one name can collide, so each image has one builder.
+  # Every service depends on the first, so that after any `up` the emergency stop has nothing to build.
+  robot-image: &builder
+    image: ocelot-robot
+    pull_policy: never
+    build: &build { context: ., dockerfile: infra/robot.Dockerfile, target: robot }
+    network_mode: none
+    scale: 0
+
+  sim-image:
+    <<: *builder
+    profiles: [sim, oracle]
+    image: *sim-image
+    build: { <<: *build, target: "${SIM_ENGINE:-planar}" }
+
   picamera:
     profiles: ["", robot, record, check]
     build: { context: ., dockerfile: infra/robot-picamera.Dockerfile }
+    depends_on: [robot-image]
     init: true
     restart: unless-stopped
     network_mode: none
@@ -78,21 +92,30 @@ services:
 
   visualizer:
     <<: *node
-    build: *build
     command: python3 -m robot.nodes.visualizer --ros-args -p enabled:=${VISUALIZE:-false}
 
   stream:
     <<: *node
+    depends_on: [robot-image, relay]
+    # Not port 8080: under ROS_NETWORK=lan this shares the host's network with `relay`.
     command: >-
-      /opt/ros/jazzy/lib/web_video_server/web_video_server
-      --ros-args -p address:=${STREAM_ADDRESS:-127.0.0.1} -p port:=8080
+      python3 -m robot.relay inside 18080
+      /opt/ros/jazzy/lib/web_video_server/web_video_server --ros-args -p address:=127.0.0.1 -p port:=18080
+
+  # The stream's port on the host. It runs no ROS.
+  relay:
+    <<: *service
+    network_mode: host
+    entrypoint: [python3, -m, robot.relay]
+    command: [outside, "${STREAM_ADDRESS:-127.0.0.1}", "8080"]
+    environment: { ROBOT_STATE: /state }
+    volumes: [*state]
 
   check:
     <<: *hardware
     profiles: [check]
-    build: *build
     restart: "no"
-    depends_on: [picamera]
+    depends_on: [robot-image, picamera]
     command: python3 -m robot.check
 
   record:
@@ -102,7 +125,7 @@ services:
     stop_signal: SIGINT
     stop_grace_period: 30s
     working_dir: /bags
-    volumes: [*frames, "./bags:/bags"]
+    volumes: [*state, *frames, "./bags:/bags"]
     command: >-
       ros2 bag record --storage mcap --storage-preset-profile zstd_fast --disable-keyboard-controls
       --topics /camera/image_raw /cmd_vel /joint_states /tracking/face_roi
@@ -117,7 +140,6 @@ services:
   sim:
     <<: *simulation
     profiles: [sim, oracle]
-    build: { <<: *build, target: "${SIM_ENGINE:-planar}" }
     command: python3 -m simulation.nodes sim --ros-args -p engine:=${SIM_ENGINE:-planar}
 
   oracle:
@@ -129,12 +151,11 @@ services:
   ros2:
     <<: *node
     profiles: [tools]
-    build: *build
     restart: "no"
     entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network, ros2]
     command: topic list
 
 volumes:
-  state: # the camera's socket, the servos' lock and the emergency stop's latch
+  state: # Unix sockets, locks and the emergency stop's latch
   frames: # shared memory between the nodes, apart from the host's
     driver_opts: { type: tmpfs, device: tmpfs, o: size=256m }

@@ -10,12 +10,10 @@ COPY infra/robot-requirements.txt infra/robot-sim-requirements.txt /opt/
 RUN export DEBIAN_FRONTEND=noninteractive \
  && apt-get update \
  && apt-get dist-upgrade -y --no-install-recommends \
- && apt-get install -y --no-install-recommends gcc libc6-dev python3-venv ros-jazzy-web-video-server \
+ && apt-get install -y --no-install-recommends python3-venv ros-jazzy-web-video-server \
  && rm -rf /var/lib/apt/lists/* \
  && python3 -m venv --system-site-packages /opt/venv \
  && /opt/venv/bin/pip install --no-cache-dir -r /opt/robot-requirements.txt
-COPY robot/dds/only_loopback.c /opt/
-RUN gcc -Wall -shared -fPIC -o /opt/only_loopback.so /opt/only_loopback.c
 
 FROM libraries AS robot
 COPY robot /opt/ocelot/robot

@@ -1,4 +1,4 @@
-"""Keeps ROS on loopback unless `ROS_NETWORK=lan`. For other tools: `python -m robot.network COMMAND`."""
+"""Keeps ROS on this machine unless `ROS_NETWORK=lan`. For other tools: `python -m robot.network COMMAND`."""
 
 import fcntl
 import os
@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-_ONLY_LOOPBACK = Path("/opt/only_loopback.so")
-"""dds/only_loopback.c, which the robot's image compiles."""
+from robot import stop_sockets
+from robot.state import state_path
 
 # The `ros2` verbs that accept --no-daemon. Without it they start a daemon, which dies with its container.
 _DAEMON_VERBS = {
@@ -18,17 +18,20 @@ _DAEMON_VERBS = {
 }
 
 
-def _on_lan() -> bool:
-    return os.environ.get("ROS_NETWORK") == "lan"
+def _profile() -> str:
+    if os.environ.get("ROS_NETWORK") == "lan":
+        return "lan"
+    # Shared memory alone is only for containers without a network. Elsewhere, processes that started under
+    # different addresses would not find each other at all.
+    return "isolated" if os.environ.get("ROBOT_ISOLATED") else "loopback"
 
 
 def ros_environment() -> dict[str, str]:
     # The discovery range LOCALHOST is not enough: it still listens on every interface.
-    profile = "lan" if _on_lan() else "loopback"
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("dds") / f"{profile}.xml"),
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("dds") / f"{_profile()}.xml"),
     }
 
 
@@ -49,12 +52,43 @@ def _without_daemon(command: list[str]) -> list[str]:
     return command
 
 
+def _call_servo_node(command: list[str]) -> stop_sockets.Answer | None:
+    """Make the emergency stop's calls without ROS, so that they work from either ROS_NETWORK."""
+    match command:
+        case ["ros2", "service", "call", name, "std_srvs/srv/Trigger", *rest] if rest in ([], ["{}"]):
+            if (service := name.removeprefix("/")) in (stop_sockets.STOP, stop_sockets.RELEASE):
+                return stop_sockets.call(service)
+    return None
+
+
+def _warn_of_other_network() -> None:
+    """Isolated containers and those on the LAN cannot see each other. Each locks a file to say its kind."""
+    if _profile() == "loopback":
+        return
+    mine, other = ("lan", "loopback") if _profile() == "lan" else ("loopback", "lan")
+    with suppress(OSError):  # a warning is not worth a failed start
+        held = os.open(state_path(f"{mine}.lock"), os.O_RDONLY | os.O_CREAT)
+        os.set_inheritable(held, True)  # the command keeps the lock for as long as it runs
+        fcntl.flock(held, fcntl.LOCK_SH)
+        with state_path(f"{other}.lock").open("rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                print(
+                    f"warning: this cannot see the nodes that run with ROS_NETWORK={other}; "
+                    "give every command the same value, or put it in .env",
+                    file=sys.stderr,
+                )
+
+
 def main(command: list[str]) -> None:
+    if answer := _call_servo_node(command):
+        success, message = answer
+        print(f"success={success}: {message}")
+        sys.exit(0 if success else 1)
+    _warn_of_other_network()
     _free_dead_segments()
-    variables = os.environ | ros_environment()
-    if not _on_lan() and _ONLY_LOOPBACK.exists():
-        variables["LD_PRELOAD"] = f"{_ONLY_LOOPBACK} {variables.get('LD_PRELOAD', '')}".strip()
-    os.execvpe(command[0], _without_daemon(command), variables)
+    os.execvpe(command[0], _without_daemon(command), os.environ | ros_environment())
 
 
 if __name__ == "__main__":

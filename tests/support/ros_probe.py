@@ -104,6 +104,8 @@ class Probe:
 
 
 def main():
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Fast DDS logs to standard output
     os.environ.update(ros_environment())
     rclpy.init()
     probe, requests = Probe(), queue.Queue()
@@ -121,7 +123,7 @@ def main():
         if not requests.empty():
             if (request := requests.get()) is None:
                 return rclpy.shutdown()
-            print(json.dumps(getattr(probe, request[0])(*request[1:])), flush=True)
+            print(json.dumps(getattr(probe, request[0])(*request[1:])), file=answers, flush=True)
 
 
 if __name__ == "__main__":

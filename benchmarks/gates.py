@@ -4,9 +4,8 @@ import sys
 from collections import Counter
 from functools import partial
 
-from ocelot_data.codec import thumbnail
 from ocelot_data.folder import Folder
-from ocelot_data.gates.inspection import judge
+from ocelot_data.gates.inspection import judge_frames
 from ocelot_data.parallel import cores, in_parallel
 from tests.support.tampering import SPOILERS, read
 
@@ -15,11 +14,7 @@ def failing(dataset: str, episodes: tuple[str, str]) -> list[str]:
     """The ways of spoiling the first episode after which a gate fails."""
     (signals, frames), (_, other) = (read(dataset, episode) for episode in episodes)
     versions = {"unspoilt": frames} | {name: spoil(frames, other) for name, spoil in SPOILERS.items()}
-    return [
-        name
-        for name, shown in versions.items()
-        if judge(signals, list(map(thumbnail, shown)), shown.__getitem__)
-    ]
+    return [name for name, shown in versions.items() if judge_frames(signals, shown)]
 
 
 if __name__ == "__main__":

@@ -44,10 +44,18 @@ def decode(stored: bytes | np.ndarray, encoding: Encoding) -> np.ndarray:
     return np.frombuffer(pixels, np.uint8).reshape(FRAME_SHAPE).copy()
 
 
-def thumbnail(frame: np.ndarray) -> np.ndarray:
-    """The frame in grey at a quarter of its width."""
-    grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
-    return cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+def grey(frame: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+
+
+def jpeg_grey(stored: bytes | np.ndarray) -> np.ndarray:
+    """The same of a JPEG, whose colours are then left undecoded."""
+    return simplejpeg.decode_jpeg(stored, "GRAY").reshape(FRAME_SHAPE[:2])
+
+
+def thumbnail(grey_frame: np.ndarray) -> np.ndarray:
+    """At a quarter of its width."""
+    return cv2.resize(grey_frame, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
 
 
 def jpeg_thumbnail(stored: bytes | np.ndarray) -> np.ndarray:

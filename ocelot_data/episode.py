@@ -79,10 +79,15 @@ class EpisodeFile:
             return (codec.decode(stored, "jpeg") for stored in self._frames[steps])
         return map(self.frame, range(len(self))[steps]) if self._direct else iter(self._frames[steps])
 
+    def grey(self, step: int) -> np.ndarray:
+        return (
+            codec.jpeg_grey(self._frames[step]) if self.encoding == "jpeg" else codec.grey(self.frame(step))
+        )
+
     def thumbnails(self) -> list[np.ndarray]:
         if self.encoding == "jpeg":
             return [codec.jpeg_thumbnail(stored) for stored in self._frames[()]]
-        return [codec.thumbnail(frame) for frame in self.frames()]
+        return [codec.thumbnail(codec.grey(frame)) for frame in self.frames()]
 
     def offset(self, name: str) -> int | None:
         """Where in the file an array starts; None unless it lies there in one unfiltered piece."""

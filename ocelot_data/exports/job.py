@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ocelot_data import codec
 from ocelot_data.atomic import new_folder
 from ocelot_data.entry import Entry, describe
 from ocelot_data.episode import DAMAGE, EpisodeFile
 from ocelot_data.errors import InputError
 from ocelot_data.folder import Folder
-from ocelot_data.gates.inspection import disagreement, judge
+from ocelot_data.gates.inspection import disagreement, judge_frames
 from ocelot_data.schema import SPLITS, Signals
 from ocelot_data.splits import leaks
 
@@ -68,12 +67,11 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
         content = path.read_bytes()
         with EpisodeFile(path, io.BytesIO(content)) as file:
             signals, frames = file.signals(), list(file.frames())
-        thumbnails = list(map(codec.thumbnail, frames))
     except DAMAGE as error:
         raise refusal(error) from error
     if column := disagreement(describe(entry.episode, signals, content), entry):
         raise refusal(f"its {column} is not the one in the index")
-    faults = judge(signals, thumbnails, frames.__getitem__)
+    faults = judge_frames(signals, frames)
     if gate := next((gate for gate in faults if gate not in tolerated), None):
         raise refusal(f"it fails the {gate} gate ({faults[gate]})")
     return SoundEpisode(signals, frames, faults)

@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from ocelot_data import labels
+from ocelot_data import codec, labels
 from ocelot_data.entry import Entry, describe
 from ocelot_data.episode import DAMAGE, EpisodeFile
 from ocelot_data.gates import episode_gates, picture_gates
@@ -32,7 +32,7 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
         content = path.read_bytes()
         with EpisodeFile(path, io.BytesIO(content)) as file:
             signals = file.signals() if indexed else file.plain_signals()
-            faults = judge(signals, file.thumbnails(), file.frame)
+            faults = judge(signals, file.thumbnails(), file.grey)
         entry = describe(path.stem, signals, content)
     except DAMAGE as error:
         cause = "the file is missing" if isinstance(error, FileNotFoundError) else f"{error}"
@@ -42,7 +42,7 @@ def inspect(job: tuple[Path, Entry | None]) -> Inspection:
     return Inspection(entry, faults, tally(signals))
 
 
-def judge(signals: PlainSignals, thumbnails: list[np.ndarray], frame: FrameReader) -> dict[str, str]:
+def judge(signals: PlainSignals, thumbnails: list[np.ndarray], grey: FrameReader) -> dict[str, str]:
     """The episode's faults, by gate."""
     found = {"finite": episode_gates.not_finite(signals), "blank": picture_gates.blank(thumbnails)}
     if isinstance(signals, Signals) and not found["finite"]:
@@ -55,9 +55,15 @@ def judge(signals: PlainSignals, thumbnails: list[np.ndarray], frame: FrameReade
         }
         # These compare the pixels with the calibration, so they can add nothing once either is at fault.
         if not (found["blank"] or found["frozen"] or found["calibration"]):
-            found["motion"] = picture_gates.misaligned(signals, thumbnails, frame)
-            found["target"] = None if found["in_view"] else picture_gates.target_missing(signals, frame)
+            found["motion"] = picture_gates.misaligned(signals, thumbnails, grey)
+            found["target"] = None if found["in_view"] else picture_gates.target_missing(signals, grey)
     return {gate: fault for gate, fault in found.items() if fault}
+
+
+def judge_frames(signals: PlainSignals, frames: list[np.ndarray]) -> dict[str, str]:
+    """The same, of frames that are already decoded."""
+    greys = list(map(codec.grey, frames))
+    return judge(signals, list(map(codec.thumbnail, greys)), greys.__getitem__)
 
 
 def disagreement(found: Entry, indexed: Entry) -> str | None:

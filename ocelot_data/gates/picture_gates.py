@@ -31,6 +31,7 @@ _RECOGNISABLE_PX = 10
 """A lower face is too blurred to be compared with its look."""
 
 FrameReader = Callable[[int], np.ndarray]
+"""Gives a whole frame in grey, by its number."""
 
 
 def blank(thumbnails: list[np.ndarray]) -> str | None:
@@ -58,7 +59,7 @@ def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:
     return None
 
 
-def misaligned(episode: Signals, thumbnails: list[np.ndarray], frame: FrameReader) -> str | None:
+def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader) -> str | None:
     """A frame that is not the last one turned as the joints say.
 
     The camera only turns, so one homography takes the whole room from each frame to the next.
@@ -84,7 +85,7 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], frame: FrameReade
         if _fits(thumbnails[step], thumbnails[step + 1], homography, room, allowance):
             continue
         # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.
-        before, after = (thumbnail(cv2.GaussianBlur(frame(n), (0, 0), 3)) for n in (step, step + 1))
+        before, after = (thumbnail(cv2.GaussianBlur(grey(n), (0, 0), 3)) for n in (step, step + 1))
         moire = _MOIRE_SHARE * cv2.norm(thumbnails[step], thumbnails[step + 1], cv2.NORM_L2SQR) / room.size
         if not _fits(before, after, homography, room, allowance + moire):
             return f"frame {step + 1} is not frame {step} turned as the joints turn"
@@ -113,7 +114,7 @@ def _fits(
     return False
 
 
-def target_missing(episode: Signals, frame: FrameReader) -> str | None:
+def target_missing(episode: Signals, grey: FrameReader) -> str | None:
     """Looks for the target in its box, in a few frames from first to last."""
     if episode.target not in range(episode.face_pos.shape[1]):
         return None
@@ -122,7 +123,7 @@ def target_missing(episode: Signals, frame: FrameReader) -> str | None:
     if not len(whole):
         return None
     steps = whole[np.linspace(0, len(whole) - 1, min(_SIGHTINGS, len(whole))).astype(int)].tolist()
-    sightings = [appearance.cells(cv2.cvtColor(frame(n), cv2.COLOR_RGB2GRAY), boxes[n]) for n in steps]
+    sightings = [appearance.cells(grey(n), boxes[n]) for n in steps]
     if "target_look" in episode.metadata:
         look = np.array(episode.metadata["target_look"])
     else:

@@ -12,6 +12,12 @@
 		@property( transparent_mode )
 			if( pixelData.diffuse.w < 0.02 )
 				discard;
+		@else
+			// Where two walls meet, a pixel can lie at one depth on both. The order of drawing would decide,
+			// and that depends on earlier scenes. So the lowest bits of a depth say which way the wall faces.
+			uvec3 facing = uvec3( inPs.normal * 1.99 + 2.0 );
+			uint side = facing.x * 16u + facing.y * 4u + facing.z;
+			gl_FragDepth = uintBitsToFloat( floatBitsToUint( gl_FragCoord.z ) & ~63u | side );
 		@end
 	@end
 @end

@@ -22,10 +22,11 @@ x-service: &service
 x-node: &node
   <<: *service
   extends: { file: infra/robot-networks.yaml, service: "${ROS_NETWORK:-loopback}" }
-  entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network]
+  entrypoint: [/ros_entrypoint.sh, python3, -m, ocelot.robot.network.launch]
   working_dir: /project
   environment: &environment
     ROBOT_PARAMS: robot/robot.yaml
+    ROBOT_RIG: ${ROBOT_RIG:-} # a settings file with `rig:`; empty is params.yaml
     ROBOT_STATE: /state
     ROS_DOMAIN_ID: ${ROS_DOMAIN_ID:-0}
   volumes:
@@ -70,7 +71,7 @@ services:
     network_mode: none
     privileged: true # libcamera reads the device tree, and its devices have no fixed numbers
     working_dir: /opt/ocelot
-    command: python3 -m robot.picamera
+    command: python3 -m ocelot.robot.hardware.picamera
     environment: { ROBOT_STATE: /state }
     volumes: [*state, "/dev:/dev", "/run/udev:/run/udev:ro"]
     logging: *logging
@@ -78,35 +79,35 @@ services:
   camera:
     <<: *hardware
     profiles: ["", robot, record]
-    command: python3 -m robot.nodes.camera
+    command: python3 -m ocelot.robot.nodes.camera
 
   servo:
     <<: *hardware
     profiles: ["", robot, record]
-    command: python3 -m robot.nodes.servo
+    command: python3 -m ocelot.robot.nodes.servo
 
   tracker:
     <<: *node
     profiles: ["", robot, record, replay, sim]
-    command: python3 -m robot.nodes.tracker
+    command: python3 -m ocelot.robot.nodes.tracker
 
   visualizer:
     <<: *node
-    command: python3 -m robot.nodes.visualizer --ros-args -p enabled:=${VISUALIZE:-false}
+    command: python3 -m ocelot.robot.nodes.visualizer --ros-args -p enabled:=${VISUALIZE:-false}
 
   stream:
     <<: *node
     depends_on: [robot-image, relay]
     # Not port 8080: under ROS_NETWORK=lan this shares the host's network with `relay`.
     command: >-
-      python3 -m robot.relay inside 18080
+      python3 -m ocelot.robot.network.relay inside 18080
       /opt/ros/jazzy/lib/web_video_server/web_video_server --ros-args -p address:=127.0.0.1 -p port:=18080
 
   # The stream's port on the host. It runs no ROS.
   relay:
     <<: *service
     network_mode: host
-    entrypoint: [python3, -m, robot.relay]
+    entrypoint: [python3, -m, ocelot.robot.network.relay]
     command: [outside, "${STREAM_ADDRESS:-127.0.0.1}", "8080"]
     environment: { ROBOT_STATE: /state }
     volumes: [*state]
@@ -116,7 +117,7 @@ services:
     profiles: [check]
     restart: "no"
     depends_on: [robot-image, picamera]
-    command: python3 -m robot.check
+    command: python3 -m ocelot.robot.hardware.check
 
   record:
     <<: *node
@@ -135,24 +136,24 @@ services:
     profiles: [replay]
     restart: "no"
     # Not `ros2 bag play`, which needs a finished bag and passes compressed frames on as they are.
-    command: [python3, -m, robot.nodes.camera, --ros-args, -p, "source:=bags/${BAG:-}", -p, "upside_down:=false"]
+    command: [python3, -m, ocelot.robot.nodes.camera, --ros-args, -p, "source:=bags/${BAG:-}", -p, "upside_down:=false"]
 
   sim:
     <<: *simulation
     profiles: [sim, oracle]
-    command: python3 -m simulation.nodes sim --ros-args -p engine:=${SIM_ENGINE:-planar}
+    command: python3 -m ocelot.simulation.following.nodes sim --ros-args -p engine:=${SIM_ENGINE:-planar}
 
   oracle:
     <<: *simulation
     profiles: [oracle]
-    command: python3 -m simulation.nodes oracle
+    command: python3 -m ocelot.simulation.following.nodes oracle
 
   # docker compose run --rm ros2 param set /tracker_node kp_pan 2.0
   ros2:
     <<: *node
     profiles: [tools]
     restart: "no"
-    entrypoint: [/ros_entrypoint.sh, python3, -m, robot.network, ros2]
+    entrypoint: [/ros_entrypoint.sh, python3, -m, ocelot.robot.network.launch, ros2]
     command: topic list
 
 volumes:

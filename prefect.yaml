@@ -14,22 +14,22 @@ definitions:
 deployments:
   - name: gazebo
     description: Gazebo Harmonic, with a Docker container for each worker.
-    entrypoint: flows.collect.collect_dataset
+    entrypoint: ocelot.flows.collect.collect_dataset
     parameters: { engine: gazebo, runner: docker }
     work_pool: *pool
 
   - name: planar
     description: The built-in renderer, with a process for each worker.
-    entrypoint: flows.collect.collect_dataset
+    entrypoint: ocelot.flows.collect.collect_dataset
     work_pool: *pool
 
   - name: production
     description: 50,000 episodes stored as JPEG.
-    entrypoint: flows.collect.collect_dataset
+    entrypoint: ocelot.flows.collect.collect_dataset
     parameters: { episodes: 50000, frames: jpeg }
     work_pool: *pool
 
   - name: evaluate
     description: A policy's closed-loop error on held-out scenes.
-    entrypoint: flows.evaluate.evaluate_policy
+    entrypoint: ocelot.flows.evaluate.evaluate_policy
     work_pool: *pool

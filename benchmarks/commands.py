@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks import ROOT
 from benchmarks.photos import import_library
 from benchmarks.timing import scratch, timed
-from simulation.settings import Settings
+from ocelot.simulation.settings import Settings
 
 LENGTH = Settings().length
 
@@ -64,7 +64,7 @@ def runs(bench: Bench) -> None:
     one, two = (bench.collect(f"--workers {n}", f"collect, {n} worker(s)", episodes) for n in (1, 2))
     print(f"two workers against one: {one / two:.2f}x")
     bench.collect("--frames raw", "collect, raw", episodes)
-    bench.time(f"{sys.executable} -m tasks.image")
+    bench.time(f"{sys.executable} -m ocelot.tasks.workers.image")
     bench.collect("--runner docker", "collect, planar in docker", episodes)
     for runner in ("process", "docker"):
         bench.collect(f"--engine gazebo --runner {runner}", f"collect, gazebo in {runner} ({fifth})", fifth)

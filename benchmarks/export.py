@@ -21,7 +21,7 @@ import numpy as np
 
 from benchmarks import ROOT
 from ocelot_data import Dataset
-from ocelot_data.schema import SPLITS
+from ocelot_data.episode.features import SPLITS
 
 OCELOT = Path(sys.executable).with_name("ocelot")
 

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from functools import partial
 
-from ocelot_data.folder import Folder
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.gates.inspection import judge_frames
 from ocelot_data.parallel import cores, in_parallel
 from tests.support.tampering import SPOILERS, read

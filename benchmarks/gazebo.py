@@ -24,16 +24,16 @@ import h5py
 import numpy as np
 import psutil
 
-from robot import rig
-from robot.camera import resize
-from simulation.assets import open_library
-from simulation.engines import gazebo
-from simulation.engines.gazebo import world
-from simulation.engines.gazebo.models import model
-from simulation.engines.gazebo.sandbox import SCRIPTS, Sandbox
-from simulation.engines.gazebo.textures import TextureStore
-from simulation.planner import Planner
-from simulation.settings import Recipe
+from ocelot.robot import rig
+from ocelot.robot.camera import resize
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import gazebo
+from ocelot.simulation.following.engines.gazebo import world
+from ocelot.simulation.following.engines.gazebo.models import model
+from ocelot.simulation.following.engines.gazebo.sandbox import SCRIPTS, Sandbox
+from ocelot.simulation.following.engines.gazebo.textures import TextureStore
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.recipe import FollowingRecipe
 
 SUBSCRIBER = """
 import importlib, signal, sys
@@ -121,7 +121,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--stock-frames", type=int, default=150)
     flags = parser.parse_args()
-    planner = Planner(Recipe(seed=flags.seed), open_library(["builtin"]))
+    planner = Planner(FollowingRecipe(seed=flags.seed), open_library(["builtin"]))
     with tempfile.TemporaryDirectory() as folder:
         run_workers(Path(folder), flags.episodes, flags.seconds, flags.workers, flags.frames, flags.seed)
     if flags.stock_frames:

@@ -21,8 +21,8 @@ import numpy as np
 from benchmarks import export
 from benchmarks.export import clocks, collect, with_lerobot
 from ocelot_data import Dataset
-from ocelot_data.entry import stem
-from ocelot_data.folder import Folder
+from ocelot_data.dataset.entry import stem
+from ocelot_data.dataset.folder import Folder
 
 
 def rates(read: Callable[[int], object], frames: int, reads: int) -> np.ndarray:

@@ -11,7 +11,7 @@ import httpx
 import psutil
 
 from benchmarks.timing import scratch, timed
-from flows.temporary_server import temporary_server
+from ocelot.flows.server.temporary_server import temporary_server
 
 STAGES = ("plan", "episodes", "merge", "gates", "report", "publish")
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from simulation.assets import builtin_folder
+from ocelot.simulation.following.assets import builtin_folder
 
 
 @contextmanager

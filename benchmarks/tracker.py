@@ -14,14 +14,14 @@ from itertools import count, islice
 import cv2
 import numpy as np
 
-from robot import rig
-from robot.detector import Face, HaarDetector
-from robot.tracker import HaarTracker
-from simulation.assets import open_library
-from simulation.engines import open_engine
-from simulation.planner import Planner
-from simulation.rollout import rollout
-from simulation.settings import Recipe
+from ocelot.robot import rig
+from ocelot.robot.policies.detector import Detection, HaarDetector
+from ocelot.robot.policies.tracker import HaarTracker
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.recipe import FollowingRecipe
 
 
 class Both:
@@ -32,7 +32,7 @@ class Both:
 
     def reset(self, command: str) -> None:
         self._tracker.reset(command)
-        self.faces: list[tuple[list[Face], list[Face]]] = []
+        self.faces: list[tuple[list[Detection], list[Detection]]] = []
         self.costs_ms: list[tuple[float, float]] = []
         self.locked: list[bool] = []
 
@@ -59,7 +59,7 @@ def main() -> None:
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
     library = open_library([arguments.assets])
-    planner = Planner(Recipe(seconds=arguments.seconds, seed=arguments.seed), library)
+    planner = Planner(FollowingRecipe(seconds=arguments.seconds, seed=arguments.seed), library)
     scenarios = (each for each in map(planner.scenario, count()) if len(each.layout.faces) == 1)
     both, engine = Both(), open_engine("planar", rig.CAMERA.size)
     costs_ms, locked, hits = [], [], []

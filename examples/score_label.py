@@ -6,14 +6,15 @@ python examples/score_label.py policy.onnx absent --episodes 96 --engine gazebo
 import argparse
 from itertools import islice
 
-from ocelot_data.labels import LABELS
-from simulation.assets import open_library
-from simulation.engines import open_engine
-from simulation.planner import Planner
-from simulation.recording import load_driver
-from simulation.rollout import rollout
-from simulation.scoring import score, trial
-from simulation.settings import Kicks, Recipe
+from ocelot.robot.config.rig_settings import load_rig
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.episode.recording import load_driver
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.labels import LABELS
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.recipe import FollowingRecipe, KickRanges
+from ocelot.simulation.following.scoring import score, trial
 
 
 def main() -> None:
@@ -26,11 +27,12 @@ def main() -> None:
     if args.episodes < 1:
         parser.error("--episodes must be 1 or more")
 
-    planner = Planner(Recipe(kicks=Kicks(enabled=False)), open_library(["builtin"]))
+    rig = load_rig()
+    planner = Planner(FollowingRecipe(rig=rig, kicks=KickRanges(enabled=False)), open_library(["builtin"]))
     groups = ((n, planner.group(n)) for n in planner.indices("test"))
     scenarios = (planner.scenario(n) for n, group in groups if group.labels[n - group.first] == args.label)
-    policy, size = load_driver(args.policy)
-    with open_engine(args.engine, size) as engine:
+    policy, size = load_driver(args.policy, rig)
+    with open_engine(args.engine, size, rig) as engine:
         trials = [
             trial(rollout(engine, scenario, scenario.layout.scene(planner.library), driver=policy))
             for scenario in islice(scenarios, args.episodes)

@@ -18,15 +18,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ocelot.robot.policies.onnx_policy import encode_command
+from ocelot.simulation.following.features import rig_of
 from ocelot_data import Dataset
+from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
-from ocelot_data.labels import in_frame
-from ocelot_data.schema import Signals
-from robot.onnx_policy import encode_command
-from robot.rig import FRAME_CAMERA, project
 
-SIZE, TILE, CELL = 224, 56, 8
-"""In pixels: a frame, a training crop, and a cell of the heat map."""
+MOSAIC, TILE, CELL = 224, 56, 8
+"""In pixels: a square of training crops, one crop, and a cell of the heat map."""
 TILES = 64
 MOST_FACES = 4
 CANDIDATES = 6
@@ -49,10 +48,15 @@ class Layer(nn.Module):
         return self.norm(F.conv2d(x, filters, None, self.stride, (self.kernel - self.stride) // 2)).relu()
 
 
-def cell_centres(size: int) -> Tensor:
-    """(2, cells, cells): the x and y of each cell's centre, in pixels."""
-    steps = torch.arange(size // CELL) * CELL + (CELL - 1) / 2
-    return torch.stack(torch.meshgrid(steps, steps, indexing="xy"))
+def cell_centres(rows: int, columns: int) -> Tensor:
+    """(2, rows, columns): the x and y of each cell's centre, in pixels."""
+    x, y = (torch.arange(cells) * CELL + (CELL - 1) / 2 for cells in (columns, rows))
+    return torch.stack(torch.meshgrid(x, y, indexing="xy"))
+
+
+def middle(frames: Tensor) -> Tensor:
+    """The x and y of the centre of (B, height, width, 3) frames."""
+    return (torch.tensor([frames.shape[2], frames.shape[1]]) - 1) / 2
 
 
 class Finder(nn.Module):
@@ -77,7 +81,7 @@ class Finder(nn.Module):
         # The crops showed black beyond a frame's edge, so a face that is cut off there looks familiar.
         maps = self(F.pad(frames.float(), (0, 0) + (2 * CELL,) * 4))[..., 2:-2, 2:-2]
         logit, heat = maps[:, :1], maps[:, :1].sigmoid() + 1e-6
-        position = (cell_centres(SIZE) + CELL * maps[:, 1:3]) / ((SIZE - 1) / 2) - 1
+        position = (cell_centres(*maps.shape[2:]) + CELL * maps[:, 1:3]) / middle(frames)[:, None, None] - 1
         mass = F.avg_pool2d(heat, 3, 1, 1)
         pooled = F.avg_pool2d(heat * torch.cat([position, maps[:, 3:]], 1), 3, 1, 1) / mass
         logit = torch.where(logit == F.max_pool2d(logit, 3, 1, 1), logit, -20).flatten(1)
@@ -145,7 +149,8 @@ def face_labels(episode: Signals, attributes: list[str]) -> np.ndarray:
 def distractor_px(episode: Signals) -> np.ndarray:
     """(N, D, 2): where the props are that a careless model takes for faces."""
     points = [item["position"] for item in episode.metadata["scenario"]["layout"]["distractors"]]
-    return project(np.reshape(points, (-1, 3)), episode.joint_pos, FRAME_CAMERA)
+    rig = rig_of(episode)
+    return rig.project(np.reshape(points, (-1, 3)), episode.joint_pos, rig.frame_camera)
 
 
 def recolour(picture: np.ndarray) -> np.ndarray:
@@ -165,8 +170,9 @@ def crops(
     while True:
         sample = data[rng.integers(len(data))]
         faces, props = (part[sample["step"]] for part in labels[sample["episode"]])
-        centres = np.concatenate([faces[:, :2], faces[:, :2], props, rng.uniform(0, SIZE, (1, 2))])
-        for centre in centres[in_frame(centres)]:
+        size = np.array(sample["frame"].shape[1::-1])
+        centres = np.concatenate([faces[:, :2], faces[:, :2], props, rng.uniform(0, size, (1, 2))])
+        for centre in centres[((centres >= 0) & (centres <= size - 1)).all(axis=1)]:
             zoom, stretch, roll, shear, *shift = rng.normal(0, (0.15, 0.1, 0.08, 0.08, 10, 10))
             warp = np.exp(zoom) * np.array([[np.exp(stretch), shear], [roll, 1]])
             warp[0] *= 1 if rng.random() < 0.5 else -1
@@ -185,12 +191,12 @@ def crops(
 
 def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
     # Laid side by side as whole frames, so that the network meets no more edges than it will in use.
-    side, cells = SIZE // TILE, TILE // CELL
-    maps = finder(tiles.view(-1, side, side, TILE, TILE, 3).transpose(2, 3).reshape(-1, SIZE, SIZE, 3))
+    side, cells = MOSAIC // TILE, TILE // CELL
+    maps = finder(tiles.view(-1, side, side, TILE, TILE, 3).transpose(2, 3).reshape(-1, MOSAIC, MOSAIC, 3))
     maps = maps.unflatten(3, (side, cells)).unflatten(2, (side, cells)).permute(0, 2, 4, 3, 5, 1)
     maps = maps.reshape(len(tiles), cells**2, -1)
 
-    centres = cell_centres(TILE).flatten(1).T
+    centres = cell_centres(cells, cells).flatten(1).T
     distance, nearest = (faces[:, None, :, :2] - centres[:, None]).norm(dim=3).min(2)
     face = faces.take_along_dim(nearest[..., None], 1)
     geometry = torch.cat([(face[..., :2] - centres) / CELL, (face[..., 2:3] / TYPICAL_HEIGHT).log()], 2)
@@ -239,7 +245,7 @@ def sightings(data: Dataset, finder: Finder, bf16: bool) -> tuple[Tensor, ...]:
     frames = torch.from_numpy(np.stack([recolour(frame) for frame in batch["frame"].numpy()]))
     with torch.autocast("cpu", enabled=bf16):
         candidates = finder.candidates(frames)
-    pixels = (candidates[..., 1:3] + 1) * (SIZE - 1) / 2
+    pixels = (candidates[..., 1:3] + 1) * middle(frames)
     hits = ((pixels - batch["target_px"][:, None]).norm(dim=2) < CELL) & batch["has_target"][:, None]
     target = F.pad(hits, (0, 1), value=True).byte().argmax(1)
     commands = torch.from_numpy(np.stack([encode_command(cmd) for cmd in batch["cmd"]]))
@@ -257,8 +263,8 @@ def train_chooser(chooser: Chooser, seen: list[Tensor], steps: int) -> None:
     optimise(chooser, steps, loss)
 
 
-def export(policy: Policy, path: Path) -> None:
-    inputs = torch.zeros(1, SIZE, SIZE, 3, dtype=torch.uint8), torch.from_numpy(encode_command("")[None])
+def export(policy: Policy, shape: tuple[int, ...], path: Path) -> None:
+    inputs = torch.zeros(1, *shape, dtype=torch.uint8), torch.from_numpy(encode_command("")[None])
     names = {"input_names": ["frame", "command"], "output_names": ["action"]}
     torch.onnx.export(policy.eval(), inputs, path, **names, external_data=False, verbose=False)
 
@@ -279,8 +285,8 @@ def main() -> None:
         stored = [data.signals(number) for number in range(len(data.names))]
     except InputError as error:
         parser.error(str(error))
-    episodes = {name: e for name, e in zip(data.names, stored, strict=True) if isinstance(e, Signals)}
-    if not episodes or len(episodes) < len(stored):
+    episodes = dict(zip(data.names, stored, strict=True))
+    if not episodes or "face_box" not in data.features.arrays:
         parser.error(f"{args.dataset} needs train episodes, all with face boxes; run `ocelot collect`")
     attributes = sorted({name for episode in episodes.values() for known in cast(episode) for name in known})
     labels = {name: (face_labels(e, attributes), distractor_px(e)) for name, e in episodes.items()}
@@ -290,7 +296,7 @@ def main() -> None:
     train_finder(finder, crops(data, labels), args.steps, args.bf16)
     batches = [sightings(data, finder, args.bf16) for _ in range(args.steps // 2 + 1)]
     train_chooser(chooser, [torch.cat(part) for part in zip(*batches, strict=True)], len(batches))
-    export(Policy(finder, chooser), args.output)
+    export(Policy(finder, chooser), data[0]["frame"].shape, args.output)
     print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")
 
 

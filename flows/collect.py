@@ -2,40 +2,53 @@
 
 from typing import Any
 
-from prefect import flow
+from prefect import Flow, flow
 from prefect.exceptions import CancelledRun
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed, State
 
-from flows.parameters import takes_settings
-from simulation.settings_file import validated
-from tasks import steps
-from tasks.run import Run
-from tasks.shards import collect_shards
-from tasks.watchdog import watched
+from ocelot.flows.parameters import takes_settings
+from ocelot.simulation.registry import DEFAULT_TASK
+from ocelot.simulation.settings import Settings, validated
+from ocelot.tasks import steps
+from ocelot.tasks.shards import collect_shards
+from ocelot.tasks.ui import summary
+from ocelot.tasks.workers.watchdog import watched
+from ocelot.tasks.workspace import Workspace
 
 
-@flow(name="collect-dataset", validate_parameters=False)
-@takes_settings(output="")
-def collect_dataset(**values: Any) -> State[Any]:
-    """Collect a dataset, check it and push it. With no output, each run gets a folder of its own."""
-    # A retry keeps the run's name and id, and so resumes.
-    output = values.get("output") or f"datasets/{flow_run.name}-{str(flow_run.id)[:8]}"
-    run = Run(validated(values | {"output": output}))
-    with run.workspace.claim(), watched(docker=run.settings.runner == "docker"):
-        steps.plan(run)
+def _collect(settings: Settings) -> State[Any]:
+    workspace = Workspace(settings.output)
+    with workspace.claim(), watched(docker=settings.runner == "docker"):
+        plan = steps.plan(settings, workspace)
         try:
-            collect_shards(run)
+            failures = collect_shards(plan)
         except CancelledRun as cancelled:
             return Cancelled(message=str(cancelled))
-        if run.failures:
-            steps.list_failures(run)
-            return Failed(name="CompletedWithFailures", message=run.summary())
-        steps.merge(run)
-        steps.gates(run)
-        steps.report(run)
-        if not run.succeeded:
-            return Failed(name="GatesFailed", message=run.summary())
-        if run.publisher or run.reproduction:
-            steps.publish(run)
-    return Completed(message=run.summary())
+        if failures:
+            listing = steps.list_failures(plan, failures)
+            return Failed(name="CompletedWithFailures", message=summary.of_failures(plan, failures, listing))
+        dataset = steps.merge(plan)
+        verdict = steps.gates(plan, dataset)
+        report = steps.report(plan, dataset, verdict)
+        if not verdict.passed:
+            return Failed(name="GatesFailed", message=summary.of_dataset(plan, verdict, report))
+        version = steps.publish(plan, verdict) if plan.versioner else None
+    return Completed(message=summary.of_dataset(plan, verdict, report, version))
+
+
+def collection_flow(task: str) -> Flow[..., Any]:
+    """The flow for one robot task, whose settings are its parameters."""
+
+    @flow(name="collect-dataset", validate_parameters=False)
+    @takes_settings(task, output="")
+    def collect_dataset(**values: Any) -> State[Any]:
+        """Collect a dataset, check it and push it. With no output, each run gets a folder of its own."""
+        # A retry keeps the run's name and id, and so resumes.
+        output = values.get("output") or f"datasets/{flow_run.name}-{str(flow_run.id)[:8]}"
+        return _collect(validated(values | {"task": task, "output": output}))
+
+    return collect_dataset
+
+
+collect_dataset = collection_flow(DEFAULT_TASK)

@@ -6,20 +6,22 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from simulation.settings import Settings
+from ocelot.simulation.registry import find_task
+from ocelot.simulation.settings import RunOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FIRST = ("episodes", "seconds", "seed", "workers", "engine", "runner", "frames", "assets", "output", "push")
 
 
-def takes_settings(without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Function], Function]:
+def takes_settings(
+    task: str, without: tuple[str, ...] = (), **defaults: Any
+) -> Callable[[Function], Function]:
     """For a function of `**values`. `defaults` replace the settings' own."""
 
     def decorate(function: Function) -> Function:
+        every = find_task(task).recipe_type.model_fields | RunOptions.model_fields
         fields = {
-            name: Settings.model_fields[name]
-            for name in (*_FIRST, *Settings.model_fields)
-            if name not in without
+            name: every[name] for name in (*_FIRST, *every) if name in every.keys() - {"task", *without}
         }
         parameters = [
             inspect.Parameter(

@@ -5,9 +5,9 @@ import signal
 import sys
 from contextlib import ExitStack
 
-from flows.temporary_server import temporary_server
+from ocelot.flows.server.temporary_server import temporary_server
+from ocelot.simulation.settings import Settings
 from ocelot_data.errors import InputError
-from simulation.settings import Settings
 
 
 def collect(settings: Settings) -> int:
@@ -16,7 +16,7 @@ def collect(settings: Settings) -> int:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with ExitStack() as stack:
         temporary = "" if os.environ.get("PREFECT_API_URL") else stack.enter_context(temporary_server())
-        from tasks import preflight
+        from ocelot.tasks import preflight
 
         # The flow asks again. Here a refusal comes sooner, and leaves no folder and no failed run.
         preflight.prepare(settings)
@@ -24,7 +24,7 @@ def collect(settings: Settings) -> int:
         from prefect import get_client
         from prefect.settings import PREFECT_API_URL, temporary_settings
 
-        from flows.collect import collect_dataset
+        from ocelot.flows.collect import collection_flow
 
         if PREFECT_API_URL.value():
             stack.close()
@@ -35,7 +35,8 @@ def collect(settings: Settings) -> int:
         else:
             stack.enter_context(temporary_settings({PREFECT_API_URL: temporary}))
         try:
-            state = collect_dataset(**settings.model_dump(mode="json"), return_state=True)
+            values = settings.flat()
+            state = collection_flow(values.pop("task"))(**values, return_state=True)
         except KeyboardInterrupt:
             print("Stopped. The same command resumes.", file=sys.stderr)
             return 128 + signal.SIGINT

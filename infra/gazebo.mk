@@ -13,7 +13,7 @@ $(GAZEBO)/.ready: infra/environment.yml
 	touch $@
 
 sim-build: $(VENV)/.installed
-	$(if $(BASE_IMAGE),OCELOT_BASE_IMAGE="$(BASE_IMAGE)") $(PYTHON) -m tasks.image
+	$(if $(BASE_IMAGE),OCELOT_BASE_IMAGE="$(BASE_IMAGE)") $(PYTHON) -m ocelot.tasks.workers.image
 
 sim-gui: $(VENV)/.installed $(if $(OCELOT_GAZEBO),,sim-env)
-	$(PYTHON) -m simulation.engines.gazebo.window $(if $(EPISODE),--episode $(EPISODE)) $(if $(SEED),--seed $(SEED))
+	$(PYTHON) -m ocelot.simulation.following.engines.gazebo.window $(if $(EPISODE),--episode $(EPISODE)) $(if $(SEED),--seed $(SEED))

@@ -2,7 +2,8 @@
 ARG DEBIAN_IMAGE=debian:bookworm-slim
 
 FROM ${DEBIAN_IMAGE} AS server
-COPY robot/__init__.py robot/picamera.py robot/state.py /opt/ocelot/robot/
+COPY robot/state.py /opt/ocelot/ocelot/robot/
+COPY robot/hardware/picamera.py /opt/ocelot/ocelot/robot/hardware/
 
 FROM server
 ARG PI_ARCHIVE=https://archive.raspberrypi.com/debian

@@ -16,11 +16,15 @@ RUN export DEBIAN_FRONTEND=noninteractive \
  && /opt/venv/bin/pip install --no-cache-dir -r /opt/robot-requirements.txt
 
 FROM libraries AS robot
-COPY robot /opt/ocelot/robot
+COPY src/ocelot/__init__.py /opt/ocelot/ocelot/
+COPY robot /opt/ocelot/ocelot/robot
 
 FROM libraries AS planar
 RUN pip install --no-cache-dir -r /opt/robot-requirements.txt -r /opt/robot-sim-requirements.txt
-COPY . /opt/ocelot
+COPY src/ocelot/__init__.py /opt/ocelot/ocelot/
+COPY robot /opt/ocelot/ocelot/robot
+COPY simulation /opt/ocelot/ocelot/simulation
+COPY ocelot_data /opt/ocelot/ocelot_data
 
 FROM ${MAMBA_IMAGE} AS harmonic
 USER root

@@ -1,4 +1,4 @@
-# The shard worker, for either engine. tasks/image.py builds it: `make sim-build`.
+# The shard worker, for either engine. tasks/workers/image.py builds it: `make sim-build`.
 # The base needs only `micromamba` on its PATH.
 ARG BASE_IMAGE=mambaorg/micromamba:2.3.2
 FROM ${BASE_IMAGE}

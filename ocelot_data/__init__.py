@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from ocelot_data.reader import Dataset
 
 __all__ = ["Dataset"]
+__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:

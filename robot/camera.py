@@ -1,12 +1,10 @@
 """The pinhole camera model, and the resize from the camera's view to a dataset frame."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-
-FRAME_SIZE = (224, 224)
-"""Width and height of a dataset frame: the whole view, so its pixels are not square."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,11 @@ class Camera:
     @property
     def centre(self) -> tuple[float, float]:
         return (self.width - 1) / 2, (self.height - 1) / 2
+
+    @property
+    def fov_rad(self) -> tuple[float, float]:
+        """Across and down."""
+        return 2 * math.atan(self.width / 2 / self.fx), 2 * math.atan(self.height / 2 / self.fy)
 
     @property
     def intrinsics(self) -> np.ndarray:
@@ -50,6 +53,6 @@ class Camera:
         return 1.0, (cx - u) / self.fx, (cy - v) / self.fy
 
 
-def resize(view: np.ndarray, size: tuple[int, int] = FRAME_SIZE) -> np.ndarray:
+def resize(view: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Shrink the whole view by area averaging, with no crop."""
     return cv2.resize(view, size, interpolation=cv2.INTER_AREA)

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from robot.errors import RobotError
+from ocelot.robot.errors import RobotError
 
 # For each family: its channels, and OpenCV's conversion to RGB. ROS names each in 8 and in 16 bits.
 _FAMILIES = {

@@ -1,4 +1,4 @@
-"""The rig's figures, read from its URDF, and its kinematics.
+"""The rig: a pan-tilt camera's figures as one frozen value, and its kinematics.
 
 World axes are x forward, y left, z up. Positive pan looks left and positive tilt looks down.
 Joint pairs are always (pan, tilt), in rad or rad/s.
@@ -6,19 +6,38 @@ Joint pairs are always (pan, tilt), in rad or rad/s.
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TypeVar
-from xml.etree import ElementTree
+from functools import cached_property
+from typing import Annotated, Self, TypeVar
 
 import numpy as np
+from pydantic import AfterValidator, Field, model_validator
 
-from robot.camera import FRAME_SIZE, Camera
-
-URDF = Path(__file__).with_name("rig.urdf")
+from ocelot.robot.camera import Camera
+from ocelot.robot.config.model import Model
 
 Pair = tuple[float, float]
 Number = TypeVar("Number", float, np.ndarray)
 STILL: Pair = (0.0, 0.0)
+JOINT_NAMES = "pan_joint", "tilt_joint"
+
+
+def _limits(most_deg: float) -> AfterValidator:
+    def check(limits: Pair) -> Pair:
+        if not (-most_deg <= limits[0] <= 0 <= limits[1] <= most_deg and limits[0] < limits[1]):
+            raise ValueError(f"give [low, high] about 0, which looks straight ahead, within ±{most_deg:g}")
+        return limits
+
+    return AfterValidator(check)
+
+
+Side = Annotated[int, Field(ge=32, le=4096)]
+Size = Annotated[tuple[Side, Side], Field(description="Width and height in pixels")]
+FieldOfView = Annotated[float, Field(ge=10, le=150, description="Across the picture's width")]
+Rate = Annotated[int, Field(ge=5, le=120, description="Frames, and commands, a second")]
+Height = Annotated[float, Field(ge=0.05, le=5, description="Above the floor")]
+PanLimits = Annotated[Pair, _limits(180), Field(description="Positive is to the left")]
+TiltLimits = Annotated[Pair, _limits(90), Field(description="Positive is down")]
+Speed = Annotated[float, Field(gt=0, le=100, description="The most that either joint can do")]
 
 
 @dataclass(frozen=True)
@@ -38,45 +57,95 @@ class Joint:
         return min(max(velocity, slowest), fastest)
 
 
-_ROBOT = ElementTree.parse(URDF).getroot()
+class CameraFigures(Model):
+    fov_deg: FieldOfView
+    size: Size
+    rate_hz: Rate
+    height_m: Height
 
 
-def _element(path: str) -> ElementTree.Element:
-    return next(_ROBOT.iterfind(path))
+class Rig(Model):
+    """Every figure is given. `ocelot.robot.config.rig_settings` makes one from what a user types."""
 
+    camera: CameraFigures
+    frame: Size
+    """Of a dataset frame. It holds the whole view, so its pixels need not be square."""
+    pan_deg: PanLimits
+    tilt_deg: TiltLimits
+    speed_rad_s: Speed
 
-def _joint(name: str) -> Joint:
-    limit = _element(f"joint[@name='{name}']/limit").attrib
-    return Joint(name, float(limit["lower"]), float(limit["upper"]), float(limit["velocity"]))
+    @model_validator(mode="after")
+    def _not_a_fisheye(self) -> Self:
+        if math.degrees(self.view.fov_rad[1]) > 150.001:
+            raise ValueError("the camera would see over 150° from top to bottom; check `size` and `fov_deg`")
+        return self
 
+    @cached_property
+    def view(self) -> Camera:
+        """The camera at its own size."""
+        width, height = self.camera.size
+        focal = width / 2 / math.tan(math.radians(self.camera.fov_deg) / 2)
+        return Camera(width, height, focal, focal)
 
-def _sensor(path: str) -> float:
-    return float(_element(f"gazebo/sensor/{path}").text or "")
+    @cached_property
+    def frame_camera(self) -> Camera:
+        return self.view.resized(self.frame)
 
+    @cached_property
+    def joints(self) -> tuple[Joint, Joint]:
+        pan, tilt = (
+            Joint(name, math.radians(lower), math.radians(upper), self.speed_rad_s)
+            for name, (lower, upper) in zip(JOINT_NAMES, (self.pan_deg, self.tilt_deg), strict=True)
+        )
+        return pan, tilt
 
-def _camera() -> Camera:
-    width, height = int(_sensor("camera/image/width")), int(_sensor("camera/image/height"))
-    focal = width / 2 / math.tan(_sensor("camera/horizontal_fov") / 2)
-    return Camera(width, height, focal, focal)
+    @property
+    def position(self) -> np.ndarray:
+        """Of the optical centre, through which both axes pass."""
+        return np.array((0.0, 0.0, self.camera.height_m))
 
+    @property
+    def rate_hz(self) -> int:
+        return self.camera.rate_hz
 
-PAN, TILT = JOINTS = _joint("pan_joint"), _joint("tilt_joint")
-CAMERA = _camera()
-FRAME_CAMERA = CAMERA.resized(FRAME_SIZE)
-CAMERA_POSITION = np.array(_element("joint[@name='pan_joint']/origin").attrib["xyz"].split(), float)
-RATE_HZ = int(_sensor("update_rate"))
-DT = 1 / RATE_HZ
+    @property
+    def dt(self) -> float:
+        return 1 / self.camera.rate_hz
 
+    def admissible(self, joint_pos: Pair, velocity: Pair) -> Pair:
+        """The part of a velocity command that the joints can execute for one step."""
+        (pan, tilt), dt = self.joints, self.dt
+        return pan.admissible(joint_pos[0], velocity[0], dt), tilt.admissible(joint_pos[1], velocity[1], dt)
 
-def admissible(joint_pos: Pair, velocity: Pair, dt: float = DT) -> Pair:
-    """The part of a velocity command that the joints can execute for `dt`."""
-    return PAN.admissible(joint_pos[0], velocity[0], dt), TILT.admissible(joint_pos[1], velocity[1], dt)
+    def advance(self, joint_pos: Pair, velocity: Pair) -> Pair:
+        """Joint angles after holding a velocity command for one step."""
+        (pan_vel, tilt_vel), dt = self.admissible(joint_pos, velocity), self.dt
+        return joint_pos[0] + pan_vel * dt, joint_pos[1] + tilt_vel * dt
 
+    def world_from_camera(self, joint_pos: np.ndarray | Pair) -> np.ndarray:
+        """Poses (..., 4, 4) of the camera, in OpenCV axes, for joint angles (..., 2)."""
+        angles = np.asarray(joint_pos, float)
+        axes = _axes(*np.cos(angles).T, *np.sin(angles).T)
+        zero = axes[0][2]
+        origin = [zero + value for value in (*self.position, 1)]
+        return np.array([*([*axis, zero] for axis in axes), origin]).T
 
-def advance(joint_pos: Pair, velocity: Pair, dt: float = DT) -> Pair:
-    """Joint angles after holding a velocity command for `dt`."""
-    pan_vel, tilt_vel = admissible(joint_pos, velocity, dt)
-    return joint_pos[0] + pan_vel * dt, joint_pos[1] + tilt_vel * dt
+    def project(
+        self, points_world: np.ndarray, joint_pos: np.ndarray | Pair, camera: Camera | None = None
+    ) -> np.ndarray:
+        """Pixels (..., P, 2) of points (..., P, 3) seen at joint angles (..., 2): by default in the view."""
+        points = (points_world - self.position) @ self.world_from_camera(joint_pos)[..., :3, :3]
+        return (camera or self.view).project(points)
+
+    def aim(self, point_world: np.ndarray, ray: tuple[float, float, float] = (1.0, 0.0, 0.0)) -> Pair:
+        """Joint angles that put a point on a `Camera.ray`: by default, the centre. Ignores limits."""
+        x, y, z = point_world.tolist()
+        z -= self.camera.height_m
+        forward, left, up = ray
+        rise = z / math.hypot(x, y, z) * math.hypot(*ray) / math.hypot(forward, up)
+        tilt = math.atan2(up, forward) - math.asin(min(max(rise, -1.0), 1.0))
+        pan = math.atan2(y, x) - math.atan2(left, forward * math.cos(tilt) + up * math.sin(tilt))
+        return pan, tilt
 
 
 def _axes(cos_pan: Number, cos_tilt: Number, sin_pan: Number, sin_tilt: Number) -> list[list[Number]]:
@@ -91,26 +160,3 @@ def _axes(cos_pan: Number, cos_tilt: Number, sin_pan: Number, sin_tilt: Number) 
 def camera_from_world(joint_pos: Pair) -> np.ndarray:
     """One pose's rotation (3, 3), at a fraction of the cost of `world_from_camera`."""
     return np.array(_axes(*map(math.cos, joint_pos), *map(math.sin, joint_pos)))
-
-
-def world_from_camera(joint_pos: np.ndarray | Pair) -> np.ndarray:
-    """Poses (..., 4, 4) of the camera, in OpenCV axes, for joint angles (..., 2)."""
-    angles = np.asarray(joint_pos, float)
-    axes = _axes(*np.cos(angles).T, *np.sin(angles).T)
-    zero = axes[0][2]
-    return np.array([*([*axis, zero] for axis in axes), [zero + value for value in (*CAMERA_POSITION, 1)]]).T
-
-
-def project(points_world: np.ndarray, joint_pos: np.ndarray | Pair, camera: Camera = CAMERA) -> np.ndarray:
-    """Pixels (..., P, 2) of points (..., P, 3) seen at joint angles (..., 2)."""
-    return camera.project((points_world - CAMERA_POSITION) @ world_from_camera(joint_pos)[..., :3, :3])
-
-
-def aim(point_world: np.ndarray, ray: tuple[float, float, float] = (1.0, 0.0, 0.0)) -> Pair:
-    """Joint angles that put a point on a `Camera.ray`: by default, the picture's centre. Ignores limits."""
-    x, y, z = (point_world - CAMERA_POSITION).tolist()
-    forward, left, up = ray
-    rise = z / math.hypot(x, y, z) * math.hypot(*ray) / math.hypot(forward, up)
-    tilt = math.atan2(up, forward) - math.asin(min(max(rise, -1.0), 1.0))
-    pan = math.atan2(y, x) - math.atan2(left, forward * math.cos(tilt) + up * math.sin(tilt))
-    return pan, tilt

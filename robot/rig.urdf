@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- The one statement of the rig: robot/rig.py reads it for everything else.
+<!-- The default rig. The `rig:` setting changes its figures, or names another file.
      Both axes pass through the optical centre, so the camera turns and never travels. -->
 <robot name="ocelot">
   <material name="stand"><color rgba="0.25 0.25 0.27 1"/></material>

@@ -8,19 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ocelot_data.annotation import annotated, write_video
-from ocelot_data.entry import stem
-from ocelot_data.episode import EpisodeFile
+from ocelot.simulation.registry import task_of
+from ocelot_data.dataset.entry import stem
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
-from ocelot_data.schema import ARRAYS
-from robot.policy import names_code
-from robot.rig import RATE_HZ
-from simulation.assets import open_library
-from simulation.engines import open_engine
-from simulation.recording import load_driver, record
-from simulation.scenario import Scenario
-from simulation.settings import Recipe
+from ocelot_data.report.movie import write_video
 
 SIGNAL_TOLERANCE = 1e-4
 LEAST_PSNR_DB = 38.0
@@ -45,38 +38,30 @@ def replay(
     assets: Sequence[str] = (),
     video: Path | None = None,
     driver: str | None = None,
+    task_spec: str | None = None,
 ) -> Comparison:
     """`episode` is a number, a stem or a file's name. `driver` stands in for the policy that it names."""
     folder = Folder(dataset)
-    sources = folder.metadata().sources
+    task, features = task_of(folder, task_spec), folder.features
     path = folder.path(stem(int(episode)) if episode.isdecimal() else Path(episode).stem)
     if not path.exists():
         raise InputError(
             f"{dataset} has no episode `{episode}`; give a number from 0, or a name like ep_000000"
         )
-    with EpisodeFile(path) as stored:
+    with EpisodeFile(path, features) as stored:
         signals = stored.signals()
         if video:
-            write_video(video, annotated(stored), RATE_HZ)
-        scenario = Scenario.model_validate(signals.metadata["scenario"])
-        recipe = Recipe(
-            engine=signals.metadata["engine"], driver=signals.metadata["driver"], frames=stored.encoding
-        )
-        library = open_library(assets or sorted({name for s in sources for name in s.libraries(dataset)}))
-        library.require_unchanged()
-        if not driver and names_code(recipe.driver):
-            raise InputError(
-                f"{path.stem} was driven by the module {recipe.driver!r}, and a dataset may not choose "
-                "code to run; name it with --driver"
+            write_video(video, task.illustrator.film(stored), features.rate_hz)
+        again, content = task.remake(folder, stored, assets, driver)
+        shapes = [{name: values.shape for name, values in each.arrays.items()} for each in (signals, again)]
+        if signals.cmd != again.cmd or shapes[0] != shapes[1]:
+            return Comparison(path.stem, False, np.inf, 0)
+        with EpisodeFile(path, features, io.BytesIO(content)) as remade:
+            psnr_db = min(
+                cv2.PSNR(a, b)
+                for name, camera in stored.cameras.items()
+                for a, b in zip(camera.frames(), remade.cameras[name].frames(), strict=True)
             )
-        policy, size = load_driver(driver or recipe.driver)
-        with open_engine(recipe.engine, size) as engine:
-            scene = scenario.layout.scene(library)
-            again, content = record(engine, recipe, scenario, scene, policy, metadata=signals.metadata)
-        with EpisodeFile(path, io.BytesIO(content)) as remade:
-            psnr_db = min(cv2.PSNR(a, b) for a, b in zip(stored.frames(), remade.frames(), strict=True))
-    gaps = [np.subtract(getattr(signals, name), getattr(again, name), dtype=float) for name in ARRAYS]
+    gaps = [np.subtract(values, again.arrays[name], dtype=float) for name, values in signals.arrays.items()]
     largest = np.abs(np.concatenate([gap.ravel() for gap in gaps])).max()
-    if (signals.cmd, signals.target) != (again.cmd, again.target):
-        largest = np.inf
     return Comparison(path.stem, content == path.read_bytes(), float(largest), psnr_db)

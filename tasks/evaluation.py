@@ -2,26 +2,24 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from ocelot_data.annotation import annotated, require_mp4, write_video
-from ocelot_data.episode import EpisodeFile
+from ocelot.simulation.settings import Settings
+from ocelot.simulation.task import RobotTask, Scores
+from ocelot.simulation.worker import lifeline
+from ocelot.simulation.worker.collection import plan_shard
+from ocelot.simulation.worker.job import Job
+from ocelot.tasks import preflight
+from ocelot.tasks.workers.supervisor import Launcher, split, supervise
+from ocelot_data.dataset.entry import Entry
+from ocelot_data.dataset.shard import EpisodeCounter, Shard
+from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.errors import InputError
 from ocelot_data.progress import Progress, unwatched
-from ocelot_data.shard import Odometer, Shard, ShardPlan
-from robot.rig import RATE_HZ
-from simulation import lifeline
-from simulation.recording import source
-from simulation.scoring import SETTLING_S, Scorecard, trial
-from simulation.settings import Kicks, Settings
-from simulation.worker import Job
-from tasks import preflight
-from tasks.supervisor import Launcher, split, supervise
+from ocelot_data.report.movie import require_mp4, write_video
 
 EPISODES = 48
 
@@ -32,47 +30,45 @@ def evaluate(
     warn: Callable[[str], object] = str,
     run: str = "",
     progress: Progress = unwatched,
-) -> Scorecard:
-    """Score `settings.driver` on the first `settings.episodes` scenarios of the test split, without kicks.
+) -> Scores:
+    """Score the settings' policy on the first `settings.episodes` episodes of the test split.
 
     `run` labels the containers.
     """
-    if settings.length <= SETTLING_S * RATE_HZ:
-        raise InputError(f"the first {SETTLING_S:g} s of an episode are not scored; give more --seconds")
     if video:
         require_mp4(video)
-    settings = settings.model_copy(update={"kicks": Kicks(enabled=False), "frames": "jpeg", "dask": ""})
-    planner, launcher = preflight.prepare(settings), Launcher(settings, run or uuid.uuid4().hex)
+    recipe = settings.recipe.model_copy(update={"frames": "jpeg"})
+    settings = settings.model_copy(update={"recipe": recipe, "dask": ""})
+    task, launcher = preflight.prepare(settings, evaluating=True), Launcher(settings, run or uuid.uuid4().hex)
+    numbers = task.test_episodes(settings.episodes)
     launcher.starter()
     with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
         shard = Shard(Path(scratch, "shard"))
-        shard.begin(ShardPlan(source=source(settings, planner, shard.folder), episodes=settings.episodes))
+        shard.begin(plan_shard(task, settings.episodes, shard.folder))
         with ThreadPoolExecutor(settings.worker_count) as pool, lifeline.hold(Path(scratch)) as line:
             job = Job(
-                recipe=settings.recipe,
-                assets=preflight.absolute_assets(settings),
-                numbers=tuple(islice(planner.indices("test"), settings.episodes)),
+                settings=preflight.for_workers(settings),
+                numbers=tuple(numbers),
                 shard=shard.folder,
                 lifeline=line,
-                rescue=False,
+                evaluating=True,
             )
-            odometer = Odometer(shard)
+            counter = EpisodeCounter(shard)
             running = {
                 pool.submit(supervise, part, launcher, warn) for part in split(job, settings.worker_count)
             }
-            list(progress(_episodes(running, odometer), settings.episodes))
-        trials = []
-        first_of_label: dict[str, Path] = {}
-        for entry in shard.entries():
-            first_of_label.setdefault(entry.label, shard.path(entry.episode))
-            with EpisodeFile(shard.path(entry.episode)) as file:
-                trials.append(trial(file.signals()))
+            list(progress(_episodes(running, counter), settings.episodes))
+        entries = shard.entries()
         if video:
-            write_video(video, _pictures(list(first_of_label.values())), RATE_HZ)
-    return Scorecard.of(trials)
+            first_of_label: dict[str, Entry] = {}
+            for entry in entries:
+                first_of_label.setdefault(entry.label, entry)
+            films = map(task.illustrator.film, _opened(task, shard, first_of_label.values()))
+            write_video(video, chain.from_iterable(films), task.features.rate_hz)
+        return task.score(file.signals() for file in _opened(task, shard, entries))
 
 
-def _episodes(running: set[Future[dict[int, str]]], odometer: Odometer) -> Iterator[int]:
+def _episodes(running: set[Future[dict[int, str]]], counter: EpisodeCounter) -> Iterator[int]:
     """Counts them as they end. A score that left one out would flatter the policy, so a failure is fatal."""
     counted = 0
     while running:
@@ -80,10 +76,11 @@ def _episodes(running: set[Future[dict[int, str]]], odometer: Odometer) -> Itera
         for shard in ended:
             for number, cause in shard.result().items():
                 raise InputError(f"episode {number} failed ({cause}); mend the policy or the engine")
-        yield from range(counted, counted := odometer.read())
+        yield from range(counted, counted := counter.read())
 
 
-def _pictures(paths: list[Path]) -> Iterator[np.ndarray]:
-    for path in paths:
-        with EpisodeFile(path) as file:
-            yield from annotated(file)
+def _opened(task: RobotTask, shard: Shard, entries: Iterable[Entry]) -> Iterator[EpisodeFile]:
+    """Each stays open until the next is asked for."""
+    for entry in entries:
+        with EpisodeFile(shard.path(entry.episode), task.features) as file:
+            yield file

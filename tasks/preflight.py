@@ -6,42 +6,37 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from ocelot.simulation.settings import Settings
+from ocelot.simulation.task import RobotTask
 from ocelot_data.atomic import occupied
-from ocelot_data.entry import number
+from ocelot_data.dataset.entry import number
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.source import Source
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
-from ocelot_data.source import Source
-from robot.policy import load_policy, names_code
-from simulation.assets import open_library
-from simulation.planner import Planner
-from simulation.settings import Settings
 
 
-def prepare(settings: Settings) -> Planner:
-    """Check that the assets, the driver, the engine and the runner can do the job."""
+def prepare(settings: Settings, evaluating: bool = False) -> RobotTask:
+    """Check that the runner, the engine, the settings and the assets can do the job."""
     if settings.gpu and settings.runner != "docker":
         raise InputError("`gpu` applies to containers; add --runner docker, or set OCELOT_GPU=1 instead")
-    # A user's own module is imported only by the workers.
-    if settings.driver != "oracle" and not names_code(settings.driver):
-        load_policy(settings.driver)
+    task = settings.open_task(evaluating)
     # On a cluster, the engine and Docker need only be where the shards run.
     if settings.runner == "docker" and not settings.dask:
-        from tasks.containers import connect
+        from ocelot.tasks.workers.containers import connect
 
         connect()
-    elif settings.engine == "gazebo" and not settings.dask:
-        from simulation.engines.gazebo import require
-
-        require()
-    planner = Planner(settings.recipe, open_library(settings.assets))
-    planner.require_room()
-    return planner
+    elif not settings.dask:
+        task.require_engine()
+    task.require_feasible()
+    return task
 
 
-def absolute_assets(settings: Settings) -> tuple[str, ...]:
-    return tuple(
+def for_workers(settings: Settings) -> Settings:
+    """With the libraries' whole paths, which a container has too."""
+    assets = (
         name if name == "builtin" else str(Path(name).expanduser().resolve()) for name in settings.assets
     )
+    return settings.model_copy(update={"assets": tuple(assets)})
 
 
 def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
@@ -74,7 +69,7 @@ def require_space(needs: dict[Path, int], settings: Settings) -> None:
         existing = nearest_existing(folder)
         wanted[existing.stat().st_dev] += size
         if (needed := wanted[existing.stat().st_dev]) > (free := shutil.disk_usage(existing).free):
-            remedy = "use --frames jpeg (an eighth of the size), " if settings.frames == "raw" else ""
+            remedy = "use --frames jpeg (an eighth of the size), " if settings.recipe.frames == "raw" else ""
             raise InputError(
                 f"this run needs {decimal(needed)} on the disk of {folder}, and {decimal(free)} is free; "
                 f"{remedy}ask for fewer --episodes, or free some space"

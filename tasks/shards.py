@@ -11,14 +11,14 @@ from prefect.exceptions import CancelledRun
 from prefect.runtime import flow_run
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
+from ocelot.simulation.settings import Settings
+from ocelot.simulation.worker import lifeline
+from ocelot.simulation.worker.job import Job
+from ocelot.tasks.planning import Plan
+from ocelot.tasks.ui.progress import ProgressBars
+from ocelot.tasks.workers.supervisor import Launcher, split, supervise
+from ocelot_data.dataset.shard import EpisodeCounter
 from ocelot_data.errors import InputError
-from ocelot_data.shard import Odometer
-from simulation import lifeline
-from simulation.settings import Settings
-from simulation.worker import Job
-from tasks.progress import Progress
-from tasks.run import Run
-from tasks.supervisor import Launcher, split, supervise
 
 _POLL_S = 1.0
 _DASK_WORKERS_S = 600
@@ -59,19 +59,20 @@ def _cancelled() -> bool:
     return False
 
 
-def collect_shards(run: Run) -> None:
-    """Make the run's pending episodes. However this ends, no worker is left."""
-    if not run.pending:
-        return
-    settings, odometer = run.settings, Odometer(run.workspace.shard)
+def collect_shards(plan: Plan) -> dict[int, str]:
+    """Make the pending episodes, and return those that failed with the cause. No worker outlives this."""
+    failures: dict[int, str] = {}
+    if not plan.pending:
+        return failures
+    settings, counter = plan.settings, EpisodeCounter(plan.workspace.shard)
     launcher = Launcher(settings, str(flow_run.id))
     with ExitStack() as stack:
         runner, workers = _task_runner(stack, settings)
         if not settings.dask:
             launcher.starter()  # Builds a missing image once, not once for each shard.
-        progress = stack.enter_context(Progress("Collecting", len(run.pending), settings.length))
+        progress = stack.enter_context(ProgressBars("Collecting", len(plan.pending), plan.task.length))
         # Entered last, so cut first: the task runner waits for its tasks as it closes.
-        job = run.job(stack.enter_context(lifeline.hold(run.workspace.folder)))
+        job = plan.job(stack.enter_context(lifeline.hold(plan.workspace.folder)))
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
         shards = split(job, workers)
         for shard in shards:
@@ -81,8 +82,9 @@ def collect_shards(run: Run) -> None:
         left = len(shards)
         while left:
             with suppress(queue.Empty):
-                run.failures |= ended.get(timeout=_POLL_S).result()
+                failures |= ended.get(timeout=_POLL_S).result()
                 left -= 1
-            progress.reach(odometer.read())
+            progress.reach(counter.read())
             if _cancelled():
                 raise CancelledRun("cancelled; the same settings and output resume it")
+    return failures

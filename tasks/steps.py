@@ -1,62 +1,91 @@
-"""The Prefect tasks on either side of the shards."""
+"""The Prefect tasks on either side of the shards. Each returns what it made."""
 
 import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import opaque
 
+from ocelot.simulation.settings import Settings
+from ocelot.simulation.version import code_version
+from ocelot.tasks.planning import Plan, make_plan
+from ocelot.tasks.ui import artifacts
+from ocelot.tasks.ui.progress import ProgressBars
+from ocelot.tasks.workspace import Workspace
 from ocelot_data.atomic import write_text
-from ocelot_data.entry import stem
+from ocelot_data.dataset.entry import stem
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.merge import absorb
 from ocelot_data.gates.check import check
-from ocelot_data.gates.memory import Memory
-from ocelot_data.merge import absorb
-from ocelot_data.report import build_report, render_html
-from tasks import artifacts
-from tasks.progress import Progress
-from tasks.run import Run
+from ocelot_data.gates.inspection import Inspector
+from ocelot_data.gates.memory import PassedFiles
+from ocelot_data.gates.verdict import Verdict
+from ocelot_data.report.page import build_report, render_html
+
+if TYPE_CHECKING:
+    from ocelot.tasks.versioning.publishing import Version
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-@task(name="plan", task_run_name="plan", cache_policy=NO_CACHE)
-def plan(run: Run) -> None:
-    run.plan()
+def _step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A Prefect task whose arguments are not searched for futures: they may hold a million rows."""
+    name = function.__name__.replace("_", "-")
+    run: Any = task(name=name, task_run_name=name, cache_policy=NO_CACHE)(function)
+    return cast(Callable[Arguments, Result], lambda *arguments: run(*map(opaque, arguments)))
 
 
-@task(name="list-failures", task_run_name="list failures", cache_policy=NO_CACHE)
-def list_failures(run: Run) -> None:
-    causes = {stem(number): cause for number, cause in sorted(run.failures.items())}
-    write_text(run.dataset.beside("failures.json"), json.dumps(causes, indent=2) + "\n")
+@_step
+def plan(settings: Settings, workspace: Workspace) -> Plan:
+    return make_plan(settings, workspace)
+
+
+@_step
+def list_failures(plan: Plan, failures: dict[int, str]) -> Path:
+    causes = {stem(number): cause for number, cause in sorted(failures.items())}
+    write_text(listing := plan.workspace.dataset.beside("failures.json"), json.dumps(causes, indent=2) + "\n")
     artifacts.show_failures(causes)
+    return listing
 
 
-@task(name="merge", task_run_name="merge", cache_policy=NO_CACHE)
-def merge(run: Run) -> None:
-    absorb(run.dataset, run.workspace.shard)
-    run.dataset.beside("failures.json").unlink(missing_ok=True)
+@_step
+def merge(plan: Plan) -> Folder:
+    dataset = Folder(plan.workspace.dataset.root)
+    absorb(dataset, plan.workspace.shard)
+    dataset.beside("failures.json").unlink(missing_ok=True)
+    return dataset
 
 
-@task(name="gates", task_run_name="gates", cache_policy=NO_CACHE)
-def gates(run: Run) -> None:
-    with Progress("Checking", run.settings.episodes, run.settings.length) as progress:
-        run.verdict = check(
-            run.dataset.root, run.settings.local_workers, Memory(run.workspace.memory), progress.track
-        )
-    write_text(run.dataset.beside("metrics.json"), json.dumps(run.verdict.metrics(), indent=2) + "\n")
+@_step
+def gates(plan: Plan, dataset: Folder) -> Verdict:
+    settings, task_gates = plan.settings, plan.task.gates
+    memory = (
+        PassedFiles(plan.memory, Inspector(dataset.features, task_gates), code_version())
+        if plan.memory
+        else None
+    )
+    with ProgressBars("Checking", settings.episodes, plan.task.length) as progress:
+        verdict = check(dataset, task_gates, settings.local_workers, memory, progress.track)
+    write_text(dataset.beside("metrics.json"), json.dumps(verdict.metrics(), indent=2) + "\n")
+    return verdict
 
 
-@task(name="report", task_run_name="report", cache_policy=NO_CACHE)
-def report(run: Run) -> None:
-    assert run.verdict
-    content = build_report(run.dataset, run.verdict)
-    run.report = run.dataset.beside("report.html")
-    write_text(run.report, render_html(content))
+@_step
+def report(plan: Plan, dataset: Folder, verdict: Verdict) -> Path:
+    content = build_report(dataset, verdict, plan.task.illustrator)
+    write_text(page := dataset.beside("report.html"), render_html(content))
     artifacts.show_report(content)
+    return page
 
 
-@task(name="publish", task_run_name="publish", cache_policy=NO_CACHE)
-def publish(run: Run) -> None:
-    assert run.verdict
-    if run.reproduction:
-        run.reproduction.finish(run.verdict.entries)
-    elif run.publisher:
-        run.version = run.publisher.publish(run.verdict.entries, len(run.pending) == run.settings.episodes)
-        artifacts.show_version(run.version)
+@_step
+def publish(plan: Plan, verdict: Verdict) -> "Version | None":
+    assert plan.versioner
+    version = plan.versioner.publish(verdict.entries, all_new=len(plan.pending) == plan.settings.episodes)
+    if version and version.remote:
+        artifacts.show_version(version)
+    return version

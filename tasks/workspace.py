@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ocelot_data.atomic import require_replaceable
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.shard import Shard
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
 from ocelot_data.locks import lock
-from ocelot_data.shard import Shard
 
 
 class Workspace:

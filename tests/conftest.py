@@ -4,8 +4,8 @@ import cv2
 import pytest
 from hypothesis import settings
 
-from flows.temporary_server import temporary_server
-from simulation.assets import open_library
+from ocelot.flows.server.temporary_server import temporary_server
+from ocelot.simulation.following.assets import open_library
 from tests.support.checkout import make_checkout
 from tests.support.datasets import make_dataset
 from tests.support.terminal import Terminal

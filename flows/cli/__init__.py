@@ -7,14 +7,14 @@ import sys
 
 import typer
 
-from flows.cli import assets, bag, check, collect, evaluate, export, serve
+from ocelot.flows.cli import assets, bag, check, collect, evaluate, export, serve
 
 _USER_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EISDIR, errno.ENOTDIR)
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Synthetic, language-labelled face-following episodes for robot learning.",
+        help="Synthetic, language-labelled episodes for robot learning.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -36,8 +36,8 @@ def main() -> None:
             print(f"error: {message} (see --help)", file=sys.stderr)
         sys.exit(2)
     except Exception as error:
+        from ocelot.robot.errors import RobotError
         from ocelot_data.errors import InputError
-        from robot.errors import RobotError
 
         if isinstance(error, OSError) and error.errno in _USER_ERRNOS:
             where = f"{error.filename}: " if error.filename else ""

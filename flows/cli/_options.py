@@ -9,13 +9,19 @@ from typer import Argument, Option
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Settings file.", show_default="params.yaml, if there")
 ]
+Task = Annotated[
+    str | None, Option(metavar="NAME|module:Class", help="The robot task.", show_default="follow-face")
+]
+OwnTask = Annotated[
+    str | None, Option("--task", metavar="module:Class", help="The dataset's task, if it is your own.")
+]
 Episodes = Annotated[str | None, Option(metavar="N", help="How many episodes.")]
 Seconds = Annotated[str | None, Option(metavar="T", help="Length of an episode.")]
 Seed = Annotated[str | None, Option(metavar="S", help="Another seed gives other scenes.")]
-Workers = Annotated[
+WorkerCount = Annotated[
     str | None, Option(metavar="W", help="How many workers.", show_default="one for each core")
 ]
-EngineName = Annotated[str | None, Option(metavar="planar|gazebo", help="What draws the frames.")]
+Engine = Annotated[str | None, Option(metavar="planar|gazebo", help="What draws the frames.")]
 Runner = Annotated[str | None, Option(metavar="process|docker", help="Where the workers run.")]
 Frames = Annotated[str | None, Option(metavar="raw|jpeg", help="How frames are stored.")]
 Assets = Annotated[

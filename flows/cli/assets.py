@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from flows.cli._display import progress_bar
+from ocelot.flows.cli._display import progress_bar
 
 app = typer.Typer()
 assets = typer.Typer(help="Make and inspect libraries of faces and backgrounds.", no_args_is_help=True)
@@ -25,9 +25,9 @@ def add(
     ] = None,
 ) -> None:
     """Import photos into a library."""
+    from ocelot.simulation.following.assets.importer.importing import add_photos
+    from ocelot.simulation.following.assets.summary import holdings
     from ocelot_data.errors import InputError
-    from simulation.assets.importing import add_photos
-    from simulation.assets.summary import holdings
 
     outcome = add_photos(photos, library, kind, attributes, progress_bar)
     for name, reason in outcome.skipped.items():
@@ -51,7 +51,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download 200 CC0 portraits of people who do not exist."""
-    from simulation.assets import fetching
+    from ocelot.simulation.following.assets.portraits import fetching
 
     done = "downloaded to" if fetching.fetch(folder, url) else "are already in"
     print(f"{len(fetching.PORTRAITS.files)} portraits {done} {folder} (faker-js/assets-person-portrait, CC0)")
@@ -71,7 +71,7 @@ def generate(
     workers: Annotated[int, typer.Option(min=1, max=32, help="Requests at a time.")] = 4,
 ) -> None:
     """Render varied portraits through an OpenAI-compatible image API."""
-    from simulation.assets import generating
+    from ocelot.simulation.following.assets.portraits import generating
 
     api = generating.ImageApi(model, size, base_url)
     result = generating.generate(folder, api, count, seed, workers, progress_bar)
@@ -93,9 +93,9 @@ def show(
     limit: Annotated[int | None, typer.Option(min=1, help="Draw only this many.")] = None,
 ) -> None:
     """Draw a contact sheet with each face's box, split and attributes."""
-    from simulation.assets.contact_sheet import draw_sheets
-    from simulation.assets.sources import open_alone
-    from simulation.assets.summary import holdings
+    from ocelot.simulation.following.assets.contact_sheet import draw_sheets
+    from ocelot.simulation.following.assets.sources import open_alone
+    from ocelot.simulation.following.assets.summary import holdings
 
     held = open_alone(library)
     pages = draw_sheets(held, kind, output, limit)

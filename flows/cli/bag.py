@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from flows.cli._options import Video
+from ocelot.flows.cli._options import Config, Video
 
 app = typer.Typer()
 
@@ -20,31 +20,35 @@ def bag(
     policy: Annotated[str | None, typer.Option(help="haar or FILE.onnx.")] = None,
     command: Annotated[str | None, typer.Option(help="The language command for the policy.")] = None,
     params: Annotated[Path | None, typer.Option(help="A parameter file like robot/robot.yaml.")] = None,
+    config: Config = None,
     topic: Annotated[str, typer.Option(help="The image topic, raw or compressed.")] = "/camera/image_raw",
     as_json: Annotated[bool, typer.Option("--json", help="Print each frame's box and command.")] = False,
 ) -> None:
     """Run the robot's tracker over a recorded bag, with no ROS."""
-    from ocelot_data.annotation import write_video
-    from robot import rig
-    from robot.bag import Step, track
-    from robot.overlay import annotate
-    from robot.settings import TrackerSettings, load
+    from ocelot.robot.bags.tracking import Step, track
+    from ocelot.robot.config.parameters import TrackerSettings, load
+    from ocelot.robot.config.rig_settings import load_rig
+    from ocelot.robot.policies.overlay import annotate
+    from ocelot_data.report.movie import write_video
 
     flags = {
         name: value for name, value in {"policy": policy, "command": command}.items() if value is not None
     }
     settings = load(TrackerSettings, params).changed(flags | {"enabled": True})
+    rig = load_rig(config)
     rows: list[dict[str, Any]] = []
 
     def steps() -> Iterator[Step]:
-        for step in track(bag, topic, settings, lambda text: print(f"warning: {text}", file=sys.stderr)):
+        for step in track(bag, topic, settings, rig, lambda text: print(f"warning: {text}", file=sys.stderr)):
             rows.append(
                 {"time_s": step.time_s, "box": step.face and step.face.box, "velocity": step.velocity}
             )
             yield step
 
     if video:
-        write_video(video, (annotate(s.view, s.face, s.velocity, settings) for s in steps()), rig.RATE_HZ)
+        write_video(
+            video, (annotate(s.view, s.face, s.velocity, settings, rig) for s in steps()), rig.rate_hz
+        )
     else:
         for _ in steps():
             pass

@@ -6,19 +6,22 @@ from typing import Annotated
 
 import typer
 
-from flows.cli import _options as flag
-from flows.cli._display import print_table, progress_bar
+from ocelot.flows.cli import _options as flag
+from ocelot.flows.cli._display import print_table, progress_bar
 
 app = typer.Typer()
 
 
 @app.command()
-def check(dataset: flag.DatasetPath, as_json: flag.Json = False) -> None:
+def check(dataset: flag.DatasetPath, as_json: flag.Json = False, task: flag.OwnTask = None) -> None:
     """Run the quality gates. Exits 1 if one fails."""
+    from ocelot.simulation.registry import task_of
+    from ocelot_data.dataset.plain import open_folder
     from ocelot_data.gates.check import check
     from ocelot_data.parallel import cores
 
-    verdict = check(dataset, cores(), progress=progress_bar)
+    folder = open_folder(dataset)
+    verdict = check(folder, task_of(folder, task).gates, cores(), progress=progress_bar)
     if as_json:
         print(json.dumps(verdict.as_json(), indent=2))
     else:
@@ -33,18 +36,21 @@ def check(dataset: flag.DatasetPath, as_json: flag.Json = False) -> None:
 def report(
     dataset: flag.DatasetPath,
     output: Annotated[Path | None, typer.Option(metavar="FILE", show_default="DATASET-report.html")] = None,
+    task: flag.OwnTask = None,
 ) -> None:
     """Write one self-contained HTML page about a dataset."""
+    from ocelot.simulation.registry import task_of
     from ocelot_data.atomic import write_text
-    from ocelot_data.folder import Folder
+    from ocelot_data.dataset.plain import open_folder
     from ocelot_data.gates.check import check
     from ocelot_data.parallel import cores
-    from ocelot_data.report import build_report, render_html
+    from ocelot_data.report.page import build_report, render_html
 
-    folder = Folder(dataset)
+    folder = open_folder(dataset)
+    robot_task = task_of(folder, task)
     page = output or folder.beside("report.html")
-    verdict = check(dataset, cores(), progress=progress_bar)
-    write_text(page, render_html(build_report(folder, verdict)))
+    verdict = check(folder, robot_task.gates, cores(), progress=progress_bar)
+    write_text(page, render_html(build_report(folder, verdict, robot_task.illustrator)))
     print(page)
 
 
@@ -58,11 +64,12 @@ def replay(
         str | None,
         typer.Option(metavar="POLICY", help="The policy that drove it, if that is your module or has moved."),
     ] = None,
+    task: flag.OwnTask = None,
 ) -> None:
     """Make an episode again from its metadata and compare. Exits 1 if they differ."""
-    from simulation.replay import replay
+    from ocelot.simulation.replay import replay
 
-    result = replay(dataset, episode, assets or (), video, driver)
+    result = replay(dataset, episode, assets or (), video, driver, task)
     if result.identical:
         print(f"{result.episode} is reproduced byte for byte.")
     else:
@@ -77,7 +84,7 @@ def replay(
 @app.command()
 def verify(dataset: flag.DatasetPath, remote: flag.Remote = None) -> None:
     """Read the pushed version back from the DVC remote, and mend it. Exits 1 if a file is lost."""
-    from tasks.versioning.verifying import verify
+    from ocelot.tasks.versioning.verifying import verify
 
     audit = verify(dataset, remote or "")
     for name in audit.lost:

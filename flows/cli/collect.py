@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from flows.cli import _options as flag
-from flows.cli._display import progress_bar
+from ocelot.flows.cli import _options as flag
+from ocelot.flows.cli._display import progress_bar
 
 if TYPE_CHECKING:
-    from simulation.settings import Settings
+    from ocelot.simulation.settings import Settings
 
 app = typer.Typer()
 
@@ -17,11 +17,12 @@ app = typer.Typer()
 @app.command()
 def collect(
     config: flag.Config = None,
+    task: flag.Task = None,
     episodes: flag.Episodes = None,
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
-    workers: flag.Workers = None,
-    engine: flag.EngineName = None,
+    workers: flag.WorkerCount = None,
+    engine: flag.Engine = None,
     runner: flag.Runner = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
@@ -37,8 +38,8 @@ def collect(
 ) -> None:
     """Make a dataset, check it and push it. The same command resumes or extends one."""
     flags = {name: value for name, value in locals().items() if name != "dry_run"}
-    from flows import terminal
-    from simulation.settings_file import load_settings
+    from ocelot.flows import terminal
+    from ocelot.simulation.settings import load_settings
 
     settings = load_settings(**flags)
     if not dry_run:
@@ -49,28 +50,16 @@ def collect(
 def _print_plan(settings: "Settings") -> None:
     from rich.filesize import decimal
 
-    from simulation.assets import open_library
-    from simulation.forecast import episode_bytes, forecast
-    from simulation.planner import Planner
-
-    planner = Planner(settings.recipe, open_library(settings.assets))
-    planner.require_room()
-    plan = forecast(planner, settings.episodes)
-    figures, size = plan.rehearsed, decimal(settings.episodes * episode_bytes(settings.recipe))
-    print(
-        f"Episodes {settings.episodes:,} of {settings.length} frames, seed {settings.seed}, {settings.engine}"
-    )
-    print("Labels  ", ", ".join(f"{name} {plan.labels[name]:,}" for name in planner.casting.labels))
-    print("Splits  ", ", ".join(f"{name} {count:,}" for name, count in plan.splits.most_common()))
-    print(
-        f"Actions  std {figures.action_std[0]:.2f} pan, {figures.action_std[1]:.2f} tilt rad/s; "
-        f"idle {figures.idle_share:.0%}; coverage {plan.coverage:.0%} (first {figures.episodes:,} episodes)"
-    )
-    print(
-        f"Disk     about {size} as {settings.frames}"
-        + (", and as much again in DVC's cache and on the remote" if settings.push else "")
-    )
-    for label, why in planner.casting.left_out.items():
+    task = settings.open_task()
+    task.require_feasible()
+    origin, recipe, size = task.origin(), settings.recipe, decimal(settings.episodes * task.episode_bytes)
+    engine = origin.engine or task.name
+    print(f"Episodes {settings.episodes:,} of {task.length} frames, seed {recipe.seed}, {engine}")
+    for line in task.forecast(settings.episodes):
+        print(line)
+    copies = ", and as much again in DVC's cache and on the remote" if settings.push else ""
+    print(f"Disk     about {size} as {recipe.frames}{copies}")
+    for label, why in origin.labels_left_out.items():
         print(f"Left out `{label}`: {why}.")
 
 
@@ -80,18 +69,19 @@ def shard(
     index: Annotated[int, typer.Option(metavar="I", help="Which shard, from 0.")] = 0,
     count: Annotated[int, typer.Option(metavar="K", help="How many shards share the episodes.")] = 1,
     config: flag.Config = None,
+    task: flag.Task = None,
     episodes: flag.Episodes = None,
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
-    engine: flag.EngineName = None,
+    engine: flag.Engine = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
     driver: flag.Driver = None,
 ) -> None:
     """Make one shard of a run on one core, with no Prefect. The same command resumes it."""
     flags = {name: value for name, value in locals().items() if name not in ("output", "index", "count")}
-    from simulation.collection import fill_shard
-    from simulation.settings_file import load_settings
+    from ocelot.simulation.settings import load_settings
+    from ocelot.simulation.worker.collection import fill_shard
 
     made = sum(1 for _ in fill_shard(load_settings(**flags), output, index, count, progress_bar))
     print(f"Shard {index} of {count} is complete in {output} ({made:,} new episodes).")
@@ -103,7 +93,7 @@ def merge(
     inputs: Annotated[list[Path], typer.Argument(metavar="IN...", help="Shards or whole datasets.")],
 ) -> None:
     """Join shards or datasets into a new dataset, leaving them as they are."""
-    from ocelot_data.merge import merge
+    from ocelot_data.dataset.merge import merge
 
     merged = merge(output, inputs)
     print(f"{output}: {merged.episodes:,} episodes; {merged.duplicates:,} duplicates dropped.")

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from flows.cli import _options as flag
-from flows.cli._display import print_table, progress_bar
+from ocelot.flows.cli import _options as flag
+from ocelot.flows.cli._display import print_table, progress_bar
 
 app = typer.Typer()
 
@@ -22,11 +22,12 @@ def evaluate(
         ),
     ] = None,
     config: flag.Config = None,
+    task: flag.Task = None,
     episodes: flag.Episodes = None,
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
-    workers: flag.Workers = None,
-    engine: flag.EngineName = None,
+    workers: flag.WorkerCount = None,
+    engine: flag.Engine = None,
     runner: flag.Runner = None,
     assets: flag.Assets = None,
     gpu: flag.Gpu = None,
@@ -35,18 +36,16 @@ def evaluate(
 ) -> None:
     """Score a policy in closed loop, on scenes of the test split."""
     flags = {name: value for name, value in locals().items() if name not in ("video", "as_json")}
-    from simulation.settings_file import load_settings, read_values
-    from tasks.evaluation import EPISODES, evaluate
+    from ocelot.simulation.settings import load_settings, read_file
+    from ocelot.tasks.evaluation import EPISODES, evaluate
 
     # The `episodes` of ./params.yaml is a dataset's size, so it counts only if --config names the file.
-    if episodes is None and not (config and "episodes" in read_values(config)):
+    if episodes is None and not (config and "episodes" in read_file(config)):
         flags["episodes"] = EPISODES
     settings = load_settings(**flags)
     scorecard = evaluate(settings, video, partial(print, file=sys.stderr), progress=progress_bar)
     if as_json:
-        print(
-            json.dumps({"policy": settings.driver, "engine": settings.engine} | scorecard.as_json(), indent=2)
-        )
+        print(json.dumps(scorecard.as_json(), indent=2))
     else:
-        print(f"{settings.driver} on {settings.engine}")
+        print(scorecard.title)
         print_table(scorecard.rows())

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from flows.cli._display import progress_bar
-from flows.cli._options import DatasetPath
+from ocelot.flows.cli._display import progress_bar
+from ocelot.flows.cli._options import DatasetPath, OwnTask
 
 app = typer.Typer()
 export = typer.Typer(help="Write a dataset in another tool's layout.", no_args_is_help=True)
@@ -29,13 +29,18 @@ def lerobot(
     splits: Splits = None,
     workers: Workers = None,
     video_mb: Annotated[float, typer.Option(min=0.01, max=2000, help="Size of each video file.")] = 200,
+    task: OwnTask = None,
 ) -> None:
     """A LeRobotDataset v3.0 for each split: OUT/train, OUT/val and OUT/test."""
+    from ocelot.simulation.registry import task_of
+    from ocelot_data.dataset.plain import open_folder
+    from ocelot_data.episode.features import SPLITS
     from ocelot_data.exports.lerobot import export_lerobot
     from ocelot_data.parallel import cores
-    from ocelot_data.schema import SPLITS
 
-    entries = export_lerobot(dataset, out, _listed(splits), workers or cores(), video_mb, progress_bar)
+    folder = open_folder(dataset)
+    gates = task_of(folder, task).gates
+    entries = export_lerobot(folder, gates, out, _listed(splits), workers or cores(), video_mb, progress_bar)
     roots = {split: out / split for split in SPLITS if (out / split).exists()}
     for split, root in roots.items():
         lengths = [entry.frames for entry in entries if entry.split == split]
@@ -58,20 +63,21 @@ def droid(
         list[str] | None, typer.Option(help="The asset libraries, if they have moved since the collection.")
     ] = None,
     workers: Workers = None,
+    task: OwnTask = None,
 ) -> None:
     """3D point tracks, calibration, RGB and depth, laid out as DROID's training data is."""
-    from functools import partial
-
+    from ocelot.simulation.registry import task_of
+    from ocelot_data.dataset.plain import open_folder
     from ocelot_data.exports.droid import export_droid
-    from ocelot_data.exports.job import exportable
     from ocelot_data.parallel import cores
-    from simulation.depth import EpisodeGeometry, library_of
 
-    geometry = partial(EpisodeGeometry, library_of(exportable(dataset).root, _listed(assets)))
+    folder = open_folder(dataset)
+    robot_task = task_of(folder, task)
     homes = export_droid(
-        dataset,
+        folder,
+        robot_task.gates,
         out,
-        geometry,
+        robot_task.geometry(folder, _listed(assets)),
         _listed(episodes),
         _listed(splits),
         lab,
@@ -81,4 +87,5 @@ def droid(
         progress=progress_bar,
     )
     lost = sum(home.parts[1] == "failure" for home in homes)
-    print(f"{out}: {len(homes)} episodes" + f"; {lost} lose their target and are under failure/" * bool(lost))
+    failures = f"; {lost} lose their target and are under failure/" if lost else ""
+    print(f"{out}: {len(homes)} episodes{failures}")

@@ -10,6 +10,6 @@ app = typer.Typer()
 @app.command()
 def serve(port: Annotated[int, typer.Option(min=1, max=65535, help="On loopback only.")] = 4200) -> None:
     """Start Prefect's server and UI, the deployments and a worker. Runs write under this folder."""
-    from flows.serve import serve
+    from ocelot.flows.server.serve import serve
 
     serve(port)

@@ -11,26 +11,26 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ocelot_data.codec import FRAME_SHAPE
-from ocelot_data.entry import Entry, number
+from ocelot_data.dataset.entry import Entry, number
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.episode.features import SPLITS, Size
+from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
-from ocelot_data.exports.job import CAMERA, SoundEpisode, drafting, exportable, read_sound, select, write_json
+from ocelot_data.exports.job import drafting, read_verified, select, write_json
 from ocelot_data.exports.tracks import Geometry, Tracks, depth_mm
-from ocelot_data.folder import Folder
+from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.parallel import in_parallel
 from ocelot_data.progress import Progress, unwatched
-from ocelot_data.schema import SPLITS, Signals
 
 LAB = "ocelot"
 DEPTH_TOLERANCE_MM = 5
 _EPOCH = datetime(2000, 1, 1)
 """The layout names episodes by time, and ours have none: episode n is filed n minutes after this."""
-_LOST_TARGET = "in_view"
-"""The gate whose failure makes an episode a `failure` rather than damaged: its geometry is still true."""
 
 
 def export_droid(
-    dataset: Path,
+    folder: Folder,
+    gates: TaskGates,
     output: Path,
     geometry: Callable[[Signals], Geometry],
     episodes: Collection[str] = (),
@@ -41,13 +41,15 @@ def export_droid(
     workers: int = 1,
     progress: Progress = unwatched,
 ) -> list[Path]:
-    """Write the episodes, narrowed to those named if any are. Returns their folders within `output`."""
+    """Write the episodes, narrowed to those named if any are. Returns their folders within `output`.
+
+    The dataset must have one camera, with its `intrinsics` and `extrinsics`.
+    """
     if not re.fullmatch(r"[\w-]{1,64}", lab):
         raise InputError(f"--lab {lab!r} names a folder: use up to 64 letters, digits, - and _")
-    folder = exportable(dataset)
     entries = _pick(select(folder, splits), episodes, lab)
     with drafting(folder, output) as draft:
-        writer = _Writer(folder, draft, geometry, lab, frames, tracks)
+        writer = _Writer(folder, gates, draft, geometry, lab, frames, tracks)
         with closing(in_parallel(writer.write, entries, workers)) as written:  # type: ignore[type-var]
             homes: list[Path] = list(progress(written, len(entries)))
         for split in SPLITS:
@@ -86,6 +88,7 @@ def _pick(entries: list[Entry], wanted: Collection[str], lab: str) -> list[Entry
 @dataclass(frozen=True)
 class _Writer:
     folder: Folder
+    gates: TaskGates
     root: Path
     geometry: Callable[[Signals], Geometry]
     lab: str
@@ -93,13 +96,14 @@ class _Writer:
     tracks: bool
 
     def write(self, entry: Entry) -> Path:
-        episode = read_sound(self.folder, entry, tolerated=[_LOST_TARGET])
+        episode = read_verified(self.folder, self.gates, entry, tolerated=self.gates.outcomes)
+        ((serial, size),) = self.folder.features.cameras.items()
         signals, moment = episode.signals, _moment(entry)
         try:
             geometry = self.geometry(signals)
         except InputError as error:
             raise InputError(f"{entry.episode}: {error}") from error
-        tracks = Tracks.follow(geometry, signals)
+        tracks = Tracks.follow(geometry, signals, size)
         if not tracks.depth_error_mm <= DEPTH_TOLERANCE_MM:
             raise InputError(
                 f"{entry.episode} has an invalid calibration, so nothing was exported: its depth lands "
@@ -108,21 +112,21 @@ class _Writer:
         outcome = "failure" if episode.faults else "success"
         relative = Path(self.lab, outcome, moment.date().isoformat(), moment.ctime().replace(" ", "_"))
         home = self.root / relative
-        camera = home / "recordings" / CAMERA
-        write_json(camera / "intrinsics.json", _intrinsics(signals))
+        camera = home / "recordings" / serial
+        write_json(camera / "intrinsics.json", _intrinsics(signals, size))
         # The layout calls whichever camera moves the wrist camera.
-        poses = {"wrist_extrinsics": signals.extrinsics, "wrist_serial": CAMERA, "num_frames": len(signals)}
+        poses = {"wrist_extrinsics": signals.extrinsics, "wrist_serial": serial, "num_frames": len(signals)}
         _write_arrays(home / "extrinsics.npz", poses)
         if self.tracks:
-            _write_arrays(home / "tracks.npz", _track_arrays(episode, geometry, tracks))
+            _write_arrays(home / "tracks.npz", _track_arrays(signals, geometry, tracks))
         if self.frames:
-            _write_pngs(camera / "rgb", (cv2.cvtColor(frame, cv2.COLOR_RGB2BGR) for frame in episode.frames))
-            _write_pngs(camera / "depth", (depth_mm(geometry, step) for step in range(len(signals))))
+            _write_pngs(camera / "rgb", (cv2.cvtColor(f, cv2.COLOR_RGB2BGR) for f in episode.frames[serial]))
+            _write_pngs(camera / "depth", (depth_mm(geometry, step, size) for step in range(len(signals))))
         episode_id = _episode_id(entry, self.lab)
         extraction = {
             "episode_id": episode_id,
             "source_path": relative.as_posix(),
-            "cameras": [self._extracted(len(signals))],
+            "cameras": [self._extracted(serial, size, len(signals))],
         }
         write_json(camera.parent / "extraction_metadata.json", extraction)
         quality = {
@@ -132,51 +136,49 @@ class _Writer:
             "split": entry.split,
             "instruction": signals.cmd,
             "outcome": outcome,
-            "failure": episode.faults.get(_LOST_TARGET),
+            "failure": next(iter(episode.faults.values()), None),
             "num_frames": len(signals),
-            "num_track_points": len(geometry.point_faces),
+            "num_track_points": len(geometry.point_objects),
             "depth_error_mm": tracks.depth_error_mm,
             "external_cameras": [],
-            "wrist_camera": CAMERA,
-            "cameras_with_2d_tracks": [CAMERA] * self.tracks,
+            "wrist_camera": serial,
+            "cameras_with_2d_tracks": [serial] * self.tracks,
             "metadata": signals.metadata,
         }
         write_json(home / "quality.json", quality)
         return relative
 
-    def _extracted(self, length: int) -> dict[str, Any]:
+    def _extracted(self, serial: str, size: Size, length: int) -> dict[str, Any]:
         """The camera's entry in `extraction_metadata.json`, whose `status` is not the episode's outcome."""
         return {
-            "serial": CAMERA,
+            "serial": serial,
             "status": "success",
             "frames_saved": length if self.frames else 0,
             "total_frames": length,
-            "width": FRAME_SHAPE[1],
-            "height": FRAME_SHAPE[0],
+            "width": size[0],
+            "height": size[1],
         }
 
 
-def _intrinsics(signals: Signals) -> dict[str, float]:
+def _intrinsics(signals: Signals, size: Size) -> dict[str, float]:
     (fx, _, cx), (_, fy, cy), _ = signals.intrinsics.tolist()
-    return {"fx": fx, "fy": fy, "cx": cx, "cy": cy, "width": FRAME_SHAPE[1], "height": FRAME_SHAPE[0]}
+    return {"fx": fx, "fy": fy, "cx": cx, "cy": cy, "width": size[0], "height": size[1]}
 
 
-def _track_arrays(episode: SoundEpisode, geometry: Geometry, tracks: Tracks) -> dict[str, Any]:
-    signals = episode.signals
+def _track_arrays(signals: Signals, geometry: Geometry, tracks: Tracks) -> dict[str, Any]:
+    ((serial, size),) = signals.features.cameras.items()
     return {
         "tracks_3d": geometry.points.astype(np.float32),
-        f"tracks_2d_{CAMERA}": tracks.pixels.astype(np.float32),
-        f"visibility_{CAMERA}": tracks.visible,
-        f"depth_valid_{CAMERA}": tracks.depth_valid,
-        f"intrinsics_{CAMERA}": signals.intrinsics,
-        f"image_size_{CAMERA}": FRAME_SHAPE[1::-1],
-        "cameras_with_2d_tracks": [CAMERA],
-        "face_index": geometry.point_faces,
-        "target": signals.target,
-        "joint_pos": signals.joint_pos,
+        f"tracks_2d_{serial}": tracks.pixels.astype(np.float32),
+        f"visibility_{serial}": tracks.visible,
+        f"depth_valid_{serial}": tracks.depth_valid,
+        f"intrinsics_{serial}": signals.intrinsics,
+        f"image_size_{serial}": size,
+        "cameras_with_2d_tracks": [serial],
+        **geometry.extras,
         "action": signals.action,
         "num_frames": len(signals),
-        "fps": float(episode.fps),
+        "fps": float(signals.features.rate_hz),
     }
 
 

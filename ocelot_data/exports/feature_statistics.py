@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-Statistics = dict[str, list]
+Figures = dict[str, list]
 _QUANTILES = {"min": 0, "max": 1, "q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
 _SHARES = np.array(list(_QUANTILES.values()))
 
 
-def of_values(values: np.ndarray) -> Statistics:
+def of_values(values: np.ndarray) -> Figures:
     """Of (N,) or (N, D) values, for each of the D."""
     columns = values.reshape(len(values), -1).astype(float)
     figures = dict(zip(_QUANTILES, np.quantile(columns, _SHARES, axis=0), strict=True))
@@ -22,7 +22,7 @@ def histogram(frame: np.ndarray) -> np.ndarray:
     return np.array(counts, np.int64).reshape(3, 256)
 
 
-def of_pixels(counts: np.ndarray, frames: int) -> Statistics:
+def of_pixels(counts: np.ndarray, frames: int) -> Figures:
     """Of the summed histograms of some frames: for each channel, shaped (3, 1, 1), on a scale of 0 to 1."""
     levels, pixels = np.arange(256) / 255, counts[0].sum()
     mean = counts @ levels / pixels

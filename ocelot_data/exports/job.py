@@ -1,4 +1,4 @@
-"""What every export does: choose episodes, read only sound ones, and appear whole or not at all."""
+"""What every export does: choose episodes, verify each as it is read, and appear whole or not at all."""
 
 import io
 import json
@@ -11,51 +11,45 @@ from typing import Any
 import numpy as np
 
 from ocelot_data.atomic import new_folder
-from ocelot_data.entry import Entry, describe
-from ocelot_data.episode import DAMAGE, EpisodeFile
+from ocelot_data.dataset.entry import Entry
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.splits import leaks
+from ocelot_data.episode.features import SPLITS
+from ocelot_data.episode.file import DAMAGE, EpisodeFile
+from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
-from ocelot_data.gates.inspection import disagreement, judge_frames
-from ocelot_data.schema import SPLITS, Signals
-from ocelot_data.splits import leaks
-
-CAMERA = "head"
+from ocelot_data.gates.inspection import Inspector
+from ocelot_data.gates.task_gates import TaskGates
 
 
 @dataclass(frozen=True)
-class SoundEpisode:
+class VerifiedEpisode:
     signals: Signals
-    frames: list[np.ndarray]
+    frames: dict[str, list[np.ndarray]]
+    """By camera."""
     faults: dict[str, str]
     """By gate: those that the caller tolerates."""
-
-    @property
-    def fps(self) -> int:
-        return round(1 / self.signals.timestamp[1])
-
-
-def exportable(dataset: Path) -> Folder:
-    if (folder := Folder(dataset)).plain_files():
-        raise InputError(f"{dataset} holds plain episode files, which lack the state that an export needs")
-    return folder
 
 
 def select(folder: Folder, splits: Collection[str]) -> list[Entry]:
     """The episodes of some splits, or of all if none is named."""
+    folder.metadata()  # Refuses what is not a whole dataset.
     entries = folder.entries()
     for split in splits:
         if split not in SPLITS:
             raise InputError(f"there is no split {split!r}; choose among {', '.join(SPLITS)}")
         if all(entry.split != split for entry in entries):
             raise InputError(f"{folder.root} has no {split} episodes; collect more, or choose another split")
-    if leaked := leaks(entries):
+    if leaked := leaks(entries, folder.features):
         raise InputError(f"the splits leak: {next(iter(leaked.values()))}; run `ocelot check {folder.root}`")
     return [entry for entry in entries if not splits or entry.split in splits]
 
 
-def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) -> SoundEpisode:
+def read_verified(
+    folder: Folder, gates: TaskGates, entry: Entry, tolerated: Collection[str] = ()
+) -> VerifiedEpisode:
     """Read a file once and put those very bytes through the checksum and the episode gates."""
-    path = folder.path(entry.episode)
+    path, inspector = folder.path(entry.episode), Inspector(folder.features, gates)
 
     def refusal(cause: object) -> InputError:
         return InputError(
@@ -65,16 +59,16 @@ def read_sound(folder: Folder, entry: Entry, tolerated: Collection[str] = ()) ->
 
     try:
         content = path.read_bytes()
-        with EpisodeFile(path, io.BytesIO(content)) as file:
-            signals, frames = file.signals(), list(file.frames())
+        with EpisodeFile(path, folder.features, io.BytesIO(content)) as file:
+            signals, frames = file.signals(), file.frames()
     except DAMAGE as error:
         raise refusal(error) from error
-    if column := disagreement(describe(entry.episode, signals, content), entry):
+    if column := inspector.disagreement(inspector.describe(entry.episode, signals, content), entry):
         raise refusal(f"its {column} is not the one in the index")
-    faults = judge_frames(signals, frames)
+    faults = inspector.judge_frames(signals, frames)
     if gate := next((gate for gate in faults if gate not in tolerated), None):
         raise refusal(f"it fails the {gate} gate ({faults[gate]})")
-    return SoundEpisode(signals, frames, faults)
+    return VerifiedEpisode(signals, frames, faults)
 
 
 @contextmanager

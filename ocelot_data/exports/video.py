@@ -8,22 +8,24 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ocelot_data.codec import FRAME_SHAPE
-
-PIXEL_FORMAT = "yuv420p"
 SETTINGS: dict[str, int | str] = {"g": 2, "crf": 23, "preset": "ultrafast"}
 """As in LeRobot's own videos every second frame is a key frame, so a random read decodes two at most."""
 EXTRA_OPTIONS = {"tune": "psnr", "bf": "0"}
 
 
-def encode(frames: Iterable[np.ndarray], fps: int) -> bytes:
+def pixel_format(width: int, height: int) -> str:
+    """Colour at half the resolution needs even sides."""
+    return "yuv444p" if width % 2 or height % 2 else "yuv420p"
+
+
+def encode(frames: list[np.ndarray], fps: int) -> bytes:
     """RGB frames as an MP4 file of H.264."""
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="mp4") as clip:
         options = {name: str(value) for name, value in SETTINGS.items()} | EXTRA_OPTIONS
         stream = clip.add_stream("libx264", fps, options)
-        stream.height, stream.width, _ = FRAME_SHAPE
-        stream.pix_fmt = PIXEL_FORMAT
+        stream.height, stream.width, _ = frames[0].shape
+        stream.pix_fmt = pixel_format(stream.width, stream.height)
         stream.codec_context.thread_count = 1  # Threads would make the bytes depend on the machine.
         for frame in frames:
             clip.mux(stream.encode(av.VideoFrame.from_numpy_buffer(frame, "rgb24")))

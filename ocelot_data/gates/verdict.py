@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
-from ocelot_data.entry import Entry
-from ocelot_data.statistics import Statistics, Tally
+from ocelot_data.dataset.entry import Entry
+from ocelot_data.dataset.statistics import Statistics
+from ocelot_data.gates.tally import Tally
 
 ENFORCED_FROM = 100
 """Fewer episodes than this cannot be expected to be balanced."""
@@ -21,6 +22,21 @@ class Gate:
     threshold: float | None = None
     offenders: dict[str, str] = field(default_factory=dict)
     """The episodes at fault, each with its cause."""
+    unit: str = ""
+    """Of the figure. Without one it is a share, or a count of episodes."""
+
+    @classmethod
+    def faultless(cls, name: str, rule: str, offenders: dict[str, str]) -> Self:
+        """A gate that fails if any episode is at fault."""
+        return cls(name, rule, "failed" if offenders else "passed", len(offenders), 0, offenders)
+
+    @classmethod
+    def balance(
+        cls, name: str, rule: str, figure: float, threshold: float, met: bool, of: Statistics, unit: str = ""
+    ) -> Self:
+        """A gate on a figure of the whole dataset, which a small one need not meet."""
+        status: Status = "not enforced" if of.episodes < ENFORCED_FROM else "passed" if met else "failed"
+        return cls(name, rule, status, figure, threshold, unit=unit)
 
     @property
     def shown(self) -> str:
@@ -29,7 +45,7 @@ class Gate:
             return "–"
         if self.threshold == 0:
             return f"{self.figure:.0f} at fault"
-        return f"{self.figure:.2f} rad/s" if self.name == "action_std" else f"{self.figure:.1%}"
+        return f"{self.figure:.2f} {self.unit}" if self.unit else f"{self.figure:.1%}"
 
     def row(self) -> dict[str, str]:
         return {"gate": self.name, "result": self.status, "figure": self.shown, "rule": self.rule}
@@ -65,7 +81,7 @@ class Verdict:
         return {
             "passed": self.passed,
             "gates": list(map(asdict, self.gates)),
-            "statistics": asdict(self.statistics),
+            "statistics": self.statistics.as_json(),
         }
 
     def metrics(self) -> dict[str, Any]:

@@ -16,9 +16,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from robot.errors import RobotError
-from robot.network import ros_environment
-from robot.settings import NODES, S, load
+from ocelot.robot.config.parameters import NODES, S, load
+from ocelot.robot.config.rig_settings import load_rig
+from ocelot.robot.errors import RobotError
+from ocelot.robot.network.launch import ros_environment
 
 
 class RobotNode(Node, Generic[S]):
@@ -26,6 +27,7 @@ class RobotNode(Node, Generic[S]):
 
     def __init__(self, model: type[S]) -> None:
         super().__init__(NODES[model], automatically_declare_parameters_from_overrides=True)
+        self.rig = load_rig()
         overrides = self.get_parameters_by_prefix("").values()
         self.settings: S = load(model).changed({each.name: each.value for each in overrides})
         for name, value in self.settings.flat().items():

@@ -5,11 +5,11 @@ from contextlib import closing
 
 from sensor_msgs.msg import Image
 
-from robot import sources
-from robot.errors import RobotError
-from robot.nodes import topics
-from robot.nodes.base import RobotNode, run
-from robot.settings import CameraSettings
+from ocelot.robot.config.parameters import CameraSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware import sources
+from ocelot.robot.nodes import topics
+from ocelot.robot.nodes.base import RobotNode, run
 
 _RETRY_S = 1.0
 
@@ -36,7 +36,7 @@ class CameraNode(RobotNode[CameraSettings]):
         while not self._closing.is_set():
             settings = self.settings
             try:
-                with closing(sources.views(settings)) as views:
+                with closing(sources.views(settings, self.rig)) as views:
                     for view in views:
                         if self._closing.is_set() or settings != self.settings:
                             break

@@ -1,4 +1,4 @@
-"""oracle_node: drives `/cmd_vel` from the simulator's true poses. `simulation.nodes` supplies the oracle."""
+"""oracle_node: drives `/cmd_vel` from the simulator's true poses. The simulation supplies the oracle."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -8,20 +8,20 @@ from geometry_msgs.msg import PoseArray, Twist
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 
-from robot.nodes import topics
-from robot.nodes.base import RobotNode
-from robot.rig import DT, STILL, Pair
-from robot.settings import OracleSettings
+from ocelot.robot.config.parameters import OracleSettings
+from ocelot.robot.nodes import topics
+from ocelot.robot.nodes.base import RobotNode
+from ocelot.robot.rig import STILL, Pair, Rig
 
 
-class Oracle(Protocol):
+class Controller(Protocol):
     def command(self, target_world: np.ndarray, joint_pos: Pair, dt: float) -> Pair: ...
 
 
 class OracleNode(RobotNode[OracleSettings]):
-    def __init__(self, make_oracle: Callable[[OracleSettings], Oracle]) -> None:
+    def __init__(self, make_oracle: Callable[[OracleSettings, Rig], Controller]) -> None:
         super().__init__(OracleSettings)
-        self._make_oracle, self._oracle = make_oracle, make_oracle(self.settings)
+        self._make_oracle, self._oracle = make_oracle, make_oracle(self.settings, self.rig)
         self._poses, self._state = PoseArray(), JointState()
         self._last_s = 0.0
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
@@ -29,7 +29,7 @@ class OracleNode(RobotNode[OracleSettings]):
         self.create_subscription(JointState, topics.JOINT_STATES, self._on_message, topics.NEWEST)
 
     def configure(self, settings: OracleSettings) -> None:
-        self._oracle = self._make_oracle(settings)
+        self._oracle = self._make_oracle(settings, self.rig)
 
     def _on_message(self, message: PoseArray | JointState) -> None:
         """Act once the poses and the joint angles of one instant have both come."""
@@ -40,7 +40,7 @@ class OracleNode(RobotNode[OracleSettings]):
         if not self.settings.enabled or self._poses.header.stamp != self._state.header.stamp:
             return
         now_s = Time.from_msg(message.header.stamp).nanoseconds / 1e9
-        dt, self._last_s = max(now_s - self._last_s, DT), now_s
+        dt, self._last_s = max(now_s - self._last_s, self.rig.dt), now_s
         velocity = STILL
         if self._poses.poses:
             target, (pan, tilt) = self._poses.poses[0].position, self._state.position

@@ -7,18 +7,18 @@ from geometry_msgs.msg import Twist
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from robot.errors import RobotError
-from robot.head import PERIOD_S, Head
-from robot.nodes import topics
-from robot.nodes.base import RobotNode, run
-from robot.settings import ServoSettings
-from robot.stop_sockets import RELEASE, STOP, Answer, ServiceSocket
+from ocelot.robot.config.parameters import ServoSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware.head import PERIOD_S, Head
+from ocelot.robot.network.stop_sockets import RELEASE, STOP, Answer, ServiceSocket
+from ocelot.robot.nodes import topics
+from ocelot.robot.nodes.base import RobotNode, run
 
 
 class ServoNode(RobotNode[ServoSettings]):
     def __init__(self) -> None:
         super().__init__(ServoSettings)
-        self._head = Head(self.settings)
+        self._head = Head(self.settings, self.rig)
         self._states = self.create_publisher(JointState, topics.JOINT_STATES, 10)
         self.create_subscription(Twist, topics.CMD_VEL, self._on_command, topics.NEWEST)
         # The stop is answered last, so that it wins over a release in the same step.

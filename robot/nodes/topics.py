@@ -9,8 +9,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, JointState, RegionOfInterest
 from std_msgs.msg import Header
 
-from robot import rig
-from robot.detector import Face
+from ocelot.robot.policies.detector import Detection
+from ocelot.robot.rig import JOINT_NAMES, Pair
 
 IMAGE = "camera/image_raw"
 ANNOTATED = "camera/image_annotated"
@@ -32,24 +32,24 @@ def image(view: np.ndarray, stamp: Time) -> Image:
     return Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=data)
 
 
-def twist(velocity: rig.Pair) -> Twist:
+def twist(velocity: Pair) -> Twist:
     return Twist(angular=Vector3(z=float(velocity[0]), y=float(velocity[1])))
 
 
-def velocity_of(message: Twist) -> rig.Pair:
+def velocity_of(message: Twist) -> Pair:
     return message.angular.z, message.angular.y
 
 
-def joint_state(position: rig.Pair, velocity: rig.Pair, stamp: Time) -> JointState:
-    names = [joint.name for joint in rig.JOINTS]
+def joint_state(position: Pair, velocity: Pair, stamp: Time) -> JointState:
+    names = list(JOINT_NAMES)
     return JointState(header=Header(stamp=stamp), name=names, position=position, velocity=velocity)
 
 
-def roi(face: Face | None) -> RegionOfInterest:
+def roi(face: Detection | None) -> RegionOfInterest:
     """Empty for no face."""
     left, top, width, height = face.box if face else (0, 0, 0, 0)
     return RegionOfInterest(x_offset=max(left, 0), y_offset=max(top, 0), width=width, height=height)
 
 
-def face_of(message: RegionOfInterest) -> Face | None:
-    return Face.from_box(message.x_offset, message.y_offset, message.width) if message.width else None
+def face_of(message: RegionOfInterest) -> Detection | None:
+    return Detection.from_box(message.x_offset, message.y_offset, message.width) if message.width else None

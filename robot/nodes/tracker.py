@@ -5,19 +5,19 @@ from typing import Any
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import Image, RegionOfInterest
 
-from robot import views
-from robot.errors import RobotError
-from robot.nodes import topics
-from robot.nodes.base import RobotNode, run
-from robot.pilot import Pilot
-from robot.rig import STILL
-from robot.settings import TrackerSettings
+from ocelot.robot import views
+from ocelot.robot.config.parameters import TrackerSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.nodes import topics
+from ocelot.robot.nodes.base import RobotNode, run
+from ocelot.robot.policies.pilot import Pilot
+from ocelot.robot.rig import STILL
 
 
 class TrackerNode(RobotNode[TrackerSettings]):
     def __init__(self) -> None:
         super().__init__(TrackerSettings)
-        self._pilot = Pilot(self.settings)
+        self._pilot = Pilot(self.settings, self.rig)
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
         self._faces = self.create_publisher(RegionOfInterest, topics.FACE_ROI, 1)
         self.create_subscription(Image, topics.IMAGE, self._on_image, topics.NEWEST)
@@ -35,8 +35,9 @@ class TrackerNode(RobotNode[TrackerSettings]):
         if not self.settings.enabled:
             return  # in silence, so that something else may drive
         try:
+            view = views.from_message(image, self.rig)
             # Not the header's stamp: a bag's or the simulator's is on another clock.
-            velocity = self._pilot.steer(views.from_message(image), info["received_timestamp"] / 1e9)
+            velocity = self._pilot.steer(view, info["received_timestamp"] / 1e9)
             face = self._pilot.face
         except RobotError as error:
             velocity, face = STILL, None

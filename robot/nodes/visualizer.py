@@ -9,14 +9,14 @@ from rclpy.subscription import Subscription
 from rclpy.task import Future
 from sensor_msgs.msg import Image, RegionOfInterest
 
-from robot import views
-from robot.detector import Face
-from robot.errors import RobotError
-from robot.nodes import topics
-from robot.nodes.base import RobotNode, run
-from robot.overlay import annotate
-from robot.settings import NODES, TrackerSettings, VisualizerSettings
-from robot.watchdog import Watchdog
+from ocelot.robot import views
+from ocelot.robot.config.parameters import NODES, TrackerSettings, VisualizerSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware.command_timeout import CommandTimeout
+from ocelot.robot.nodes import topics
+from ocelot.robot.nodes.base import RobotNode, run
+from ocelot.robot.policies.detector import Detection
+from ocelot.robot.policies.overlay import annotate
 
 _SHOWN = ["deadband", "command", "enabled"]
 
@@ -25,8 +25,8 @@ class VisualizerNode(RobotNode[VisualizerSettings]):
     def __init__(self) -> None:
         super().__init__(VisualizerSettings)
         self._image: Image | None = None
-        self._face: Face | None = None
-        self._watchdog = Watchdog()
+        self._face: Detection | None = None
+        self._timeout = CommandTimeout()
         self._tracker = TrackerSettings()
         self._subscriptions_on: list[Subscription] = []
         self._annotated = self.create_publisher(Image, topics.ANNOTATED, 1)
@@ -58,7 +58,7 @@ class VisualizerNode(RobotNode[VisualizerSettings]):
         self._face = topics.face_of(roi)
 
     def _on_command(self, command: Twist) -> None:
-        self._watchdog.command(topics.velocity_of(command), time.monotonic())
+        self._timeout.command(topics.velocity_of(command), time.monotonic())
 
     def _on_image(self, image: Image) -> None:
         """Publish the frame before this one: the box and the command that came since are its own."""
@@ -66,8 +66,10 @@ class VisualizerNode(RobotNode[VisualizerSettings]):
         if previous is None:
             return
         try:
-            velocity = self._watchdog.velocity(time.monotonic())
-            picture = annotate(views.from_message(previous), face, velocity, self._tracker)
+            velocity = self._timeout.velocity(time.monotonic())
+            picture = annotate(
+                views.from_message(previous, self.rig), face, velocity, self._tracker, self.rig
+            )
             self._annotated.publish(topics.image(picture, previous.header.stamp))
         except RobotError as error:
             self.complain(error)

@@ -5,14 +5,14 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ocelot.tasks.versioning.objects import Listing
+from ocelot.tasks.versioning.repository import Repository
+from ocelot.tasks.versioning.transfer import Verified, count, file_has_md5
 from ocelot_data.atomic import atomically
-from ocelot_data.entry import Entry
+from ocelot_data.dataset.entry import Entry
+from ocelot_data.dataset.folder import INDEX, METADATA, Folder
+from ocelot_data.episode.features import SPLITS
 from ocelot_data.errors import InputError
-from ocelot_data.folder import INDEX, METADATA, Folder
-from ocelot_data.schema import SPLITS
-from tasks.versioning.objects import Listing
-from tasks.versioning.repository import Repository
-from tasks.versioning.transfer import Verified, count, file_has_md5
 
 
 def dataset_files(dataset: Folder, episodes: Iterable[str]) -> list[Path]:

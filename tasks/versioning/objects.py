@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ocelot_data.atomic import DRAFT_SUFFIX, atomically
-from ocelot_data.merge import link
+from ocelot_data.dataset.merge import link
 
 
 @dataclass(frozen=True)

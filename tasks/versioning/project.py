@@ -6,9 +6,9 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
+from ocelot.tasks.versioning.objects import FolderStore
+from ocelot.tasks.versioning.repository import Repository, initialise
 from ocelot_data.errors import InputError
-from tasks.versioning.objects import FolderStore
-from tasks.versioning.repository import Repository, initialise
 
 STORES = "~/.local/share/ocelot/stores"
 """Outside every checkout, so that each clone on the machine finds its project's."""

@@ -3,18 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_data.entry import Entry, stem
+from ocelot.simulation.settings import Settings
+from ocelot.tasks.versioning import stage as stages
+from ocelot.tasks.versioning.caching import cache_dataset, cache_folder, dataset_files, left_out
+from ocelot.tasks.versioning.objects import FolderStore, Listing
+from ocelot.tasks.versioning.project import Note, git, hide_from_git, open_project, stage_in_git
+from ocelot.tasks.versioning.remote import Remote
+from ocelot.tasks.versioning.transfer import Verified
+from ocelot.tasks.workspace import Workspace
+from ocelot_data.dataset.entry import Entry, stem
 from ocelot_data.errors import InputError
-from simulation.assets.library import MANIFEST, read_manifest
-from simulation.settings import Settings
-from tasks.preflight import absolute_assets
-from tasks.versioning import stage as stages
-from tasks.versioning.caching import cache_dataset, cache_folder, dataset_files, left_out
-from tasks.versioning.objects import FolderStore, Listing
-from tasks.versioning.project import Note, git, hide_from_git, open_project, stage_in_git
-from tasks.versioning.remote import Remote
-from tasks.versioning.transfer import Verified
-from tasks.workspace import Workspace
 
 _ELSEWHERE = "choose another --output, or use --no-push"
 
@@ -26,14 +24,16 @@ class Version:
     """The file that names this version."""
     in_git: bool
     remote: str
+    """Empty under `dvc repro`, which records and does not push."""
     files_pushed: int
+    notes: list[str]
 
 
 class Publisher:
     """Made before a run, so that it can refuse then whatever would fail afterwards."""
 
     def __init__(self, workspace: Workspace, settings: Settings, note: Note) -> None:
-        self._workspace, self._settings, self._note = workspace, settings, note
+        self._workspace, self._settings = workspace, settings
         self._dataset = dataset = workspace.dataset
         self._repository = repository = open_project(dataset.root.parent, note)
         self._output = repository.output_at(dataset.root)
@@ -81,38 +81,36 @@ class Publisher:
         """`entries` are the rows that the gates passed. Repeating it costs little."""
         repository, threads = self._repository, self._settings.local_workers
         verified, listings = Verified(self._workspace.verified), {}
+        notes: list[str] = []
         with repository.explained(
             "DVC could not record the dataset", "it is kept; mend that and run this again"
         ):
-            for library in self._tracked_libraries():
-                files = [
-                    library / MANIFEST,
-                    *(library / asset.file for asset in read_manifest(library).assets),
-                ]
+            for library in self._tracked_libraries(notes.append):
+                files = self._settings.open_task().library_files(library)
                 listings[library] = cache_folder(repository, library, files, {}, verified, threads)
                 repository.add(library)
             listing = listings[self._dataset.root] = cache_dataset(
                 repository, self._dataset, entries, verified, threads
             )
-            self._record(listing, all_new)
+            self._record(listing, all_new, notes.append)
         pushed = sum(self._remote.push(folder, each, verified) for folder, each in listings.items())
         verified.save()
-        return Version(listing.md5, self._pointer, repository.has_git, self._remote.url, pushed)
+        return Version(listing.md5, self._pointer, repository.has_git, self._remote.url, pushed, notes)
 
-    def _tracked_libraries(self) -> list[Path]:
+    def _tracked_libraries(self, note: Note) -> list[Path]:
         """A library holds people's names and photos, so it leaves the machine only if the user tracks it."""
         libraries = []
-        for library in (Path(name) for name in absolute_assets(self._settings) if name != "builtin"):
+        for library in self._settings.libraries:
             output = self._repository.output_at(library)
             if output and output.pushable and not output.stage and output.remote in ("", self._remote.name):
                 libraries.append(library)
-                self._note(f"The library {library} is pushed too, as {output.declared_in.name} tracks it.")
+                note(f"The library {library} is pushed too, as {output.declared_in.name} tracks it.")
             else:
                 advice = "" if output else "; `dvc add` it to version it with the dataset"
-                self._note(f"The library {library} is not pushed{advice}.")
+                note(f"The library {library} is not pushed{advice}.")
         return libraries
 
-    def _record(self, listing: Listing, all_new: bool) -> None:
+    def _record(self, listing: Listing, all_new: bool, note: Note) -> None:
         repository, dataset, output = self._repository, self._dataset, self._output
         if not (output and output.stage):
             repository.add(dataset.root)
@@ -123,7 +121,7 @@ class Publisher:
         else:
             stages.record_unvouched(output, listing, self._settings)
             hide_from_git(repository, dataset.root)
-            self._note("Other settings or code made this than dvc.yaml's, so `dvc repro` is still due.")
+            note("Other settings or code made this than dvc.yaml's, so `dvc repro` is still due.")
         if output and output.stage:
             stage_in_git(repository, self._pointer)
             stage_in_git(repository, dataset.beside("metrics.json"))

@@ -4,10 +4,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from ocelot.tasks.versioning.objects import CloudStore, Listing
+from ocelot.tasks.versioning.repository import Repository
+from ocelot.tasks.versioning.transfer import Verified, count
 from ocelot_data.errors import InputError
-from tasks.versioning.objects import CloudStore, Listing
-from tasks.versioning.repository import Repository
-from tasks.versioning.transfer import Verified, count
 
 _CLOUD_THREADS = 16
 

@@ -18,9 +18,9 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from dvc_data.hashfile.build import build
 
+from ocelot.tasks.preflight import nearest_existing
+from ocelot.tasks.versioning.objects import CloudStore, FolderStore, Listing, ObjectStore
 from ocelot_data.errors import InputError
-from tasks.preflight import nearest_existing
-from tasks.versioning.objects import CloudStore, FolderStore, Listing, ObjectStore
 
 _SECRET_NAME = re.compile("secret|token|password|credential|key|connection_string", re.IGNORECASE)
 logging.getLogger("dvc").setLevel(logging.CRITICAL + 1)

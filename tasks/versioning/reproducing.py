@@ -4,21 +4,22 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
+from ocelot.simulation.settings import Settings
+from ocelot.simulation.version import code_version
+from ocelot.tasks.versioning import stage as stages
+from ocelot.tasks.versioning.caching import cache_dataset, cache_folder
+from ocelot.tasks.versioning.project import Note, find_root, open_project
+from ocelot.tasks.versioning.publishing import Version
+from ocelot.tasks.versioning.transfer import Verified
+from ocelot.tasks.workspace import Workspace
 from ocelot_data.atomic import occupied
-from ocelot_data.entry import Entry, intact, number
+from ocelot_data.dataset.entry import Entry, intact, number
 from ocelot_data.errors import InputError
-from ocelot_data.version import code_version
-from simulation.settings import Settings
-from tasks.versioning import stage as stages
-from tasks.versioning.caching import cache_dataset, cache_folder
-from tasks.versioning.project import Note, find_root, open_project
-from tasks.versioning.transfer import Verified
-from tasks.workspace import Workspace
 
 
 class Reproduction:
     def __init__(self, workspace: Workspace, settings: Settings, note: Note) -> None:
-        self._workspace, self._settings, self._note = workspace, settings, note
+        self._workspace, self._settings = workspace, settings
         self._dataset = workspace.dataset
         if Path(settings.output).is_symlink():
             raise InputError(
@@ -38,7 +39,7 @@ class Reproduction:
         """Whether this run would make an earlier episode of the same settings again as it is."""
         return entry.code_version == code_version() and stages.can_vouch_for_earlier_episodes(self._settings)
 
-    def make_room(self) -> set[int]:
+    def make_room(self, note: Note) -> set[int]:
         """Clear the output unless this run only extends it. Returns the episodes in it that are damaged."""
         dataset, settings = self._dataset, self._settings
         if not (self._output and occupied(dataset.root)):
@@ -48,7 +49,7 @@ class Reproduction:
         if stages.made_by(dataset, settings) and all(map(self.can_keep, entries := dataset.entries())):
             if recorded:
                 return set()
-            self._note(f"The {len(entries):,} episodes that were in {dataset.root.name} stay in it.")
+            note(f"The {len(entries):,} episodes that were in {dataset.root.name} stay in it.")
             paths = {entry.episode: dataset.path(entry.episode) for entry in entries}
             return {
                 number(e.episode)
@@ -69,12 +70,12 @@ class Reproduction:
             )
         return set()
 
-    def finish(self, entries: list[Entry]) -> None:
+    def publish(self, entries: list[Entry], all_new: bool) -> Version | None:
         """Fill the cache, which DVC would trust unread, and refuse if the stage changed during the run."""
         if not (self._output and (stage := self._output.stage)):
-            return
+            return None
         with self._repository.explained("DVC could not record the dataset", "mend that and run this again"):
-            cache_dataset(
+            listing = cache_dataset(
                 self._repository, self._dataset, entries, self._verified, self._settings.local_workers
             )
         self._verified.save()
@@ -85,4 +86,5 @@ class Reproduction:
             raise InputError(
                 "the code, the settings or the assets changed during the run; run `dvc repro` again"
             )
-        self._note("`dvc repro` records this dataset; `dvc push` uploads it.")
+        note = "`dvc repro` records this dataset; `dvc push` uploads it."
+        return Version(listing.md5, stages.lock_file(self._output), self._repository.has_git, "", 0, [note])

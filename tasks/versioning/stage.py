@@ -8,19 +8,16 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from ocelot.robot.config.typed_values import DEFAULT_FILE
+from ocelot.simulation.settings import Settings, load_settings, read_file
+from ocelot.simulation.version import PACKAGES, ROOT, code_version, version_of
+from ocelot.simulation.worker.collection import plan_shard
+from ocelot.tasks.preflight import kept_episodes
+from ocelot.tasks.versioning.objects import Listing
+from ocelot.tasks.versioning.repository import Stage, Tracked
 from ocelot_data.atomic import atomically
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
-from ocelot_data.version import PACKAGES, ROOT, code_version, version_in
-from robot.policy import names_code
-from simulation.assets import open_library
-from simulation.planner import Planner
-from simulation.recording import source
-from simulation.settings import Recipe, Settings
-from simulation.settings_file import DEFAULT_FILE, load_settings, read_values
-from tasks.preflight import kept_episodes
-from tasks.versioning.objects import Listing
-from tasks.versioning.repository import Stage, Tracked
 
 _PLAIN_COLLECT = re.compile(
     r"(\w+=\S*\s+)*(\S*/)?ocelot collect(\s+--(config|output)[ =]([^\s;&|'\"]+|'[^']*'))*\s*"
@@ -38,7 +35,7 @@ def settings_file(stage: Stage) -> Path | None:
 def code_of(stage: Stage) -> str:
     """The version of the code that the stage depends on, as its files now stand."""
     in_checkout = all(stage.folder / package in stage.deps for package in PACKAGES)
-    return version_in(stage.folder if in_checkout else ROOT)
+    return version_of([stage.folder / package for package in PACKAGES] if in_checkout else PACKAGES.values())
 
 
 def require_running_code(stage: Stage) -> None:
@@ -52,7 +49,7 @@ def require_running_code(stage: Stage) -> None:
 def made_by(dataset: Folder, settings: Settings) -> bool:
     """Whether it is all or the start of what these settings ask for, with the assets as they are now."""
     try:
-        now = source(settings, Planner(settings.recipe, open_library(settings.assets)), dataset.root)
+        now = plan_shard(settings.open_task(), settings.episodes, dataset.root).source
         return len(kept_episodes(dataset, now, settings.episodes)) > 0
     except InputError:
         return False
@@ -72,8 +69,8 @@ def is_result_of(dataset: Folder, stage: Stage) -> bool:
 
 
 def can_vouch_for_earlier_episodes(settings: Settings) -> bool:
-    """Nothing records which version of a user's own module drove the camera."""
-    return not names_code(settings.driver)
+    """Nothing records which version of a user's own policy or task made them."""
+    return not settings.runs_user_code
 
 
 def lock_file(output: Tracked) -> Path:
@@ -103,9 +100,10 @@ def record_unvouched(output: Tracked, listing: Listing, settings: Settings) -> N
 
 def _used(config: Path, settings: Settings) -> dict[str, Any]:
     """The file's values, but for those that flags overrode."""
-    used = settings.model_dump(mode="json", include={*Recipe.model_fields, "episodes", "assets"})
+    deciding = {*type(settings.recipe).model_fields, "task", "episodes", "assets"}
+    used = {name: value for name, value in settings.flat().items() if name in deciding}
     try:
-        filed = load_settings(config).model_dump(mode="json")
+        filed = load_settings(config).flat()
     except InputError:
         return used
-    return read_values(config) | {name: value for name, value in used.items() if value != filed[name]}
+    return read_file(config) | {name: value for name, value in used.items() if value != filed.get(name)}

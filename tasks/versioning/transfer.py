@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ocelot.tasks.versioning.objects import ObjectStore, has_md5
 from ocelot_data.atomic import write_text
-from tasks.versioning.objects import ObjectStore, has_md5
 
 
 class Verified:

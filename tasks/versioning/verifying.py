@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ocelot.tasks.versioning.objects import FolderStore, Listing, ObjectStore
+from ocelot.tasks.versioning.project import find_root
+from ocelot.tasks.versioning.remote import Remote
+from ocelot.tasks.versioning.repository import Repository
+from ocelot.tasks.versioning.transfer import count, file_has_md5
 from ocelot_data.errors import InputError
 from ocelot_data.parallel import cores
-from tasks.versioning.objects import FolderStore, Listing, ObjectStore
-from tasks.versioning.project import find_root
-from tasks.versioning.remote import Remote
-from tasks.versioning.repository import Repository
-from tasks.versioning.transfer import count, file_has_md5
 
 
 @dataclass(frozen=True)

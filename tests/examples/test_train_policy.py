@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ocelot_data import Dataset
-from robot.policy import load_policy
+from ocelot.robot.policies.policy import load_policy
 from tests.support.datasets import make_dataset
 from tests.support.terminal import ROOT
 

@@ -9,9 +9,9 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from simulation.settings import Recipe
-from simulation.worker import Job
-from tasks import containers
+from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.worker.job import Job
+from ocelot.tasks.workers import containers
 from tests.support.photos import serving
 from tests.support.terminal import ROOT
 
@@ -68,7 +68,7 @@ def test_a_worker_runs_as_whoever_the_engine_maps_to_the_user(monkeypatch, tmp_p
     monkeypatch.setattr(containers, "connect", lambda: client)
     monkeypatch.setattr(os, "getuid", lambda: 1000)
     monkeypatch.setattr(os, "getgid", lambda: 100)
-    job = Job(recipe=Recipe(), assets=["builtin"], numbers=[0], shard=tmp_path, lifeline=tmp_path / "line")
+    job = Job(recipe=FollowingRecipe(), assets=["builtin"], numbers=[0], shard=tmp_path, lifeline=tmp_path / "line")
     containers.ContainerWorker(job, "image", "run", 1, False)
     assert client.containers.create.call_args.kwargs["user"] == user
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from simulation.assets import builtin_folder
+from ocelot.simulation.following.assets import builtin_folder
 from tests.support.checkout import damage, largest_object, pulled
 from tests.support.terminal import digests
 

@@ -119,7 +119,7 @@ class User:
     def require_true_lock(self):
         if up_to_date(self.terminal):
             same = f"all(replay(Path('dataset'), str(n)).identical for n in range({self.episodes}))"
-            self.terminal.run(f'python -c "from simulation.replay import *; assert {same}"')
+            self.terminal.run(f'python -c "from ocelot.simulation.replay import *; assert {same}"')
             self.checked["locks"] += 1
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import httpx
 import pytest
 
-from flows.temporary_server import temporary_server
+from ocelot.flows.server.temporary_server import temporary_server
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.real

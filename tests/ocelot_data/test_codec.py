@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from ocelot_data import codec
+from ocelot_data.episode import codec
 
 
 def test_a_jpeg_encoder_never_gives_the_last_frame_again():

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
-from simulation.replay import replay
+from ocelot_data.dataset.folder import Folder
+from ocelot.simulation.replay import replay
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read, rewrite
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from ocelot_data.errors import InputError
-from ocelot_data.folder import Folder
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.gates.check import check
 from ocelot_data.gates.inspection import inspect
 from ocelot_data.gates.memory import Memory
-from simulation.assets import open_library
-from simulation.engines import open_engine
-from simulation.recording import record
-from simulation.scenario import Scenario
-from simulation.settings import Recipe
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.episode.recording import record
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.following.recipe import FollowingRecipe
 from tests.support.datasets import make_dataset
 from tests.support.tampering import find, read, rewrite
 
@@ -136,7 +136,7 @@ def remake(dataset, label, change, driver=None):
     episode = find(dataset, label)
     fields = read(dataset, episode)[0].metadata["scenario"]
     change(fields)
-    scenario, frames = Scenario.model_validate(fields), Recipe(frames="jpeg")
+    scenario, frames = Scenario.model_validate(fields), FollowingRecipe(frames="jpeg")
     scene = scenario.layout.scene(open_library(["builtin"]))
     Folder(dataset).path(episode).write_bytes(
         record(open_engine("planar"), frames, scenario, scene, driver)[1]

@@ -10,13 +10,13 @@ from ocelot_data import Dataset
 from ocelot_data.atomic import new_folder
 from ocelot_data.errors import InputError
 from ocelot_data.exports.lerobot import export_lerobot
-from ocelot_data.folder import Folder
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.gates.check import check
-from ocelot_data.merge import merge
-from ocelot_data.version import code_version
-from simulation.collection import fill_shard
-from simulation.replay import replay
-from simulation.settings import Settings
+from ocelot_data.dataset.merge import merge
+from ocelot.simulation.version import code_version
+from ocelot.simulation.worker.collection import fill_shard
+from ocelot.simulation.replay import replay
+from ocelot.simulation.settings import Settings
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read, rewrite
 from tests.support.terminal import ROOT, digests
@@ -117,10 +117,10 @@ def test_each_episode_keeps_the_version_of_the_code_that_made_it(tmp_path):
     """The shard is begun by a copy of the code with one comment more, and finished by this one."""
     for package in "simulation", "robot", "ocelot_data":
         shutil.copytree(ROOT / package, tmp_path / "code" / package)
-    with (tmp_path / "code/simulation/sensor.py").open("a") as file:
+    with (tmp_path / "code/simulation/following/world/sensor.py").open("a") as file:
         file.write("# changed\n")
     script = (
-        "from pathlib import Path; from simulation.collection import *; from ocelot_data.version import *; "
+        "from pathlib import Path; from ocelot.simulation.worker.collection import *; from ocelot.simulation.version import *; "
         "next(iter(fill_shard(Settings(episodes=3, seconds=1, frames='jpeg'), Path('../s')))); "
         "print(code_version())"
     )

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot_data.folder import Folder
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.gates.check import check
-from simulation.assets.library import Manifest
-from simulation.assets.pictures import store
+from ocelot.simulation.following.assets.library import Manifest
+from ocelot.simulation.following.assets.pictures import store
 from tests.support.datasets import make_dataset
 from tests.support.tampering import SPOILERS, find, read, rewrite
 

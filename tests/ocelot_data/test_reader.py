@@ -12,9 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ocelot_data import Dataset, codec, reader
+from ocelot_data.episode import codec
+from ocelot_data import reader
+from ocelot_data import Dataset
 from ocelot_data.errors import InputError
-from ocelot_data.writer import EpisodeWriter
+from ocelot_data.episode.writer import EpisodeWriter
 from tests.support.datasets import make_dataset
 from tests.support.lerobot_env import ROOT, run_with_lerobot
 from tests.support.stored import listed, make_uneven, stored

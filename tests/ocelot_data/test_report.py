@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 from markdown_it import MarkdownIt
 
-from ocelot_data.folder import Folder
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.gates.check import check
-from ocelot_data.labels import LABELS
-from ocelot_data.report import build_report, render_html
-from tasks.artifacts import markdown_table
+from ocelot.simulation.following.labels import LABELS
+from ocelot_data.report.page import build_report, render_html
+from ocelot.tasks.ui.artifacts import markdown_table
 from tests.support.tampering import find, read, rewrite
 
 HOSTILE = '<b>"x" & y</b> | *z* [a](b) `c` _d_'

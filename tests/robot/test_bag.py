@@ -7,9 +7,9 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_typestore
 from typer.testing import CliRunner
 
-from flows.cli.bag import app
-from robot import rig
-from robot.errors import RobotError
+from ocelot.flows.cli.bag import app
+from ocelot.robot import rig
+from ocelot.robot.errors import RobotError
 from tests.support.bench import BEHIND, Room
 
 PLACES = [(1.5, 0.4 - 0.02 * step, 1.1) for step in range(6)] + [BEHIND] * 2

@@ -13,10 +13,10 @@ from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
 from typer.testing import CliRunner
 
-from flows.cli.bag import app
-from robot import sources
-from robot.errors import RobotError
-from robot.settings import CameraSettings
+from ocelot.flows.cli.bag import app
+from ocelot.robot.hardware import sources
+from ocelot.robot.errors import RobotError
+from ocelot.robot.config.parameters import CameraSettings
 from tests.support.bags import HEADER, IMAGE, STORE, TOPIC, cut, jpeg, raw, record, record_mcap
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from robot import check, rig
-from robot.errors import RobotError
-from robot.head import Head
-from robot.settings import CameraSettings, ServoSettings
+from ocelot.robot.hardware import check
+from ocelot.robot import rig
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware.head import Head
+from ocelot.robot.config.parameters import CameraSettings, ServoSettings
 from tests.support.bench import Room, joint_pos
 
 pytestmark = pytest.mark.usefixtures("no_waiting")
@@ -25,7 +26,7 @@ def run(chip, monkeypatch):
                     room.step(tuple(velocity))
                 yield room.seen.frame
 
-        monkeypatch.setattr("robot.sources.views", views)
+        monkeypatch.setattr("ocelot.robot.hardware.sources.views", views)
         findings = check.findings(CameraSettings(), ServoSettings().changed(servo or {}))
         return {finding.part: finding.text for finding in findings if not finding.ok}
 
@@ -73,7 +74,7 @@ def test_without_a_camera_it_still_sweeps_and_exits_1(chip, monkeypatch, capsys)
     def views(_):
         raise RobotError("no camera is connected")
 
-    monkeypatch.setattr("robot.sources.views", views)
+    monkeypatch.setattr("ocelot.robot.hardware.sources.views", views)
     assert check.main() == 1
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "FAIL  camera: no camera is connected"

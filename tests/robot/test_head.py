@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from robot.errors import RobotError
-from robot.head import Head
-from robot.settings import ServoSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware.head import Head
+from ocelot.robot.config.parameters import ServoSettings
 from tests.support.bench import sg90_deg
 
 pytestmark = pytest.mark.usefixtures("no_waiting")

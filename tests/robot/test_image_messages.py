@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from robot.errors import RobotError
-from robot.views import from_message
+from ocelot.robot.errors import RobotError
+from ocelot.robot.views import from_message
 
 COLOURS = np.array([[(200, 40, 30), (30, 180, 60)], [(40, 60, 210), (220, 200, 50)]], np.uint8)
 PICTURE = COLOURS.repeat(240, axis=0).repeat(320, axis=1)

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from robot.stop_sockets import RELEASE, STOP, ServiceSocket
+from ocelot.robot.network.stop_sockets import RELEASE, STOP, ServiceSocket
 from tests.support.ros import ROOT
 from tests.support.waiting import until
 
@@ -27,7 +27,7 @@ from tests.support.waiting import until
 def test_ros2_gets_no_daemon_where_its_verb_accepts_that(tmp_path, typed, run):
     (tmp_path / "ros2").write_text('#!/bin/sh\necho "$@"')
     (tmp_path / "ros2").chmod(0o755)
-    command = [sys.executable, "-m", "robot.network", "ros2", *typed.split()]
+    command = [sys.executable, "-m", "ocelot.robot.network.launch", "ros2", *typed.split()]
     assert subprocess.check_output(command, env=os.environ | {"PATH": str(tmp_path)}, text=True) == f"{run}\n"
 
 
@@ -41,7 +41,7 @@ def launch(tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", "7")
 
     def launch(typed, **variables):
-        command = [sys.executable, "-m", "robot.network", *typed.split()]
+        command = [sys.executable, "-m", "ocelot.robot.network.launch", *typed.split()]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, env=os.environ | variables, text=True, **pipes)
 

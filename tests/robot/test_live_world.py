@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from ocelot_data.errors import InputError
-from robot.settings import SimSettings
-from simulation.engines.blind import BlindEngine
-from simulation.live import LiveWorld
+from ocelot.robot.config.parameters import SimSettings
+from ocelot.simulation.following.engines.blind import BlindEngine
+from ocelot.simulation.following.live import LiveWorld
 
 
 @pytest.fixture(autouse=True)
 def no_pictures(monkeypatch):
-    monkeypatch.setattr("simulation.live.open_engine", lambda _, size: BlindEngine(size))
-    monkeypatch.setattr("simulation.live.SensorNoise", lambda *_: lambda frame: frame)
+    monkeypatch.setattr("ocelot.simulation.following.live.open_engine", lambda _, size: BlindEngine(size))
+    monkeypatch.setattr("ocelot.simulation.following.live.SensorNoise", lambda *_: lambda frame: frame)
 
 
 def test_people_wait_for_the_first_command_then_move_for_ever_without_a_jump():

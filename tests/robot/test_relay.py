@@ -27,7 +27,7 @@ def start(tmp_path):
     started = []
 
     def start(*arguments, **options):
-        command = [sys.executable, "-m", "robot.relay", *map(str, arguments)]
+        command = [sys.executable, "-m", "ocelot.robot.network.relay", *map(str, arguments)]
         environment = os.environ | {"ROBOT_STATE": str(tmp_path)}
         started.append(subprocess.Popen(command, cwd=ROOT, env=environment, **options))
         return started[-1]

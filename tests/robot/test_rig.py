@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robot import control, rig
-from robot.errors import RobotError
-from robot.policy import load_policy
+from ocelot.robot import control
+from ocelot.robot import rig
+from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.policy import load_policy
 
 
 def test_the_urdf_holds_the_rig_of_the_manual():

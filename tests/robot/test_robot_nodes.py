@@ -9,7 +9,7 @@ import onnx
 import psutil
 import pytest
 
-from robot import rig
+from ocelot.robot import rig
 from tests.support.bench import BEHIND, Bench, joint_pos
 from tests.support.devices.Adafruit_PureIO import Chip
 from tests.support.ros import running_nodes
@@ -17,7 +17,7 @@ from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
 CAMERA, TRACKER, SERVO, VISUALIZER = (
-    f"robot.nodes.{name}" for name in ("camera", "tracker", "servo", "visualizer")
+    f"ocelot.robot.nodes.{name}" for name in ("camera", "tracker", "servo", "visualizer")
 )
 PATIENT = {"max_frame_age": 5}  # a busy machine must not count as a slow policy
 
@@ -45,7 +45,7 @@ def rests(nodes, chip):
 def robot(tmp_path_factory):
     folder = tmp_path_factory.mktemp("robot")
     with Bench(folder) as bench, running_nodes(folder) as nodes:
-        for module in "robot.picamera", CAMERA, SERVO:
+        for module in "ocelot.robot.hardware.picamera", CAMERA, SERVO:
             nodes.start(module)
         nodes.start(TRACKER, **PATIENT)
         yield bench, nodes
@@ -103,9 +103,9 @@ class TestWholeRobot:
         bench.camera_plugged = False
         until(lambda: "gives no picture" in nodes.log(CAMERA), "the node says that the camera is gone")
         assert rests(nodes, bench.chip)
-        assert nodes.stop("robot.picamera") == 0
+        assert nodes.stop("ocelot.robot.hardware.picamera") == 0
         bench.camera_plugged = True
-        nodes.start("robot.picamera")
+        nodes.start("ocelot.robot.hardware.picamera")
         bench.room.place_at_pixel(200, 240)
         bench.until_centred()
 

@@ -7,7 +7,7 @@ from tests.support.ros import running_nodes
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
-SIM = "simulation.nodes sim"
+SIM = "ocelot.simulation.following.nodes sim"
 
 
 def follows(probe, within_px):
@@ -27,7 +27,7 @@ def test_the_tracker_follows_a_face_in_gazebo(tmp_path):
     with running_nodes(tmp_path) as nodes:
         nodes.start(SIM, engine="gazebo")
         assert nodes.probe.sim_errors_px(4).min() > 80
-        nodes.start("robot.nodes.tracker", max_frame_age=5)
+        nodes.start("ocelot.robot.nodes.tracker", max_frame_age=5)
         assert follows(nodes.probe, 40) < 40
         assert nodes.stop(SIM) == 0
 
@@ -35,7 +35,7 @@ def test_the_tracker_follows_a_face_in_gazebo(tmp_path):
 def test_the_oracle_follows_the_person_that_the_command_means(tmp_path):
     with running_nodes(tmp_path) as nodes:
         nodes.start(SIM)
-        nodes.start("simulation.nodes oracle")
+        nodes.start("ocelot.simulation.following.nodes oracle")
         assert "no scene has the label nobody" in nodes.probe("set", "sim_node", "label", "nobody")
         assert nodes.probe("set", "sim_node", "label", "person_right") == ""
         _, faces = nodes.probe.next("/sim/face_poses", 3)[-1]

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot_data.annotation import write_video
-from robot import sources, views
-from robot.errors import RobotError
-from robot.settings import CameraSettings
+from ocelot_data.report.movie import write_video
+from ocelot.robot.hardware import sources
+from ocelot.robot import views
+from ocelot.robot.errors import RobotError
+from ocelot.robot.config.parameters import CameraSettings
 from tests.support.bench import DEVICES, show
 from tests.support.waiting import until
 
@@ -28,7 +29,7 @@ def red_over_blue(width=640, height=480):
 @pytest.fixture
 def pi_camera(chip, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(DEVICES)}
-    with subprocess.Popen([sys.executable, "-m", "robot.picamera"], env=environment) as server:
+    with subprocess.Popen([sys.executable, "-m", "ocelot.robot.hardware.picamera"], env=environment) as server:
         try:
             until((tmp_path / "camera.sock").exists, "the socket is there")
             yield tmp_path

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from robot import rig
-from robot.detector import PATIENCE, TRIAL, HaarDetector
-from robot.errors import RobotError
-from robot.overlay import annotate
-from robot.pilot import Pilot
-from robot.settings import TrackerSettings
-from robot.tracker import HaarTracker
+from ocelot.robot import rig
+from ocelot.robot.policies.detector import PATIENCE, TRIAL, HaarDetector
+from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.overlay import annotate
+from ocelot.robot.policies.pilot import Pilot
+from ocelot.robot.config.parameters import TrackerSettings
+from ocelot.robot.policies.tracker import HaarTracker
 from tests.support.bench import BEHIND, Room
 
 BLANK = np.full((480, 640, 3), 128, np.uint8)
@@ -123,7 +123,7 @@ class Scripted:
 @pytest.fixture
 def scripted(monkeypatch):
     policy = Scripted()
-    monkeypatch.setattr("robot.pilot.load_policy", lambda _: policy)
+    monkeypatch.setattr("ocelot.robot.policies.pilot.load_policy", lambda _: policy)
     return policy
 
 

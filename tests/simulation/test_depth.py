@@ -5,12 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from simulation.assets import open_library
-from simulation.depth import cast
-from simulation.engines import open_engine
-from simulation.planner import Planner
-from simulation.scene import Card, Light
-from simulation.settings import Recipe
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.world.depth import cast
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.world.scene import Card, Light
+from ocelot.simulation.following.recipe import FollowingRecipe
 from tests.support.gazebo_depth import DepthEngine
 
 X, Y = np.arange(224), np.arange(224)[:, None]
@@ -21,7 +21,7 @@ NOBODY = np.empty((0, 3))
 
 @pytest.fixture(scope="module")
 def planner():
-    return Planner(Recipe(seconds=1, twins=False), open_library(["builtin"]))
+    return Planner(FollowingRecipe(seconds=1, twins=False), open_library(["builtin"]))
 
 
 @pytest.fixture(scope="module")

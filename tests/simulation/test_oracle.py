@@ -3,16 +3,16 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from ocelot_data.gates.episode_gates import wrong_action
-from ocelot_data.labels import unseen, untrue
-from simulation.engines import open_engine
-from simulation.engines.blind import BlindEngine
-from simulation.planner import Planner
-from simulation.recording import record
-from simulation.rollout import rollout
-from simulation.scenario import Scenario
-from simulation.scoring import Scorecard, trial
-from simulation.settings import Recipe
+from ocelot.simulation.following.gates.signal_gates import wrong_action
+from ocelot.simulation.following.labels import unseen, untrue
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.engines.blind import BlindEngine
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.episode.recording import record
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.following.scoring import Scorecard, trial
+from ocelot.simulation.following.recipe import FollowingRecipe
 
 NO_KICKS = {"enabled": False}
 
@@ -22,7 +22,7 @@ def errors_px(signals):
 
 
 def runs(library, wanted, number, **recipe):
-    planner = Planner(Recipe(kicks=NO_KICKS, **recipe), library)
+    planner = Planner(FollowingRecipe(kicks=NO_KICKS, **recipe), library)
     return list(islice((run for run in map(planner.rehearsal, count()) if wanted(run[0].label)), number))
 
 
@@ -95,7 +95,7 @@ def test_an_episode_that_a_policy_would_make_false_is_driven_by_the_oracle(libra
     scenario = Scenario.model_validate(fields)
     scene, engine, policy = scenario.layout.scene(library), open_engine("planar"), Bolting((-0.5, 0))
     assert untrue(rollout(engine, scenario, scene, None, policy, rescue=True))
-    signals = record(engine, Recipe(frames="jpeg", driver="mine:Bolting"), scenario, scene, policy)[0]
+    signals = record(engine, FollowingRecipe(frames="jpeg", driver="mine:Bolting"), scenario, scene, policy)[0]
     assert not untrue(signals) and signals.metadata["driver"] == "oracle"
 
 

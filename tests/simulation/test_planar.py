@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robot import rig
-from robot.camera import resize
-from simulation.engines import open_engine
-from simulation.planner import Planner
-from simulation.scenario import Sensor
-from simulation.scene import Card, Light, Scene
-from simulation.sensor import SensorNoise
-from simulation.settings import Recipe
+from ocelot.robot import rig
+from ocelot.robot.camera import resize
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.world.scenario import Sensor
+from ocelot.simulation.following.world.scene import Card, Light, Scene
+from ocelot.simulation.following.world.sensor import SensorNoise
+from ocelot.simulation.following.recipe import FollowingRecipe
 
 EVEN = Light((0, 0, 1), sun=0, ambient=1)
 SQUARE = (-0.2, -0.2, 0.2, 0.2)
@@ -91,14 +91,14 @@ def test_fine_detail_on_a_distant_card_does_not_shimmer(card):
 
 
 def test_the_room_has_no_gaps_at_any_pose(library):
-    scene = Planner(Recipe(light={"ambient": (0.8, 0.8)}), library).scenario(0).layout.scene(library)
+    scene = Planner(FollowingRecipe(light={"ambient": (0.8, 0.8)}), library).scenario(0).layout.scene(library)
     engine, empty = open_engine("planar"), Scene(scene.light, scene.room, (), ())
     for pan, tilt in np.random.default_rng(0).uniform((-1.57, -0.78), (1.57, 0.78), (200, 2)).tolist():
         assert engine.load(empty, (pan, tilt), np.empty((0, 3))).frame.any(axis=2).all()
 
 
 def test_a_frame_is_close_to_the_full_view_resized_as_on_the_robot(library):
-    planner = Planner(Recipe(seconds=1), library)
+    planner = Planner(FollowingRecipe(seconds=1), library)
     for scenario in map(planner.scenario, range(6)):
         state = scenario.layout.scene(library), scenario.layout.start_joint_pos, scenario.face_positions()[0]
         small, full = (open_engine("planar", size).load(*state).frame for size in ((224, 224), (640, 480)))
@@ -133,7 +133,7 @@ def test_a_card_covers_the_same_pixels_as_a_distractor_and_as_a_face(card):
 
 
 def test_a_frame_does_not_depend_on_the_scenes_before_it(library):
-    scenario = Planner(Recipe(seconds=1), library).scenario(0)
+    scenario = Planner(FollowingRecipe(seconds=1), library).scenario(0)
     scene, face_pos = scenario.layout.scene(library), scenario.face_positions()[0]
     (distractor, _), *_ = scene.distractors
     changes = [{}, {"light": EVEN}, {"room": scene.room[:2]}, {"distractors": ((distractor, (2, 0, 1)),)}]

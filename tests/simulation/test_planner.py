@@ -6,20 +6,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ocelot_data.errors import InputError
-from ocelot_data.gates.episode_gates import miscalibrated, wrong_action
-from ocelot_data.labels import LABELS, MULTI_FACE, untrue
-from simulation.assets.library import Library
-from simulation.commands import wordings
-from simulation.planner import Planner
-from simulation.scenario import Scenario
-from simulation.settings import Recipe
+from ocelot.simulation.following.gates.signal_gates import miscalibrated, wrong_action
+from ocelot.simulation.following.labels import LABELS, MULTI_FACE, untrue
+from ocelot.simulation.following.assets.library import Library
+from ocelot.simulation.following.planning.commands import wordings
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.following.recipe import FollowingRecipe
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read
 
 
 @pytest.fixture(scope="module")
 def planned(library):
-    planner = Planner(Recipe(seed=41), library)
+    planner = Planner(FollowingRecipe(seed=41), library)
     return [planner.rehearsal(index) for index in range(1000)]
 
 
@@ -124,7 +124,7 @@ def test_a_kick_ends_with_the_target_near_its_pixel(planned):
 @settings(max_examples=15)
 @given(seed=st.integers(0, 2**63 - 1), index=st.integers(0, 10**7))
 def test_a_scenario_depends_on_its_number_alone_and_survives_json(library, seed, index):
-    recipe = Recipe(seed=seed, seconds=1)
+    recipe = FollowingRecipe(seed=seed, seconds=1)
     busy = Planner(recipe, library)
     busy.scenario(index + 1)
     scenario = Planner(recipe, library).scenario(index)
@@ -134,7 +134,7 @@ def test_a_scenario_depends_on_its_number_alone_and_survives_json(library, seed,
 
 def test_a_library_without_attributes_leaves_that_label_out(library):
     planner = Planner(
-        Recipe(seconds=1), reduced(library, lambda asset: asset.model_copy(update={"attributes": {}}))
+        FollowingRecipe(seconds=1), reduced(library, lambda asset: asset.model_copy(update={"attributes": {}}))
     )
     assert list(planner.casting.left_out) == ["attribute"]
     assert {planner.scenario(index).label for index in range(21)} == set(LABELS) - {"attribute"}
@@ -143,7 +143,7 @@ def test_a_library_without_attributes_leaves_that_label_out(library):
 def test_a_library_with_no_held_out_faces_is_refused(library):
     small = reduced(library, lambda asset: None if (asset.kind, asset.split) == ("face", "test") else asset)
     with pytest.raises(InputError, match=r"2 or more faces in each split.*0 in test"):
-        Planner(Recipe(), small)
+        Planner(FollowingRecipe(), small)
 
 
 def test_a_face_on_one_side_never_crosses_to_the_other(planned):
@@ -154,7 +154,7 @@ def test_a_face_on_one_side_never_crosses_to_the_other(planned):
 
 
 def test_narrow_ranges_give_every_episode_a_scene(library):
-    planner = Planner(Recipe(faces={"x_m": (1, 1.5)}), library)
+    planner = Planner(FollowingRecipe(faces={"x_m": (1, 1.5)}), library)
     for _, signals in map(planner.rehearsal, range(60, 72)):
         assert untrue(signals) is None and signals.face_pos[..., 0].max(initial=1) <= 1.5001
 
@@ -191,4 +191,4 @@ def test_an_attribute_too_long_for_a_policy_is_refused_in_a_library_that_already
         return asset.model_copy(update={"attributes": {"帽" * 50: asset.attributes.get("hat", False)}})
 
     with pytest.raises(InputError, match="a policy takes at most 128"):
-        Planner(Recipe(), reduced(library, rename))
+        Planner(FollowingRecipe(), reduced(library, rename))

@@ -1,8 +1,8 @@
 import pytest
 
 from ocelot_data.errors import InputError
-from simulation.settings import Settings
-from simulation.settings_file import load_settings
+from ocelot.simulation.settings import Settings
+from ocelot.simulation.settings import load_settings
 from tests.support.terminal import ROOT
 
 CLEAN = "episodes: 50000\nframes: jpeg\nfaces:\n  x_m: [1, 2.5]\n"

@@ -10,14 +10,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from robot import rig
-from robot.detector import HaarDetector
-from simulation.assets import open_library
-from simulation.engines import open_engine
-from simulation.planner import Planner
-from simulation.scene import Card, Light
-from simulation.settings import Recipe
-from simulation.staging import extents
+from ocelot.robot import rig
+from ocelot.robot.policies.detector import HaarDetector
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.world.scene import Card, Light
+from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.planning.staging import extents
 from tests.support.devices.Adafruit_PureIO import Chip
 from tests.support.waiting import until
 
@@ -35,7 +35,7 @@ def sg90_deg(pulse_us):
 def _people():
     """A well-lit room, and built-in people whom a whole-frame Haar pass finds, near and far."""
     library = open_library(["builtin"])
-    room = Planner(Recipe(seconds=1), library).scenario(0).layout.scene(library)
+    room = Planner(FollowingRecipe(seconds=1), library).scenario(0).layout.scene(library)
     room = replace(room, faces=(), distractors=(), light=Light((-1.0, 0.0, 0.0), 0.4, 0.6))
     engine, detector, cards = open_engine("planar", rig.CAMERA.size), HaarDetector(), []
     for face in library.pool("face", "train"):

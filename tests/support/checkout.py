@@ -38,7 +38,7 @@ def make_checkout(terminal):
 
 def change_the_code(folder):
     """Every frame gets ten levels brighter."""
-    path = folder / "simulation/sensor.py"
+    path = folder / "simulation/following/world/sensor.py"
     code = path.read_text()
     assert "(sensor.brightness" in code
     path.write_text(code.replace("(sensor.brightness", "(sensor.brightness + 10"))

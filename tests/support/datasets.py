@@ -2,9 +2,9 @@
 
 import shutil
 
-from ocelot_data.merge import merge
-from simulation.collection import fill_shard
-from simulation.settings import Settings
+from ocelot_data.dataset.merge import merge
+from ocelot.simulation.worker.collection import fill_shard
+from ocelot.simulation.settings import Settings
 
 
 def make_dataset(folder, **settings):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from robot.camera import FRAME_SIZE
-from simulation.engines.gazebo import GazeboEngine
+from ocelot.robot.camera import FRAME_SIZE
+from ocelot.simulation.following.engines.gazebo import GazeboEngine
 
 
 class DepthEngine(GazeboEngine):

@@ -6,14 +6,14 @@ from functools import cache
 import cv2
 import numpy as np
 
-from robot import rig
-from simulation.assets import open_library
-from simulation.planner import Planner
-from simulation.rollout import rollout
-from simulation.scene import Card, Light
-from simulation.settings import Recipe, Sensors
+from ocelot.robot import rig
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.world.scene import Card, Light
+from ocelot.simulation.following.recipe import FollowingRecipe, SensorRanges
 
-NO_NOISE = Sensors(noise=(0, 0), brightness=(0, 0))
+NO_NOISE = SensorRanges(noise=(0, 0), brightness=(0, 0))
 
 
 @cache
@@ -23,7 +23,7 @@ def library():
 
 def planned(count, label=None, **recipe):
     """Scenarios with their scenes, with sensor noise off; no two are twins."""
-    planner = Planner(Recipe(**{"seconds": 1, "sensor": NO_NOISE, "twins": False} | recipe), library())
+    planner = Planner(FollowingRecipe(**{"seconds": 1, "sensor": NO_NOISE, "twins": False} | recipe), library())
     numbers = [n for n in range(20 * count + 100) if label in (None, *planner.group(n).labels)][:count]
     scenarios = [planner.scenario(n) for n in numbers]
     return [(scenario, scenario.layout.scene(library())) for scenario in scenarios]

@@ -8,7 +8,7 @@ import signal
 import sys
 from itertools import count
 
-from flows.cli import main
+from ocelot.flows.cli import main
 
 if __name__ == "__main__":
     (event, text, nth), seen = [sys.argv.pop(1) for _ in range(3)], count(1)

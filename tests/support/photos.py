@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 from PIL import Image
 
-from simulation.assets import open_library
+from ocelot.simulation.following.assets import open_library
 
 SIZE = (170, 200)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robot import rig
+from ocelot.robot import rig
 from tests.support.bench import DEVICES
 from tests.support.waiting import until
 

@@ -16,7 +16,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState, RegionOfInterest
 from std_srvs.srv import Trigger
 
-from robot.network import ros_environment
+from ocelot.robot.network.launch import ros_environment
 
 PATIENCE_S = 60
 

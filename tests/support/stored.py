@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from ocelot_data.merge import merge
+from ocelot_data.dataset.merge import merge
 from tests.support.datasets import make_dataset
 
 

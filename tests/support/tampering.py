@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocelot_data.entry import describe
-from ocelot_data.episode import EpisodeFile
-from ocelot_data.folder import Folder
-from ocelot_data.writer import EpisodeWriter
+from ocelot_data.dataset.entry import describe
+from ocelot_data.episode.file import EpisodeFile
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.episode.writer import EpisodeWriter
 
 SPOILERS = {
     "mirrored": lambda frames, other: [frame[:, ::-1].copy() for frame in frames],

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from simulation.assets import builtin_folder
+from ocelot.simulation.following.assets import builtin_folder
 
 ROOT = Path(__file__).parents[2]
 _ports = itertools.count(4300 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))

@@ -14,8 +14,8 @@ import docker
 import pytest
 
 from ocelot_data.errors import InputError
-from ocelot_data.version import code_version
-from tasks import image
+from ocelot.simulation.version import code_version
+from ocelot.tasks.workers import image
 
 
 def tag():
@@ -34,11 +34,11 @@ def code(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "file",
     [
-        "simulation/oracle.py",
+        "simulation/following/episode/oracle.py",
         "simulation/new.py",
         "simulation/engines/gazebo/shaders/matt_piece_ps.glsl",
         "robot/rig.urdf",
-        "ocelot_data/writer.py",
+        "ocelot_data/episode/writer.py",
         "infra/environment.yml",
         "infra/worker.Dockerfile",
     ],
@@ -78,7 +78,7 @@ def test_a_wheel_builds_the_same_image_as_the_checkout(tmp_path):
     uv = Path(sys.executable).with_name("uv")
     subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, image.ROOT], check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    script = "from tasks.image import *; print(ROOT, image_tag(build_context(), build_arguments()))"
+    script = "from ocelot.tasks.workers.image import *; print(ROOT, image_tag(build_context(), build_arguments()))"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site", text=True)
     assert printed == f"{tmp_path / 'site'} {tag()}\n"
 
@@ -87,10 +87,10 @@ def test_a_wheel_builds_the_same_image_as_the_checkout(tmp_path):
 def test_both_engines_run_in_the_image_with_no_network_as_any_user():
     client = docker.from_env()
     script = """
-import hashlib, importlib.util, numpy, simulation.worker
-from ocelot_data.version import code_version
-from simulation.engines import open_engine
-from simulation.scene import Light, Scene, Surface
+import hashlib, importlib.util, numpy, ocelot.simulation.worker.job
+from ocelot.simulation.version import code_version
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.world.scene import Light, Scene, Surface
 import cv2, pathlib, tempfile
 with tempfile.TemporaryDirectory() as folder:
     file = pathlib.Path(folder, "wall.png")
@@ -122,8 +122,8 @@ def test_egl_finds_nvidias_driver_in_the_image_only_on_a_gpu():
     """With no GPU here, it shows that EGL's loader asks for NVIDIA's library."""
     script = """
 import contextlib
-from simulation.engines.gazebo import require
-from simulation.engines.gazebo.sandbox import Sandbox
+from ocelot.simulation.following.engines.gazebo import require
+from ocelot.simulation.following.engines.gazebo.sandbox import Sandbox
 with contextlib.closing(Sandbox(require())) as sandbox:
     load = "import ctypes; ctypes.CDLL('libEGL.so.1').eglGetDisplay(None)"
     sandbox.launch(["python3", "-c", load], variables={"LD_DEBUG": "libs"}).wait()

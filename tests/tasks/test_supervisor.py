@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocelot_data.shard import Shard, ShardPlan
-from simulation import lifeline
-from simulation.planner import Planner
-from simulation.recording import source
-from simulation.settings import Recipe, Settings
-from simulation.worker import Job
-from tasks.supervisor import Launcher, split, supervise
+from ocelot_data.dataset.shard import Shard, ShardPlan
+from ocelot.simulation.worker import lifeline
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.episode.recording import source
+from ocelot.simulation.following.recipe import FollowingRecipe, Settings
+from ocelot.simulation.worker.job import Job
+from ocelot.tasks.workers.supervisor import Launcher, split, supervise
 from tests.support.terminal import ROOT
 
 SETTINGS = Settings(seconds=0.2, frames="jpeg", driver="tests.support.policies:Fussy")
@@ -60,7 +60,7 @@ def test_a_shard_gives_up_early_when_no_worker_gets_anywhere(run):
 
 @given(total=st.integers(1, 60_000), workers=st.integers(1, 64))
 def test_shards_hold_every_episode_once_in_equal_parts(total, workers):
-    parts = split(Job(recipe=Recipe(), assets=[], numbers=range(total), shard="s", lifeline="l"), workers)
+    parts = split(Job(recipe=FollowingRecipe(), assets=[], numbers=range(total), shard="s", lifeline="l"), workers)
     sizes = [len(part.numbers) for part in parts]
     assert [n for part in parts for n in part.numbers] == list(range(total))
     assert min(sizes) >= max(1, max(sizes) - 1) and len(parts) >= min(total, workers)

@@ -12,10 +12,10 @@ from PIL import Image
 from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
 from ocelot_data.exports.tracks import Tracks
-from simulation.depth import EpisodeGeometry, library_of
-from simulation.engines import open_engine
-from simulation.rollout import rollout
-from simulation.scenario import Scenario
+from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.world.scenario import Scenario
 from tests.support.stored import listed, stored
 from tests.support.tampering import find, read, rewrite
 

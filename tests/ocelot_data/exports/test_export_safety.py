@@ -8,13 +8,13 @@ import h5py
 import numpy as np
 import pytest
 
-from flows.cli import main
+from ocelot.flows.cli import main
 from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
 from ocelot_data.exports.lerobot import export_lerobot
-from ocelot_data.folder import Folder
-from simulation.assets import open_library
-from simulation.depth import EpisodeGeometry
+from ocelot_data.dataset.folder import Folder
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.world.depth import EpisodeGeometry
 from tests.support.stored import listed
 from tests.support.tampering import read, rewrite
 

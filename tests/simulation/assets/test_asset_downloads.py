@@ -9,13 +9,13 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from flows.cli.assets import app
+from ocelot.flows.cli.assets import app
 from ocelot_data.errors import InputError
-from simulation.assets import fetching
-from simulation.assets.fetching import Collection, fetch
-from simulation.assets.generating import ImageApi, generate
-from simulation.assets.importing import add_photos
-from simulation.assets.prompts import describe
+from ocelot.simulation.following.assets.portraits import fetching
+from ocelot.simulation.following.assets.portraits.fetching import Collection, fetch
+from ocelot.simulation.following.assets.portraits.generating import ImageApi, generate
+from ocelot.simulation.following.assets.importer.importing import add_photos
+from ocelot.simulation.following.assets.portraits.prompts import describe
 from tests.support.outside import outside
 from tests.support.photos import portrait, serving
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ocelot_data.errors import InputError
-from simulation.assets import open_library
-from simulation.assets.library import Asset, Manifest
-from simulation.assets.splitting import assign_splits
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.assets.library import Asset, Manifest
+from ocelot.simulation.following.assets.importer.splitting import assign_splits
 
 
 def asset(name, kind="face", split="train", **facts):

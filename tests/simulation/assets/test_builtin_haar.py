@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from robot import rig
-from simulation.assets import open_library
-from simulation.engines import open_engine
-from simulation.scene import Card, Light, Scene, Surface
+from ocelot.robot import rig
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
 
 EVEN_LIGHT = Light(to_sun=(0.0, 0.0, 1.0), sun=0.0, ambient=1.0)
 AT_REST = (0.0, 0.0)

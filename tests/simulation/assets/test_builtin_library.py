@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from ocelot_data.errors import InputError
-from simulation.assets import builtin_folder, open_library
-from simulation.assets.builtin.__main__ import draw
-from simulation.scene import card_image
+from ocelot.simulation.following.assets import builtin_folder, open_library
+from ocelot.simulation.following.assets.builtin.__main__ import draw
+from ocelot.simulation.following.world.scene import card_image
 
 SPLITS = ("train", "val", "test")
 
@@ -73,8 +73,8 @@ def test_drawing_an_asset_again_gives_the_same_bytes(library, tmp_path, kind):
 
 def test_opening_the_cached_library_loads_no_drawing_code(library):
     code = (
-        "import sys; from simulation.assets import open_library; open_library(['builtin']);"
-        "sys.exit('simulation.assets.builtin' in sys.modules)"
+        "import sys; from ocelot.simulation.following.assets import open_library; open_library(['builtin']);"
+        "sys.exit('ocelot.simulation.following.assets.builtin' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
@@ -94,7 +94,7 @@ def test_processes_that_start_together_over_a_killed_draft_get_one_whole_library
     (tmp_path / f"{name}.partial").mkdir()
     (tmp_path / f"{name}.partial/leftover").touch()
     monkeypatch.setenv("OCELOT_CACHE", str(tmp_path))
-    code = "from simulation.assets import open_library; print(open_library(['builtin']).digest)"
+    code = "from ocelot.simulation.following.assets import open_library; print(open_library(['builtin']).digest)"
     racers = [
         subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) for _ in range(3)
     ]

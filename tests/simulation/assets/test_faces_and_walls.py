@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from simulation.assets.finding import find_faces
-from simulation.assets.importing import add_photos
+from ocelot.simulation.following.assets.importer.finding import find_faces
+from ocelot.simulation.following.assets.importer.importing import add_photos
 from tests.support.outside import outside
 from tests.support.photos import room, with_person
 

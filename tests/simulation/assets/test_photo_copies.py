@@ -6,10 +6,10 @@ import pytest
 from PIL import ImageEnhance, ImageOps
 
 from ocelot_data.errors import InputError
-from simulation.assets import open_library
-from simulation.assets.importing import add_photos
-from simulation.assets.library import read_manifest
-from simulation.assets.lookalikes import Lookalikes
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.assets.importer.importing import add_photos
+from ocelot.simulation.following.assets.library import read_manifest
+from ocelot.simulation.following.assets.lookalikes import Lookalikes
 from tests.support.photos import room, with_person
 
 

@@ -9,8 +9,8 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from simulation.assets import importing
-from simulation.assets.importing import add_photos
+from ocelot.simulation.following.assets.importer import importing
+from ocelot.simulation.following.assets.importer.importing import add_photos
 from tests.support import profiles
 from tests.support.photos import save_portraits
 

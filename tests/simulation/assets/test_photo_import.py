@@ -8,14 +8,16 @@ import pytest
 from PIL import Image, ImageOps
 from typer.testing import CliRunner
 
-from flows.cli.assets import app
+from ocelot.flows.cli.assets import app
 from ocelot_data.errors import InputError
-from simulation.assets import importing, open_library, photos
-from simulation.assets.finding import find_faces
-from simulation.assets.importing import add_photos
-from simulation.assets.library import read_manifest
-from simulation.assets.photos import flatten, read_photo
-from simulation.scene import card_image
+from ocelot.simulation.following.assets.importer import importing
+from ocelot.simulation.following.assets.importer import photos
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.assets.importer.finding import find_faces
+from ocelot.simulation.following.assets.importer.importing import add_photos
+from ocelot.simulation.following.assets.library import read_manifest
+from ocelot.simulation.following.assets.importer.photos import flatten, read_photo
+from ocelot.simulation.following.world.scene import card_image
 from tests.support.outside import outside
 from tests.support.photos import portrait, save_portraits
 

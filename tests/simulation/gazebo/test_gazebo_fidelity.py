@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 import pytest
 
-from robot import rig
-from robot.camera import FRAME_SIZE
-from simulation.engines import open_engine
-from simulation.engines.gazebo import require
-from simulation.rollout import rollout
-from simulation.scene import Card, Light, Scene, Surface
-from simulation.scoring import SETTLING_S, off_axis_rad
-from simulation.settings import Kicks, Motions
+from ocelot.robot import rig
+from ocelot.robot.camera import FRAME_SIZE
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.engines.gazebo import require
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
+from ocelot.simulation.following.scoring import SETTLING_S, off_axis_rad
+from ocelot.simulation.following.recipe import KickRanges, MotionRanges
 from tests.support.gazebo_depth import gazebo_depth
 from tests.support.gazebo_scenes import camera_px, centroid, film, planned, with_marker
 
@@ -54,10 +54,10 @@ def shift_px(one, other, box):
 
 @pytest.mark.parametrize("size", [FRAME_SIZE, rig.CAMERA.size])
 def test_a_marker_in_fast_motion_lies_on_its_label(size, tmp_path):
-    fast = Motions(kinds=("linear_drift", "random_walk"), speed_m_s=(0.8, 1.0))
+    fast = MotionRanges(kinds=("linear_drift", "random_walk"), speed_m_s=(0.8, 1.0))
     errors, travel = [], []
     with open_engine("gazebo", size) as engine:
-        for scenario, scene in planned(3, "track", seconds=4, motion=fast, kicks=Kicks(gap_s=(0.2, 0.3))):
+        for scenario, scene in planned(3, "track", seconds=4, motion=fast, kicks=KickRanges(gap_s=(0.2, 0.3))):
             frames, signals = film(engine, scenario, with_marker(scene, tmp_path / "marker.png"))
             label = signals.face_px[:, 0]
             whole = (np.abs(label - 111.5) < 95).all(axis=1)
@@ -119,7 +119,7 @@ def test_the_oracle_settles_and_then_holds_the_face():
     errors, settled = [], []
     # The oracle reads no pixels, so a small camera saves half of the time.
     with open_engine("gazebo", (32, 24)) as engine:
-        for scenario, scene in planned(10, "track", seconds=60, kicks=Kicks(enabled=False)):
+        for scenario, scene in planned(10, "track", seconds=60, kicks=KickRanges(enabled=False)):
             signals = rollout(engine, scenario, scene)
             error_px = rig.CAMERA.fx * np.tan(off_axis_rad(signals)[:, 0])
             settled.append(signals.timestamp[error_px < 2][0])

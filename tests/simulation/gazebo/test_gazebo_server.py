@@ -17,12 +17,13 @@ import numpy as np
 import psutil
 import pytest
 
-from simulation.engines import open_engine
-from simulation.engines.base import EngineError
-from simulation.engines.gazebo import engine as gazebo_engine
-from simulation.engines.gazebo import require, server
-from simulation.engines.gazebo.installation import MEDIA
-from simulation.engines.gazebo.sandbox import SCRIPTS, Sandbox
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.engines.base import EngineError
+from ocelot.simulation.following.engines.gazebo import engine as gazebo_engine
+from ocelot.simulation.following.engines.gazebo import server
+from ocelot.simulation.following.engines.gazebo import require
+from ocelot.simulation.following.engines.gazebo.installation import MEDIA
+from ocelot.simulation.following.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from tests.support.datasets import make_dataset
 from tests.support.gazebo_scenes import film, first_view, planned
 from tests.support.waiting import until
@@ -168,7 +169,7 @@ def test_the_window_hears_discovery_on_loopback_alone():
 
 def test_a_server_keeps_to_itself_and_dies_with_its_owner(tmp_path):
     script = (
-        "from simulation.engines import open_engine; from tests.support.gazebo_scenes import *;"
+        "from ocelot.simulation.following.engines import open_engine; from tests.support.gazebo_scenes import *;"
         "engine = open_engine('gazebo'); first_view(engine, *planned(1)[0]); print('up', flush=True); input()"
     )
     variables = os.environ | {"TMPDIR": str(tmp_path), "GZ_PARTITION": "run7"}

@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from ocelot_data.errors import InputError
-from robot import rig
-from simulation.engines import open_engine
-from simulation.engines.gazebo import installation, require
-from simulation.engines.gazebo.models import model
-from simulation.engines.gazebo.sandbox import Sandbox
-from simulation.engines.gazebo.sdf import document, element
-from simulation.engines.gazebo.textures import TextureStore
-from simulation.scene import Card, Light, Scene, Surface
+from ocelot.robot import rig
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.engines.gazebo import installation
+from ocelot.simulation.following.engines.gazebo import require
+from ocelot.simulation.following.engines.gazebo.models import model
+from ocelot.simulation.following.engines.gazebo.sandbox import Sandbox
+from ocelot.simulation.following.engines.gazebo.sdf import document, element
+from ocelot.simulation.following.engines.gazebo.textures import TextureStore
+from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,8 @@ def _view():
 
 
 class Picamera2:
+    sensor_resolution = 3280, 2464
+
     @staticmethod
     def global_camera_info():
         return [{"Model": "imx219", "Num": 0}] if _view().exists() else []

@@ -1,0 +1,1 @@
+"""Prefect's server: the lasting one of `ocelot serve`, and the temporary one of a single run."""

@@ -1,0 +1,93 @@
+"""Prefect's temporary server, started early so that it loads while the command does, and tied to its parent.
+
+Prefect's own launcher starts it only when the flow begins, and leaves it behind after a kill.
+"""
+
+import asyncio
+import gc
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from ocelot.simulation.cache import cache_folder
+from ocelot_data.atomic import atomically
+
+
+@contextmanager
+def temporary_server() -> Iterator[str]:
+    """Yields the API's address at once. A request waits there until the server is up."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-P", "-m", __name__, str(listener.fileno())]
+        quiet = subprocess.DEVNULL
+        server = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=quiet,
+            stderr=quiet,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
+        )
+        port = listener.getsockname()[1]
+    with server:
+        yield f"http://127.0.0.1:{port}/api"
+
+
+def _make_database(path: Path) -> None:
+    """Migrating an empty database takes longer than the rest of the start, so the result is kept."""
+    import prefect
+    from prefect.server.database import provide_database_interface
+
+    blank = cache_folder() / f"prefect-{prefect.__version__}.db"
+    with suppress(OSError, sqlite3.Error):
+        shutil.copyfile(blank, path)
+        with closing(sqlite3.connect(path)) as copy:
+            migrated = copy.execute("SELECT * FROM alembic_version").fetchall()
+            if migrated and copy.execute("PRAGMA integrity_check").fetchall() == [("ok",)]:
+                return
+    path.unlink(missing_ok=True)
+    asyncio.run(provide_database_interface().create_db())
+    with suppress(OSError, sqlite3.Error), atomically(blank) as draft, closing(sqlite3.connect(path)) as made:
+        made.execute("VACUUM INTO ?", [str(draft)])
+
+
+def _serve(listener: int) -> None:
+    home = tempfile.mkdtemp(prefix="ocelot-prefect-")
+
+    def leave_with_parent() -> None:
+        sys.stdin.buffer.read()
+        shutil.rmtree(home, ignore_errors=True)
+        os._exit(0)
+
+    threading.Thread(target=leave_with_parent).start()
+    for name in [name for name in os.environ if name.startswith("PREFECT_") and "DATABASE" in name]:
+        del os.environ[name]
+    os.environ |= {
+        "PREFECT_HOME": home,
+        "PREFECT_SERVER_UI_ENABLED": "false",
+        "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+        "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+    }
+    try:
+        import uvicorn
+        from prefect.server.api.server import create_app
+
+        _make_database(Path(home, "prefect.db"))
+        server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error"))
+        server.run([socket.socket(fileno=listener)])
+    finally:
+        shutil.rmtree(home, ignore_errors=True)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)  # Collecting during the imports would take a fifth of the start.
+    _serve(int(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""A folder of episodes: its index and metadata, its shards, and merging."""

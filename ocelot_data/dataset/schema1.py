@@ -1,0 +1,110 @@
+"""Datasets and shards of schema 1, which are all of the task `follow-face` and do not say what they hold.
+
+They are described as they are opened, and nothing in them is rewritten.
+"""
+
+import json
+import math
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from statistics import mode
+from typing import Any
+
+import h5py
+
+from ocelot_data.dataset.entry import EPISODE_FILES
+from ocelot_data.episode.features import Array, Column, Features
+from ocelot_data.episode.file import DAMAGE
+
+TASK = "follow-face"
+RIG: dict[str, Any] = {
+    "camera": {"fov_deg": 62.2, "size": [640, 480], "rate_hz": 15, "height_m": 1.0},
+    "frame": [224, 224],
+    "pan_deg": [-90.0, 90.0],
+    "tilt_deg": [-45.0, 45.0],
+    "speed_rad_s": 6.0,
+}
+_ARRAYS: dict[str, tuple[tuple[str | int, ...], str]] = {
+    "pan_vel": (("N",), "float32"),
+    "tilt_vel": (("N",), "float32"),
+    "timestamp": (("N",), "float64"),
+    "joint_pos": (("N", 2), "float32"),
+    "executed_vel": (("N", 2), "float32"),
+    "feedforward": (("N", 2), "float32"),
+    "perturbed": (("N",), "bool"),
+    "face_pos": (("N", "F", 3), "float32"),
+    "face_px": (("N", "F", 2), "float32"),
+    "face_box": (("N", "F", 4), "float32"),
+    "intrinsics": ((3, 3), "float64"),
+    "extrinsics": (("N", 4, 4), "float64"),
+    "target": ((), "int64"),
+}
+"""For N frames and F faces."""
+
+
+def features(rig: dict[str, Any]) -> Features:
+    """What such a dataset holds. docs/dataset.md gives the meaning of each array."""
+    angles = Column(arrays=("joint_pos",), names=("pan", "tilt"), units=("rad", "rad"))
+    rates: dict[str, Any] = {"names": ("pan_vel", "tilt_vel"), "units": ("rad/s", "rad/s")}
+    return Features(
+        task=TASK,
+        robot="ocelot_pan_tilt",
+        rig=rig,
+        rate_hz=rig["camera"]["rate_hz"],
+        cameras={"head": rig["frame"]},
+        arrays={name: Array(shape=shape, dtype=dtype) for name, (shape, dtype) in _ARRAYS.items()},
+        state=angles,
+        action=Column(arrays=("pan_vel", "tilt_vel"), **rates),
+        action_span=(-2, 2),
+        extras={
+            "timestamp": Column(arrays=("timestamp",), units=("s",)),
+            "joint_pos": angles,
+            "executed_vel": Column(arrays=("executed_vel",), **rates),
+            "perturbed": Column(arrays=("perturbed",)),
+            "has_target": Column(index="target"),
+            "target_px": Column(arrays=("face_px",), index="target", names=("x", "y"), units=("px",) * 2),
+            "target_box": Column(
+                arrays=("face_box",), index="target", names=("x0", "y0", "x1", "y1"), units=("px",) * 4
+            ),
+        },
+        split_keys={"face_ids": "face", "background_ids": "background"},
+        frame_counts=("target_frames", "idle_frames"),
+        shares={"idle_share": ("idle_frames", "target_frames")},
+        must_agree=("oracle",),
+    )
+
+
+def upgrade_metadata(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Takes the content of a dataset's `metadata.json`."""
+    rig = _rig(folder)
+    settings = fields["settings"] and fields["settings"] | {"task": TASK, "rig": rig}
+    sources = [_source(source, rig) for source in fields["sources"]]
+    return fields | features(rig).model_dump() | {"settings": settings, "sources": sources}
+
+
+def upgrade_plan(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Takes the content of a shard's `shard.json`."""
+    rig = _rig(folder)
+    return fields | {"features": features(rig), "source": _source(fields["source"], rig)}
+
+
+def _source(source: dict[str, Any], rig: dict[str, Any]) -> dict[str, Any]:
+    return source | {"settings": source["settings"] | {"task": TASK, "rig": rig}}
+
+
+def _rig(folder: Path) -> dict[str, Any]:
+    """The owner may have edited the URDF, and only the episodes show that. Three outvote a damaged one."""
+    found = []
+    for path in islice(folder.glob(EPISODE_FILES), 3):
+        with suppress(*DAMAGE, ArithmeticError), path.open("rb") as opened, h5py.File(opened) as file:
+            (fx, _, cx), (_, fy, cy), _ = file["intrinsics"][()].tolist()
+            width, height = round(2 * cx + 1), round(2 * cy + 1)
+            camera = {
+                "fov_deg": round(2 * math.degrees(math.atan(width / 2 / fx)), 2),
+                "size": [640, round(640 * (height / fy) / (width / fx))],
+                "rate_hz": round(1 / float(file["timestamp"][1])),
+                "height_m": round(float(file["extrinsics"][0, 2, 3]), 6),
+            }
+            found.append(json.dumps(RIG | {"camera": camera, "frame": [width, height]}))
+    return json.loads(mode(found)) if found else RIG

@@ -1,0 +1,1 @@
+"""One episode file: what it holds, and how it is written and read."""

@@ -1,0 +1,118 @@
+"""What a dataset says that it holds. The reader, the general gates, the report and the exports go by this."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+
+SCHEMA_VERSION = 2
+SPLITS = ("train", "val", "test")
+Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
+Size = tuple[PositiveInt, PositiveInt]
+"""Width and height."""
+_RESERVED = (
+    "frame",
+    "cmd",
+    "label",
+    "episode",
+    "step",
+    "state",
+    "action",
+    "observation",
+    "index",
+    "task_index",
+)
+"""Names, and starts of names, that the reader or LeRobot gives a meaning of its own."""
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Array(_Frozen):
+    """A stored array. In its shape, "N" is the number of frames, and any other letter varies by episode."""
+
+    shape: tuple[str | int, ...]
+    dtype: str
+
+
+class Column(_Frozen):
+    """A value for each frame, made of stored arrays side by side."""
+
+    arrays: tuple[str, ...] = ()
+    names: tuple[Name, ...] = ()
+    """Of its parts. Without any, it is a single number."""
+    units: tuple[str, ...] = ()
+    index: str = ""
+    """A stored integer that picks one object along the arrays' second axis; −1 picks none, and gives zeros.
+
+    With no arrays, the column says whether one is picked.
+    """
+
+    def values(self, stored: Callable[[str], np.ndarray], frames: int) -> np.ndarray:
+        """`stored` gives each array, cut to these frames."""
+        parts = [stored(name) for name in self.arrays]
+        if self.index:
+            chosen = int(stored(self.index))
+            if not parts:
+                return np.full(frames, chosen >= 0)
+            parts = [
+                p[:, chosen] if chosen >= 0 else np.zeros((frames, *p.shape[2:]), p.dtype) for p in parts
+            ]
+        joined = (
+            parts[0] if len(parts) == 1 else np.concatenate([p.reshape(frames, -1) for p in parts], axis=1)
+        )
+        return joined.reshape(frames, -1) if self.names else joined
+
+
+class Features(_Frozen):
+    task: str
+    robot: str = ""
+    """The kind of robot, as LeRobot's `robot_type`."""
+    rig: dict[str, Any] = {}
+    """The robot's own figures. Two rigs never share a dataset."""
+    rate_hz: PositiveInt
+    cameras: Annotated[dict[Name, Size], Field(min_length=1)]
+    arrays: dict[Name, Array]
+    state: Column | None
+    action: Column
+    action_span: tuple[float, float] = (-1, 1)
+    """What the report's histograms cover."""
+    extras: dict[Name, Column] = {}
+    """What else the reader and the LeRobot export give with each frame."""
+    split_keys: dict[Name, str] = {}
+    """Lists in an episode's metadata whose items may not occur in two splits, with a word for an item."""
+    frame_counts: tuple[Name, ...] = ()
+    """Kinds of frame that the index counts for each episode."""
+    shares: dict[Name, tuple[str, str]] = {}
+    """Statistics of the dataset: one of those counts over another."""
+    must_agree: tuple[str, ...] = ()
+    """Settings that change what the data means, so that runs which differ in them are not merged."""
+
+    @model_validator(mode="after")
+    def _columns_fit_the_arrays(self) -> Self:
+        if taken := [name for name in self.extras if name.startswith(_RESERVED)]:
+            raise ValueError(f"the extra `{taken[0]}` needs a name that starts with none of {_RESERVED}")
+        if not (self.action.names and self.action.units):
+            raise ValueError("the action needs names and units")
+        for name, column in self.columns.items():
+            if unknown := {*column.arrays, column.index} - {"", *self.arrays}:
+                raise ValueError(f"`{name}` is made of `{min(unknown)}`, which is not among the arrays")
+            shapes = [self.arrays[array].shape for array in column.arrays]
+            rows = [shape[2 if column.index else 1 :] for shape in shapes]
+            if any(shape[:1] != ("N",) for shape in shapes) or any(isinstance(n, str) for n in sum(rows, ())):
+                raise ValueError(f"`{name}` needs arrays with one row of a fixed size for each frame")
+            width = sum(math.prod(map(int, row)) for row in rows) or 1
+            if width != (len(column.names) or 1) or len(column.units) not in (0, width):
+                raise ValueError(f"`{name}` has {width} parts, and needs a name and a unit for each")
+        return self
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return {"action": self.action} | ({"state": self.state} if self.state else {}) | self.extras
+
+    def suffix(self, camera: str) -> str:
+        """What follows `frames` in a file, and `frame` in a sample: nothing if there is one camera."""
+        return f"_{camera}" if len(self.cameras) > 1 else ""

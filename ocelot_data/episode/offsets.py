@@ -1,0 +1,90 @@
+"""Reading an episode's rows and frames straight from their place in the file.
+
+HDF5 needs longer to open a file than a frame needs to decode, and a shuffled epoch wants another file
+for every frame. So HDF5 is asked once where things lie, and from then on plain reads fetch them.
+"""
+
+import struct
+from dataclasses import dataclass
+from functools import cache
+from io import FileIO
+from typing import Self
+
+import numpy as np
+
+from ocelot_data.episode import codec
+from ocelot_data.episode.features import Size
+from ocelot_data.episode.file import EpisodeFile
+from ocelot_data.episode.signals import Signals
+
+# From the HDF5 file format specification: "Global Heap", and the datatype class "Variable-Length".
+_REFERENCE = struct.Struct("<IQI")
+"""A variable-length element: its length, its heap's address and its number in that heap."""
+_HEAP_OBJECT = struct.Struct("<H6xQ")
+"""What precedes each object of a heap: its number and its size, which is padded to 8 bytes."""
+_HEAP_HEADER_BYTES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Offsets:
+    starts: np.ndarray
+    """Where each array starts."""
+    rows: dict[str, tuple[int, np.dtype]]
+    """For each array: its place in `starts`, and the type of one of its rows. Episodes share this."""
+    cameras: tuple[np.ndarray | int, ...]
+    """For each: (N, 2), the start and size of each `raw` chunk; or where the JPEGs' references start."""
+
+    @classmethod
+    def find(cls, episode: EpisodeFile, signals: Signals, names: list[str]) -> Self | None:
+        """For the arrays with these names, which have a row for each frame.
+
+        None for a file that another tool has laid out anew, with chunks, filters or types of its choice.
+        """
+        plan = episode.file.id.get_create_plist()
+        starts = [episode.offset(name, signals.arrays[name].dtype) for name in names]
+        cameras = tuple(
+            camera.stored.id.get_offset() if episode.encoding == "jpeg" else camera.chunks()
+            for camera in episode.cameras.values()
+        )
+        if any(place is None for place in (*starts, *cameras)):
+            return None
+        if plan.get_userblock() or plan.get_sizes() != (8, 8):
+            return None
+        rows = tuple((name, (signals.arrays[name].dtype, signals.arrays[name].shape[1:])) for name in names)
+        return cls(np.array(starts), _shared(rows), cameras)  # type: ignore[arg-type]
+
+    def read(self, file: FileIO, name: str, steps: range) -> np.ndarray:
+        place, row = self.rows[name]
+        values = np.empty(len(steps), row)
+        file.seek(self.starts.item(place) + steps.start * row.itemsize)
+        file.readinto(values)  # type: ignore[arg-type]
+        return values
+
+    def frame(self, file: FileIO, camera: int, size: Size, step: int) -> np.ndarray:
+        if isinstance(place := self.cameras[camera], int):
+            return codec.decode(_element(file, place + step * _REFERENCE.size), "jpeg", size)
+        return codec.decode(_read(file, *place[step].tolist()), "raw", size)
+
+
+@cache
+def _shared(
+    rows: tuple[tuple[str, tuple[np.dtype, tuple[int, ...]]], ...],
+) -> dict[str, tuple[int, np.dtype]]:
+    return {name: (place, np.dtype(row)) for place, (name, row) in enumerate(rows)}
+
+
+def _read(file: FileIO, start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def _element(file: FileIO, reference: int) -> bytes:
+    length, heap, wanted = _REFERENCE.unpack(_read(file, reference, _REFERENCE.size))
+    place = heap + _HEAP_HEADER_BYTES
+    while True:
+        number, size = _HEAP_OBJECT.unpack(_read(file, place, _HEAP_OBJECT.size))
+        if (number, size) == (wanted, length):
+            return _read(file, place + _HEAP_OBJECT.size, size)
+        if number in (0, wanted):
+            raise ValueError("a frame is not where the file says")
+        place += _HEAP_OBJECT.size + (size + 7) // 8 * 8

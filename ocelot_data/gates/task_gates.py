@@ -1,0 +1,37 @@
+"""The gates that a robot task adds to the general ones."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from ocelot_data.dataset.statistics import Statistics
+from ocelot_data.episode.signals import Signals
+from ocelot_data.gates.pictures import Pictures
+from ocelot_data.gates.verdict import Gate
+
+
+class TaskGates:
+    """This one adds none. An instance is sent to other processes, so it must pickle."""
+
+    rules: ClassVar[Mapping[str, str]] = {}
+    """The gates on each episode: by name, what passes."""
+    outcomes: ClassVar[tuple[str, ...]] = ()
+    """Those among them whose failure means that the robot failed, while the recording is true."""
+    tally_size: ClassVar[int] = 0
+
+    def faults(self, episode: Signals, pictures: Mapping[str, Pictures] | None) -> Mapping[str, str | None]:
+        """By gate, why the episode fails it, or None. `pictures` is None if a frame is blank."""
+        return {}
+
+    def frame_counts(self, episode: Signals) -> list[int]:
+        """For the index: one for each of `Features.frame_counts`."""
+        return []
+
+    def tally(self, episode: Signals) -> np.ndarray:
+        """`tally_size` counts, which are summed over the dataset."""
+        return np.zeros(self.tally_size, np.int32)
+
+    def balance(self, statistics: Statistics, tally: np.ndarray) -> list[Gate]:
+        """The gates on the dataset as a whole."""
+        return []

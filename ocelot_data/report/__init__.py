@@ -1,0 +1,1 @@
+"""Showing a dataset: the HTML report, and annotated videos."""

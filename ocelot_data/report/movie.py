@@ -1,0 +1,30 @@
+"""Writing videos for people to watch."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from ocelot_data.atomic import atomically
+from ocelot_data.errors import InputError
+
+
+def require_mp4(path: Path) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise InputError(f"videos are written as MP4; name {path} with .mp4")
+
+
+def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
+    """RGB pictures as H.264 in MP4."""
+    import av
+
+    require_mp4(path)
+    with atomically(path) as draft, av.open(str(draft), "w", format="mp4") as video:
+        stream = video.add_stream("libx264", fps, {"preset": "veryfast", "crf": "20"})
+        for number, picture in enumerate(pictures):
+            # H.264 as players know it has even sides.
+            picture = np.pad(picture, [(0, side % 2) for side in picture.shape[:2]] + [(0, 0)], "edge")
+            if number == 0:
+                stream.height, stream.width = picture.shape[:2]
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        video.mux(stream.encode())

@@ -1,0 +1,1 @@
+"""Recorded ROS bags, read with no ROS."""

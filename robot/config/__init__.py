@@ -1,0 +1,1 @@
+"""Settings that people type: the rig's, and the nodes' parameters."""

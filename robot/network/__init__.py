@@ -1,0 +1,1 @@
+"""Keeping ROS on this machine, and the sockets that reach into its containers."""

@@ -1,0 +1,1 @@
+"""What steers the camera from its pictures."""

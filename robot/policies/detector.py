@@ -1,0 +1,168 @@
+"""Haar face detection, and the lock that keeps it fast and on one person."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+CASCADE = Path(cv2.data.haarcascades, "haarcascade_frontalface_alt2.xml")  # type: ignore[attr-defined]
+SCALE_STEP = 1.1
+PATIENCE = 15
+"""The most frames for which a person may go without a sure detection before anyone else is considered."""
+TRIAL = 45
+"""Frames between two whole-frame searches while what is followed might be furniture."""
+
+_HAAR_PX = 28  # a known face is shrunk to this for the cascade, whose window is 20
+_LOOK_PX = 24  # and to this for comparing looks
+_RIM = 1 / 8  # of a box's side: background, and so no part of a look
+_TRUST = 3  # frames of patience that a sure detection earns, so that a stray one costs little
+_PROOF = 5  # times `min_neighbors`: more than furniture gets
+_ALIKE = 0.8  # correlation from which two patches show the same person
+_ALIKE_NEARBY = 0.65  # the same, within a face's width, where there is no room for a neighbour
+
+_Box = tuple[int, int, int, int]  # left, top, side, neighbours
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A square: its centre and side in pixels of the view, with (0, 0) the centre of the first pixel."""
+
+    u: float
+    v: float
+    size: float
+    neighbors: int = 0
+    """How many of the cascade's windows agreed with it."""
+
+    @classmethod
+    def from_box(cls, left: float, top: float, side: float, neighbors: int = 0) -> "Detection":
+        return cls(left + (side - 1) / 2, top + (side - 1) / 2, side, neighbors)
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, width and height."""
+        side = round(self.size)
+        return round(self.u - (side - 1) / 2), round(self.v - (side - 1) / 2), side, side
+
+
+class _Window:
+    """The grey part of a view within `margin` pixels of a face, scaled so that the face is `face_px` wide."""
+
+    def __init__(self, view: np.ndarray, face: Detection, margin: float, face_px: float) -> None:
+        half = face.size / 2 + margin
+        self.left, self.top = max(0, round(face.u + 0.5 - half)), max(0, round(face.v + 0.5 - half))
+        crop = view[self.top : round(face.v + 0.5 + half), self.left : round(face.u + 0.5 + half)]
+        self.scale = face_px / face.size
+        grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+        self.grey = cv2.resize(grey, None, fx=self.scale, fy=self.scale, interpolation=cv2.INTER_AREA)
+
+    def face(self, x: float, y: float, side: float, neighbors: int = 0) -> Detection:
+        """The face whose top left corner and side in this window are given."""
+        return Detection.from_box(
+            self.left + x / self.scale, self.top + y / self.scale, side / self.scale, neighbors
+        )
+
+
+class HaarDetector:
+    def __init__(self) -> None:
+        self._cascade = cv2.CascadeClassifier(str(CASCADE))
+
+    def everywhere(self, view: np.ndarray, min_size: int, min_neighbors: int) -> list[Detection]:
+        """Every face in an RGB view."""
+        boxes = self._boxes(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), min_size, max(view.shape), min_neighbors)
+        return [Detection.from_box(*box) for box in boxes]
+
+    def at(self, view: np.ndarray, guess: Detection, enough: int) -> Detection | None:
+        """The face, however doubtful, of about this place and size. `enough` spares a finer look."""
+        faces: list[Detection] = []
+        for face_px in _HAAR_PX, 2 * _HAAR_PX:  # OpenCV halves its stride from twice its window
+            window = _Window(view, guess, 0.3 * guess.size, face_px)
+            faces += (window.face(*box) for box in self._boxes(window.grey, face_px / 1.4, face_px * 1.4, 1))
+            if any(face.neighbors >= enough for face in faces):
+                break
+        return max(faces, key=lambda face: face.neighbors, default=None)
+
+    def _boxes(self, grey: np.ndarray, smallest: float, largest: float, min_neighbors: int) -> list[_Box]:
+        boxes, windows = self._cascade.detectMultiScale2(
+            grey, SCALE_STEP, min_neighbors, minSize=(int(smallest),) * 2, maxSize=(int(largest),) * 2
+        )
+        found = zip(np.reshape(boxes, (-1, 4)).tolist(), windows, strict=True)
+        return sorted((x, y, side, int(n) - 1) for (x, y, side, _), n in found)  # OpenCV's order varies
+
+
+class FaceLock:
+    """Picks the largest face, then looks for that person alone until they have been gone for a while."""
+
+    def __init__(self, reach_px: int) -> None:
+        """`reach_px` is how far a face can move from one frame to the next."""
+        self._detector, self._reach_px = HaarDetector(), reach_px
+        self._look: np.ndarray = np.empty(0, np.uint8)
+        self._last = Detection(0, 0, 0)
+        self._patience = self._age = 0
+        self._proven = False
+
+    def release(self) -> None:
+        self._patience = 0
+
+    def find(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Detection | None:
+        if not self._patience:
+            face, self._proven, self._age = self._pick(view, min_size, min_neighbors), False, 0
+        else:
+            face, self._age = self._find_again(view, min_neighbors), self._age + 1
+            if face and not self._proven and self._age >= TRIAL:
+                face, self._age = self._try(view, face, min_size, min_neighbors), 0
+        # The slack keeps a face right at the limit from flickering, since sizes come in steps.
+        if face and face.size < min_size / SCALE_STEP**2:
+            face = None
+        self._last = face or self._last
+        if face and face.neighbors >= min_neighbors:
+            self._proven |= face.neighbors >= _PROOF * min_neighbors
+            self._patience = min(self._patience + _TRUST, PATIENCE)
+            self._look = _Window(view, face, -_RIM * face.size, _LOOK_PX).grey
+        elif self._patience:
+            self._patience -= 1
+        return face
+
+    def _pick(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Detection | None:
+        """The largest of the faces that stand a second look, and that no other is far surer than."""
+        faces = []
+        for face in self._detector.everywhere(view, min_size, min_neighbors):
+            # A face is still one when resampled; furniture that looked like one seldom is.
+            again = self._detector.at(view, face, 2 * min_neighbors)
+            if again and face.neighbors + again.neighbors >= 3 * min_neighbors:
+                faces.append(face)
+        surest = max((face.neighbors for face in faces), default=0)
+        return max(
+            (face for face in faces if 3 * face.neighbors >= surest), key=lambda face: face.size, default=None
+        )
+
+    def _try(self, view: np.ndarray, face: Detection, min_size: int, min_neighbors: int) -> Detection:
+        """Furniture that passes for a face never leaves, so what is not proven yields to what is."""
+        proof = _PROOF * min_neighbors
+        face = self._detector.at(view, face, proof) or face
+        rival = self._pick(view, min_size, min_neighbors) if face.neighbors < proof else None
+        return rival if rival and rival.neighbors >= max(proof, 2 * face.neighbors) else face
+
+    def _find_again(self, view: np.ndarray, min_neighbors: int) -> Detection | None:
+        """Where the person's look turns up, a doubtful face will do; in their old place, only a sure one."""
+        for match in self._matches(view):
+            if face := self._detector.at(view, match, min_neighbors):
+                return face
+        face = self._detector.at(view, self._last, min_neighbors)
+        return face if face and face.neighbors >= min_neighbors else None
+
+    def _matches(self, view: np.ndarray) -> Iterator[Detection]:
+        """The places within reach that look most like the person, best first."""
+        window = _Window(view, self._last, self._reach_px + self._last.size / 2, _LOOK_PX)
+        if np.less(window.grey.shape, self._look.shape).any():
+            return
+        likeness = cv2.matchTemplate(window.grey, self._look, cv2.TM_CCOEFF_NORMED)
+        for _ in range(2):
+            _, best, _, (x, y) = cv2.minMaxLoc(likeness)
+            match = window.face(x - _RIM * _LOOK_PX, y - _RIM * _LOOK_PX, _LOOK_PX)
+            nearby = math.hypot(match.u - self._last.u, match.v - self._last.v) < match.size
+            if best >= (_ALIKE_NEARBY if nearby else _ALIKE):
+                yield match
+            cv2.circle(likeness, (x, y), _LOOK_PX // 3, 0, cv2.FILLED)

@@ -1,0 +1,57 @@
+"""What steers the camera from pictures alone, on the robot and in simulation alike."""
+
+import importlib
+import inspect
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from ocelot.robot.config.rig_settings import make_rig
+from ocelot.robot.errors import RobotError
+from ocelot.robot.rig import Pair, Rig
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """A policy may also set `view_size` (width, height), so that an engine draws no more than it uses."""
+
+    def reset(self, command: str) -> None:
+        """Forget what was seen and take a new language command."""
+
+    def act(self, view: np.ndarray) -> Pair:
+        """Pan and tilt velocities in rad/s for the camera's whole view: (height, width, 3) uint8 RGB."""
+
+
+def names_code(spec: str) -> bool:
+    """Whether loading it imports and calls a user's module."""
+    return ":" in spec and not spec.lower().endswith(".onnx")
+
+
+def load_policy(spec: str, rig: Rig | None = None) -> Policy:
+    """`haar`, an ONNX file, or `module:name` for a policy or a class or function that makes one.
+
+    A class or function with a parameter `rig` is given the rig, which is the default one if none is named.
+    """
+    rig = rig or make_rig()
+    if spec == "haar":
+        from ocelot.robot.policies.tracker import HaarTracker
+
+        return HaarTracker(rig)
+    if spec.lower().endswith(".onnx"):
+        from ocelot.robot.policies.onnx_policy import OnnxPolicy
+
+        return OnnxPolicy(Path(spec), rig)
+    module, _, name = spec.partition(":")
+    if not module or not name:
+        raise RobotError(f"unknown policy `{spec}`; give oracle, haar, FILE.onnx or module:name")
+    try:
+        found = getattr(importlib.import_module(module), name)
+        policy = found
+        if isinstance(found, type) or not isinstance(found, Policy):
+            policy = found(rig=rig) if "rig" in inspect.signature(found).parameters else found()
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise RobotError(f"cannot load policy `{spec}`: {error}; check the name and PYTHONPATH") from error
+    if not isinstance(policy, Policy):
+        raise RobotError(f"`{spec}` is not a policy; give it the methods reset(command) and act(view)")
+    return policy

@@ -1,0 +1,1 @@
+"""The task `follow-face`: a pan-tilt camera follows the person whom a command describes."""

@@ -1,0 +1,1 @@
+"""`ocelot assets add`: from a user's photos to a library."""

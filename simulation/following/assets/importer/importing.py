@@ -1,0 +1,252 @@
+"""Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
+
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from ocelot.simulation.following.assets.importer.attributes import Facts, Sheet, read_sheet
+from ocelot.simulation.following.assets.importer.finding import (
+    POSSIBLE_SCORE,
+    SURE_SCORE,
+    WALL_SEARCH_PX,
+    box_score,
+    find_faces,
+    may_show_a_face,
+)
+from ocelot.simulation.following.assets.importer.matting import cut_out_person
+from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
+from ocelot.simulation.following.assets.importer.sheets import choose_sheet, is_sheet, plain_heading
+from ocelot.simulation.following.assets.importer.splitting import assign_splits
+from ocelot.simulation.following.assets.library import MANIFEST, Asset, Manifest, read_manifest
+from ocelot.simulation.following.assets.lookalikes import Lookalikes, likeness_notes
+from ocelot.simulation.following.assets.phrases import meaning
+from ocelot.simulation.following.assets.pictures import store
+from ocelot_data.atomic import DRAFT_SUFFIX, write_text
+from ocelot_data.errors import InputError
+from ocelot_data.locks import lock
+from ocelot_data.parallel import cores
+from ocelot_data.progress import Progress, unwatched
+
+PhotoKind = Literal["face", "background"]
+
+SMALLEST_FACE_PX = 40
+WALL_PX = (1024, 384)
+_DRAFTS = f".incoming{DRAFT_SUFFIX}"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    added: list[Asset]
+    known: list[str]
+    """Photos that an earlier import added."""
+    skipped: dict[str, str]
+    """The reason for each file that was left out."""
+    unmatched: list[str]
+    """Names in the sheet that fit no photo."""
+    assets: list[Asset]
+    """The whole library."""
+    guessed_western: bool
+    """Whether the sheet did not say its encoding, and was taken for Windows-1252."""
+
+
+def _face(rgba: np.ndarray, rgb: np.ndarray, hat: bool) -> tuple[np.ndarray, tuple[float, ...]]:
+    scores = {box: box_score(rgb, box) for box in find_faces(rgb)}
+    boxes = [box for box, score in scores.items() if score >= POSSIBLE_SCORE]
+    if max(scores.values(), default=0) < SURE_SCORE:
+        raise Unusable("no face that looks towards the camera")
+    if len(boxes) > 1:
+        raise Unusable(f"{len(boxes)} faces; crop it to one")
+    x0, y0, x1, y1 = boxes[0]
+    if y1 - y0 < SMALLEST_FACE_PX:
+        raise Unusable(f"the face is under {SMALLEST_FACE_PX} pixels high")
+    if max(-x0, -y0, x1 - rgb.shape[1], y1 - rgb.shape[0]) > 0.1 * (y1 - y0):
+        raise Unusable("the photo's edge cuts the face")
+    return cut_out_person(rgba, boxes[0], hat)
+
+
+def _at_height(rgb: np.ndarray, height: int) -> np.ndarray:
+    """The photo at this height, cut to its middle if it is wider than a wall."""
+    width, widest = round(rgb.shape[1] * height / rgb.shape[0]), height * WALL_PX[0] // WALL_PX[1]
+    method = cv2.INTER_AREA if rgb.shape[0] > height else cv2.INTER_CUBIC
+    scaled = cv2.resize(rgb, (width, height), interpolation=method)
+    return scaled[:, max(0, width - widest) // 2 :][:, :widest]
+
+
+def _wall(rgb: np.ndarray) -> np.ndarray:
+    if min(rgb.shape[:2]) < WALL_PX[1] / 3:
+        raise Unusable(f"under {WALL_PX[1] // 3} pixels on a side")
+    wall = _at_height(rgb, WALL_PX[1])
+    if wall.std(axis=(0, 1)).max() < 5:
+        raise Unusable("so plain that its frames would be blank")
+    if may_show_a_face(_at_height(rgb, WALL_SEARCH_PX)):
+        raise Unusable("it seems to show a face, which no label would account for")
+    return wall
+
+
+def _prepare(
+    photo: Path, name: str, kind: PhotoKind, hat: bool, known: dict[object, Asset], drafts: Path
+) -> Asset | str:
+    """The asset made of this photo, now or earlier, or the reason why there is none."""
+    try:
+        digest = photo_digest(photo)
+        if digest in known and (not hat or known[digest].notes.get("cut") == "round a hat"):
+            return known[digest]
+        rgba = read_photo(photo)
+        rgb = flatten(rgba)
+        picture, box = _face(rgba, rgb, hat) if kind == "face" else (_wall(rgb), None)
+    except Unusable as reason:
+        return str(reason)
+    except Exception as error:  # decoders raise errors of every type, and one photo must not end the import
+        return f"cannot be used ({type(error).__name__}: {' '.join(str(error).split())[:200]})"
+    notes = {"photo": name, "digest": digest, "pixels": rgb.size // 3, **likeness_notes(rgb, picture, box)}
+    return store(
+        drafts, kind, "train", picture, box=box, notes=notes | ({"cut": "round a hat"} if hat else {})
+    )
+
+
+def _files(photos: Path, library: Path) -> dict[str, Path]:
+    """By printable name. Hidden files and folders, and the library itself, are not looked at."""
+    if not photos.is_dir():
+        raise InputError(f"{photos} is not a folder; name the folder that holds the photos")
+    if (photos / MANIFEST).exists() or photos.resolve() == library.resolve():
+        raise InputError(f"{photos} cannot be both photos and a library; the order is PHOTOS LIBRARY")
+    found, own = {}, library.resolve()
+    for path in sorted(photos.resolve().rglob("*")):
+        below = path.relative_to(photos.resolve())
+        hidden = any(part.startswith((".", "~$")) for part in below.parts)  # ~$ is Excel's lock file
+        if not hidden and not path.is_relative_to(own) and (path.is_symlink() or not path.is_dir()):
+            found[os.fsencode(below.as_posix()).decode(errors="backslashreplace")] = path
+    return found
+
+
+@contextmanager
+def _editing(library: Path) -> Iterator[Path]:
+    """Keeps other imports waiting, and yields a folder for drafts."""
+    try:
+        library.mkdir(parents=True, exist_ok=True)
+        strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds"}
+        if strangers and MANIFEST not in strangers:
+            raise InputError(f"{library} holds other files; name a library, or a new folder for one")
+        handle = os.open(library, os.O_RDONLY)
+        try:
+            lock(handle, library, wait=True)
+            yield library / _DRAFTS
+        finally:
+            shutil.rmtree(library / _DRAFTS, ignore_errors=True)
+            os.close(handle)
+    except OSError as error:
+        raise InputError(f"cannot write to {library}: {error.strerror}") from error
+
+
+def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
+    """The asset with what the sheet says of its photo, under any name. The sheet overrules an earlier one."""
+    facts = Facts()
+    for said in (sheet.facts[photo] for photo in photos if photo in sheet.facts):
+        facts.learn(said.attributes.items(), said.person, " and ".join(photos))
+    # An older library may hold a heading as it was typed, such as "has_hat".
+    earlier = {
+        key: has
+        for key, has in asset.attributes.items()
+        if meaning(plain_heading(key))[0] not in facts.attributes
+    }
+    attributes = {key: has for key, has in sorted((earlier | facts.attributes).items()) if has is not None}
+    notes = asset.notes | ({"person": facts.person} if facts.person else {})
+    return asset.model_copy(update={"attributes": attributes, "notes": notes})
+
+
+def _merge(library: Path, old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> Outcome:
+    seen, assets = Lookalikes(), {asset.id: asset for asset in old}
+    for asset in old:
+        seen.add(asset, library)
+    by_photo = {(asset.kind, asset.notes.get("digest")): asset.id for asset in old}
+    skipped = {name: reason for name, reason in made.items() if isinstance(reason, str)}
+    usable = {name: asset for name, asset in made.items() if isinstance(asset, Asset)}
+    known = []
+    names_of: dict[str, list[str]] = defaultdict(list)
+    # Of several copies, one that the sheet describes is kept, or else the largest.
+    for name in sorted(
+        usable, key=lambda name: (name not in sheet.facts, -float(usable[name].notes["pixels"]))
+    ):
+        asset = usable[name]
+        key = asset.id if asset.id in assets else by_photo.get((asset.kind, asset.notes["digest"]))
+        key = key or seen.find(asset)
+        if key is None:
+            key, assets[asset.id] = asset.id, asset
+            seen.add(asset)
+        elif assets[key].notes.get("digest") != asset.notes["digest"]:
+            # What is said of a lookalike does not carry over: it may be the next shot, without the hat.
+            skipped[name] = f"a copy of {assets[key].notes.get('photo', key)}"
+            continue
+        elif names_of[key]:
+            skipped[name] = f"a copy of {names_of[key][0]}"
+        else:
+            known.append(name)
+            earlier = assets[key]  # the photo may have been cut out anew
+            carried = {
+                "split": earlier.split,
+                "attributes": earlier.attributes,
+                "notes": earlier.notes | asset.notes,
+            }
+            assets[key] = asset.model_copy(update=carried)
+        names_of[key].append(name)
+    described = [_described(asset, names_of[key], sheet) for key, asset in assets.items()]
+    kept = described[: len(old)]
+    added = assign_splits(kept, described[len(old) :])
+    return Outcome(
+        added, known, dict(sorted(skipped.items())), sheet.unmatched, kept + added, sheet.guessed_western
+    )
+
+
+def add_photos(
+    photos: Path,
+    library: Path,
+    kind: PhotoKind = "face",
+    sheet_file: Path | None = None,
+    progress: Progress = unwatched,
+) -> Outcome:
+    """Faces take their attributes from `sheet_file`, or else from the sheet among the photos."""
+    files = _files(photos, library)
+    sheets = [name for name, path in files.items() if is_sheet(path)]
+    if kind == "face":
+        sheet_file = sheet_file or choose_sheet(photos, sheets)
+    elif sheet_file:
+        raise InputError("backgrounds have no attributes; leave out --attributes")
+    read = sheet_file.resolve() if sheet_file else None
+    why_unread = f"a sheet, not read as --attributes names {sheet_file}" if read else "a sheet, not a photo"
+    unread = {name: why_unread for name in sheets if files[name].resolve() != read}
+    files = {name: path for name, path in files.items() if name not in sheets and path != read}
+    if not files:
+        raise InputError(f"{photos} holds no photos")
+    sheet = read_sheet(sheet_file, photos, files) if sheet_file else Sheet({}, [])
+    hats = {name for name, facts in sheet.facts.items() if facts.hat}
+    with _editing(library) as drafts:
+        old = read_manifest(library).assets if (library / MANIFEST).exists() else ()
+        # A picture that has gone from the library is made again.
+        whole = [asset for asset in old if asset.kind == kind and (library / asset.file).exists()]
+        known: dict[object, Asset] = {asset.notes.get("digest"): asset for asset in whole}
+        pool = ThreadPoolExecutor(min(8, cores()))
+        try:
+            results = pool.map(
+                lambda name: _prepare(files[name], name, kind, name in hats, known, drafts), files
+            )
+            made = dict(zip(files, progress(results, len(files)), strict=True))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        outcome = _merge(library, old, made | unread, sheet)
+        for asset in outcome.assets:
+            if (drafts / asset.file).exists():
+                (library / asset.file).parent.mkdir(exist_ok=True)
+                (drafts / asset.file).replace(library / asset.file)
+        if outcome.assets:
+            manifest = Manifest(assets=tuple(sorted(outcome.assets, key=lambda asset: asset.id)))
+            write_text(library / MANIFEST, manifest.model_dump_json(indent=1))
+    return outcome

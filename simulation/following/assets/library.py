@@ -1,0 +1,92 @@
+"""An asset library: a folder of pictures and the `library.json` that describes them."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from ocelot.robot.config.model import Model
+from ocelot_data.errors import InputError
+
+MANIFEST = "library.json"
+Kind = Literal["face", "background", "floor", "ceiling", "distractor"]
+Split = Literal["train", "val", "test"]
+
+
+class Asset(Model):
+    id: str
+    """A digest of the picture's content: the same picture has the same id in every library."""
+    kind: Kind
+    file: str
+    """Relative to the library's folder. RGBA PNG for a face or distractor, RGB for the other kinds."""
+    size: tuple[int, int]
+    """Width and height in pixels."""
+    split: Split
+    """Fixed when the asset is added, so that neither a seed nor a growing library moves it."""
+    box: tuple[float, float, float, float] | None = None
+    """Of a face: x0, y0, x1, y1 from the picture's top left corner; cheek to cheek, hairline to chin."""
+    attributes: dict[str, bool] = Field(default_factory=dict)
+    """What a command may say of a face. One that is missing is unknown, not false."""
+    notes: dict[str, str | float] = Field(default_factory=dict)
+    """Facts that no command uses, such as pose, skin tone or the source photo."""
+
+
+class Manifest(Model):
+    version: Literal[1] = 1
+    assets: tuple[Asset, ...]
+
+
+class Library:
+    """The assets of one or more folders. Their order follows their ids, not that of the folders."""
+
+    def __init__(self, entries: Iterable[tuple[Asset, Path]]) -> None:
+        ordered = sorted(entries, key=lambda entry: entry[0].id)
+        self.assets = {asset.id: asset for asset, _ in ordered}
+        self.folders = {asset.id: folder for asset, folder in ordered}
+        self._pools: dict[tuple[str, str], list[Asset]] = {}
+        for asset in self.assets.values():
+            self._pools.setdefault((asset.kind, asset.split), []).append(asset)
+
+    def pool(self, kind: Kind, split: str) -> list[Asset]:
+        return self._pools.get((kind, split), [])
+
+    def path(self, asset_id: str) -> Path:
+        return self.folders[asset_id] / self.assets[asset_id].file
+
+    def require_unchanged(self) -> None:
+        """Datasets know a picture by its id alone, so that must still be the digest of its bytes."""
+        for asset_id in self.assets:
+            path = self.path(asset_id)
+            try:
+                if hashlib.sha256(path.read_bytes()).hexdigest().startswith(asset_id):
+                    continue
+                fault = "has changed since it was imported"
+            except FileNotFoundError:
+                fault = "is missing"
+            except OSError as error:
+                fault = f"cannot be read ({error.strerror})"
+            raise InputError(f"the asset {path} {fault}; restore it, or delete it and import its photo again")
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything in the library that can change an episode."""
+        described = (asset.model_dump_json(exclude={"file", "notes"}) for asset in self.assets.values())
+        return hashlib.sha256("".join(described).encode()).hexdigest()[:32]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"{folder} is not an asset library ({MANIFEST}: {error.strerror}); "
+            "make one with `ocelot assets add PHOTOS LIBRARY`"
+        ) from error
+    except ValidationError as error:
+        raise InputError(
+            f"{path} is damaged ({error.errors()[0]['msg']}); import the photos again"
+        ) from error

@@ -1,0 +1,60 @@
+"""Turns a sheet's heading into an attribute, whose words go into commands as they are."""
+
+import re
+
+from ocelot.robot.policies.onnx_policy import COMMAND_BYTES
+from ocelot.simulation.following.planning.commands import wordings
+from ocelot_data.errors import InputError
+
+_NAMES = {
+    "hat": "hats?",
+    "glasses": "(eye ?)?glasses|spectacles",
+    "beard": "beards?|bearded",
+}
+_HAVING = "((is|has|have|having|wears?|wearing|with|in) )*"
+_DENIAL = "(?P<denied>(no|not|without) )?"
+_VERBS = {"(has|have) ": "with ", "wears? ": "wearing ", "is ": ""}
+"""A heading's first word, and what takes its place after "the person"."""
+_ANSWER_HINT = re.compile(r"\?? ?[(\[](y/n|yes/no|true/false|1/0|0/1)[)\]]$")
+
+_UTF8_TAIL = "[" + bytes(range(0x80, 0xC0)).decode("cp1252", "ignore") + "]"
+_GARBLED = re.compile(rf"\ufffd|\?\?|\?\w|[ÂÃÄÅÎÏÐÑ]{_UTF8_TAIL}|[à-ï]{_UTF8_TAIL}{{2}}")
+"""Letters that an earlier program replaced, or UTF-8 that it took for Windows-1252."""
+# Another code page read as Windows-1252 gives other signs than these, or words with hardly a plain letter.
+_NOT_WESTERN = re.compile(
+    r"[^ -~\xa0À-ÏÑ-ÖØ-Üß-ïñ-öø-üœŒ‘’“”«»–—€£°]|\w[–—‘“«»€£]\w|[^ -~]{4}|(?<![!-~])[À-ÿ]{2,}(?![!-~])"  # noqa: RUF001
+)
+
+
+def check_attribute(attribute: str, where: str) -> None:
+    """Raises unless a policy can take every command that names this attribute. `where` starts the message."""
+    if not attribute.isprintable():
+        raise InputError(f"{where}: the attribute {attribute[:40]!r} has an unprintable character; retype it")
+    # A policy is given its command in lower case, which can be longer.
+    longest = max(len(command.lower().encode()) for command in wordings("attribute", attribute))
+    if longest > COMMAND_BYTES:
+        raise InputError(
+            f'{where}: the attribute "{attribute[:40]}" makes a command of {longest} bytes in UTF-8, '
+            f"and a policy takes at most {COMMAND_BYTES}; shorten it by {longest - COMMAND_BYTES} bytes"
+        )
+
+
+def check_spelling(text: str, guessed_western: bool, where: str) -> None:
+    """Raises if `text`, as the sheet has it, was decoded wrongly here or before it was saved."""
+    if _GARBLED.search(text) or (guessed_western and _NOT_WESTERN.search(text)):
+        raise InputError(
+            f"{where}: {text[:40]!r} seems to be in the wrong encoding; "
+            'check it, and save the sheet as .xlsx or "CSV UTF-8"'
+        )
+
+
+def meaning(heading: str) -> tuple[str, bool]:
+    """The attribute that a lower-case heading names, and whether "yes" under it says that a person has it."""
+    phrase = _ANSWER_HINT.sub("", " ".join(heading.replace("_", " ").split()))
+    for name, spelling in _NAMES.items():
+        pattern = f"{_HAVING}{_DENIAL}{_HAVING}((an?|the) )?({spelling})( on)?".replace(" ", "[ .-]?")
+        if found := re.fullmatch(pattern, phrase):
+            return name, not found["denied"]
+    for verb, replacement in _VERBS.items():
+        phrase = re.sub(f"^{verb}", replacement, phrase)
+    return phrase, True

@@ -1,0 +1,1 @@
+"""Portraits from elsewhere: a public set to download, or an image model to ask."""

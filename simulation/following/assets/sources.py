@@ -1,0 +1,120 @@
+"""Finds the libraries that a run names, and makes the built-in one on first use."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocelot.simulation.cache import cache_folder
+from ocelot.simulation.following.assets.library import Asset, Library, read_manifest
+from ocelot.simulation.following.assets.lookalikes import Lookalikes
+from ocelot_data.errors import InputError
+from ocelot_data.locks import lock
+
+BUILTIN = "builtin"
+_PACKAGE = Path(__file__).parent
+
+
+def _generator_digest() -> str:
+    sources = [_PACKAGE / "pictures.py", *sorted(_PACKAGE.glob("builtin/[!.]*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        Library((asset, folder) for asset in read_manifest(folder).assets).require_unchanged()
+    except InputError:
+        return False
+    return True
+
+
+def builtin_folder() -> Path:
+    """The built-in library's folder. If it is missing or damaged, one process draws it while others wait."""
+    cache = cache_folder()
+    folder = cache / f"builtin-{_generator_digest()}"
+    if _is_whole(folder):
+        return folder
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        guard = (cache / "builtin.lock").open("w")
+    except OSError as error:
+        raise InputError(
+            f"cannot write the built-in assets to {cache} ({error.strerror}); set OCELOT_CACHE to a folder"
+        ) from error
+    with guard:
+        lock(guard.fileno(), folder, wait=True)
+        if not _is_whole(folder):
+            _draw(folder, guard.fileno())
+    return folder
+
+
+def _draw(folder: Path, guard: int) -> None:
+    draft = folder.with_suffix(".partial")
+    for remains in (draft, folder):
+        shutil.rmtree(remains, ignore_errors=True)
+    # A child, because the caller may be a daemon or an unguarded script, and so unable to start a pool.
+    # It shares the lock, so that it cannot outlive a killed caller and meet the next one.
+    command = [sys.executable, "-P", "-m", "ocelot.simulation.following.assets.builtin", str(draft)]
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    subprocess.run(command, check=True, env=one_thread, pass_fds=[guard])
+    draft.rename(folder)
+
+
+def _folder(name: str) -> Path:
+    return builtin_folder() if name == BUILTIN else Path(name).expanduser().absolute()
+
+
+def open_alone(name: str) -> Library:
+    """One library, with nothing lent to it."""
+    folder = _folder(name)
+    return Library((asset, folder) for asset in read_manifest(folder).assets)
+
+
+def _join(*copies: tuple[Asset, Path]) -> tuple[Asset, Path]:
+    """One entry for a picture that two libraries hold, the same in whichever order they are named."""
+    (kept, folder), (other, elsewhere) = sorted(copies, key=lambda copy: copy[0].id)
+    clashes = [f'"{key}"' for key, has in kept.attributes.items() if other.attributes.get(key, has) != has]
+    if kept.split != other.split:
+        clashes = [f"its split ({kept.split}, {other.split})"]
+    if clashes:
+        raise InputError(
+            f"{folder / kept.file} and {elsewhere / other.file} are the same picture but differ in "
+            f"{clashes[0]}; add both sets of photos to one library"
+        )
+    if kept.id == other.id:
+        kept = kept.model_copy(
+            update={"attributes": dict(sorted((kept.attributes | other.attributes).items()))}
+        )
+    return kept, folder
+
+
+def open_library(names: Sequence[str]) -> Library:
+    """Mixes libraries, each named "builtin" or by its folder.
+
+    The built-in library always lends its floors, ceilings and distractors, and its backgrounds if the
+    named ones have none.
+    """
+    entries: dict[str, tuple[Asset, Path]] = {}
+    seen = Lookalikes()
+    for name in names:
+        folder = _folder(name)
+        fresh = []
+        for asset in read_manifest(folder).assets:
+            twin = asset.id if asset.id in entries else seen.find(asset, folder)
+            if twin is None:
+                entries[asset.id] = asset, folder
+                fresh.append(asset)
+            else:
+                entries[twin] = _join(entries[twin], (asset, folder))
+        for asset in fresh:
+            seen.add(asset, folder)
+    if BUILTIN not in names:
+        lent = {"floor", "ceiling", "distractor"}
+        if not any(asset.kind == "background" for asset, _ in entries.values()):
+            lent.add("background")
+        folder = builtin_folder()
+        entries |= {a.id: (a, folder) for a in read_manifest(folder).assets if a.kind in lent}
+    return Library(entries.values())

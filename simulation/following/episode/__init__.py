@@ -1,0 +1,1 @@
+"""Running a scenario: the oracle, the kicks and the rollout loop."""

@@ -1,0 +1,62 @@
+"""Driving the target off centre, so that the data shows how to come back from everywhere."""
+
+import math
+
+import numpy as np
+
+from ocelot.robot.rig import Pair, Rig
+from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.world.scenario import Kick
+
+_PLASTIC = 1.324717957244746
+"""Multiples of its first two inverse powers fill the unit square evenly, in any stretch."""
+_EDGE_BIAS = 0.3
+"""Below 1, landings crowd towards the edges, as every path to them also crosses the middle."""
+_EDGE_MARGIN = 6 / 640
+"""Of the picture's width."""
+_EASE_OUT = 2.5
+_MAX_VELOCITY = 3.0
+
+
+def landing(serial: int, offset: Pair, across: Pair) -> Pair:
+    """The `serial`th point of a sequence that is stratified over the picture, within a span of its width."""
+    x, y = (2 * ((serial / _PLASTIC**power + shift) % 1) - 1 for power, shift in enumerate(offset, 1))
+    outwards = max(abs(x), abs(y), 1e-9) ** (_EDGE_BIAS - 1)
+    return across[0] + (across[1] - across[0]) * (1 + x * outwards) / 2, (1 + y * outwards) / 2
+
+
+def schedule(
+    rng: np.random.Generator, recipe: FollowingRecipe, index: int, offset: Pair, across: Pair
+) -> tuple[Kick, ...]:
+    """The kicks of episode `index`. Its start takes landing `index`, and its kicks take later stretches."""
+    kicks, rig, length = recipe.kicks, recipe.rig, recipe.length
+    planned: list[Kick] = []
+    # In a short episode the first kick comes early, or there would be none.
+    frame = max(1, round(rng.uniform(*kicks.gap_s) * min(rig.rate_hz, length / 5)))
+    while kicks.enabled and frame < length:
+        steps = round(rng.uniform(*kicks.duration_s) * rig.rate_hz)
+        planned.append(
+            Kick(start=frame, steps=steps, landing=landing(index + 1009 * (len(planned) + 1), offset, across))
+        )
+        frame += steps + round(rng.uniform(*kicks.gap_s) * rig.rate_hz)
+    return tuple(planned)
+
+
+def pose_for(rig: Rig, target_world: np.ndarray, head_m: float, where: Pair) -> Pair:
+    """Joint angles that show the target at `where`, with most of its face inside the picture."""
+    camera, distance_m = rig.view, math.dist(target_world.tolist(), rig.position.tolist())
+    margin = min(_EDGE_MARGIN * camera.width + 0.3 * head_m * camera.fy / distance_m, 0.45 * min(camera.size))
+    u = margin + where[0] * (camera.width - 1 - 2 * margin)
+    v = margin + where[1] * (camera.height - 1 - 2 * margin)
+    pan, tilt = rig.aim(target_world, camera.ray(u, v))
+    return rig.joints[0].clamp(pan), rig.joints[1].clamp(tilt)
+
+
+def velocity(goal: Pair, joint_pos: Pair, steps_left: int, feedforward: Pair, dt: float) -> Pair:
+    """A command that eases into `goal`, which moves with the target, on the kick's last step."""
+    share = 1 - (1 - 1 / steps_left) ** _EASE_OUT
+    pan, tilt = (
+        min(max(share * (to - at) / dt + drift, -_MAX_VELOCITY), _MAX_VELOCITY)
+        for to, at, drift in zip(goal, joint_pos, feedforward, strict=True)
+    )
+    return pan, tilt

@@ -1,0 +1,59 @@
+"""A scenario into the bytes of its episode file."""
+
+from typing import Any
+
+from ocelot.robot.policies.policy import Policy, load_policy
+from ocelot.robot.rig import Rig
+from ocelot.simulation.following import labels
+from ocelot.simulation.following.assets.library import Library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.features import features
+from ocelot.simulation.following.planning.visibility import target_look
+from ocelot.simulation.following.recipe import EngineName
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot_data.episode.codec import Encoding
+from ocelot_data.episode.writer import EpisodeWriter, Recording
+
+
+def load_driver(spec: str, rig: Rig) -> tuple[Policy | None, tuple[int, int]]:
+    """The policy, or None for the oracle, and the size at which an engine must draw for it."""
+    if spec == "oracle":
+        return None, rig.frame
+    policy = load_policy(spec, rig)
+    return policy, getattr(policy, "view_size", rig.camera.size)
+
+
+class Recorder:
+    """Holds an engine and a driver from one episode to the next."""
+
+    def __init__(self, rig: Rig, engine: EngineName, driver: str, encoding: Encoding) -> None:
+        self._engine_name, self._driver_name, self._encoding = engine, driver, encoding
+        self._driver, size = load_driver(driver, rig)
+        self._engine = open_engine(engine, size, rig)
+
+    def record(
+        self,
+        scenario: Scenario,
+        library: Library,
+        rescue: bool = True,
+        metadata: dict[str, Any] | None = None,
+    ) -> Recording:
+        """`metadata` is stored in place of the run's own, so that a replay can be compared byte for byte."""
+        scene = scenario.layout.scene(library)
+        for driver in self._driver, None:
+            writer = EpisodeWriter(features(scenario.rig), self._encoding)
+            signals = rollout(self._engine, scenario, scene, writer.add_frames, driver, rescue)
+            # From the poses that a policy chose, the command may no longer single the target out.
+            if not (driver and rescue and (labels.untrue(signals) or labels.unseen(signals))):
+                break
+        made = signals.metadata | {
+            "engine": self._engine_name,
+            "driver": self._driver_name if driver else "oracle",
+        }
+        if scenario.target >= 0:
+            made["target_look"] = target_look(scenario, scene).tolist()
+        return writer.finish(signals.replace(metadata=metadata or made))
+
+    def close(self) -> None:
+        self._engine.close()

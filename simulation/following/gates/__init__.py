@@ -1,0 +1,1 @@
+"""The quality gates that are particular to following faces."""

@@ -1,0 +1,144 @@
+"""The gates that judge an episode's pixels. Each gives the reason for which it fails, or None."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ocelot.simulation.following.gates import appearance
+from ocelot.simulation.following.labels import in_frame
+from ocelot_data.episode.signals import Signals
+from ocelot_data.gates.pictures import thumbnail
+
+_MOVED_PX = 4
+_FROZEN_SHARE = 0.2
+
+_THUMBNAIL_FROM_FRAME = np.array([[0.25, 0, -0.375], [0, 0.25, -0.375], [0, 0, 1]])
+_LEAST_OVERLAP = 0.15
+_MISFIT = 0.25
+"""The squared difference of two aligned pictures, as a share of what a shift by one pixel would add.
+Sound episodes stay under 0.15, and pure noise gives about 0.45."""
+_ROUNDING = 0.5
+"""Squared levels that rounding and JPEG add to that difference."""
+_MOIRE_SHARE = 0.02
+"""Of the change between two thumbnails, what an engine's own aliasing may leave after a blur."""
+
+_SIGHTINGS = 6
+_RECOGNISABLE_PX = 10
+"""A lower face is too blurred to be compared with its look."""
+
+FrameReader = Callable[[int], np.ndarray]
+"""Gives a whole frame in grey, by its number."""
+
+
+def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:
+    """A frame that the camera's turn did not change. Fresh noise over a stale picture does not fool it."""
+    moved_px = np.abs(np.diff(episode.joint_pos, axis=0) * episode.intrinsics.diagonal()[:2]).max(
+        axis=1, initial=0
+    )
+    for step in np.flatnonzero(moved_px > 0.5).tolist():
+        before, after = thumbnails[step], thumbnails[step + 1]
+        change = cv2.norm(before, after, cv2.NORM_L2SQR)
+        shifts = (
+            ((after[1:], after[:-1]), (after[:, 1:], after[:, :-1])) if moved_px[step] > _MOVED_PX else ()
+        )
+        # A turn this large shifts the thumbnail by a pixel or more.
+        expected = min((cv2.norm(*pair, cv2.NORM_L2SQR) for pair in shifts), default=0)
+        if change <= _FROZEN_SHARE * expected:
+            return f"frame {step + 1} repeats frame {step} while the camera turns"
+    return None
+
+
+def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader) -> str | None:
+    """A frame that is not the last one turned as the joints say.
+
+    The camera only turns, so one homography takes the whole room from each frame to the next.
+    """
+    size = thumbnails[0].shape[::-1]
+    camera, rotation = _THUMBNAIL_FROM_FRAME @ episode.intrinsics, episode.extrinsics[:, :3, :3]
+    next_from_last = camera @ rotation[1:].transpose(0, 2, 1) @ rotation[:-1] @ np.linalg.inv(camera)
+    overlaps = _overlaps(next_from_last, size).tolist()
+    # People move by themselves, so their cards are left out, wherever either frame would put them.
+    poses = episode.extrinsics[1:]
+    cards = np.concatenate([_corners(episode, "card_m", at, poses) for at in (np.s_[1:], np.s_[:-1])], axis=2)
+    swept = np.concatenate([cards.min(axis=2), cards.max(axis=2)], axis=-1)
+    people = np.clip(swept / 4 + (-1.5, -1.5, 2.5, 2.5), 0, max(size)).astype(int).tolist()
+    noise = 255 * episode.metadata["scenario"]["layout"]["sensor"]["noise"] * appearance.GREY_NOISE_SHARE / 4
+    allowance = _ROUNDING + 3 * noise**2
+    for step, (homography, (left, top, right, bottom)) in enumerate(
+        zip(next_from_last, overlaps, strict=True)
+    ):
+        room = np.zeros_like(thumbnails[0])
+        room[top:bottom, left:right] = 1
+        for left, top, right, bottom in people[step]:
+            room[top:bottom, left:right] = 0
+        if _fits(thumbnails[step], thumbnails[step + 1], homography, room, allowance):
+            continue
+        # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.
+        before, after = (thumbnail(cv2.GaussianBlur(grey(n), (0, 0), 3)) for n in (step, step + 1))
+        moire = _MOIRE_SHARE * cv2.norm(thumbnails[step], thumbnails[step + 1], cv2.NORM_L2SQR) / room.size
+        if not _fits(before, after, homography, room, allowance + moire):
+            return f"frame {step + 1} is not frame {step} turned as the joints turn"
+    return None
+
+
+def _overlaps(next_from_last: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """(N, 4): the left, top, right and bottom of what each picture shares with the last, less its rim."""
+    right, bottom = size[0] - 2, size[1] - 2
+    corners = next_from_last @ np.array([[1, right, right, 1], [1, 1, bottom, bottom], [1, 1, 1, 1]])
+    x, y = np.moveaxis(corners[:, :2] / np.maximum(corners[:, 2:], 1e-3), 1, 0)
+    edges = x[:, [0, 3]].max(1), y[:, :2].max(1), x[:, 1:3].min(1), y[:, 2:].min(1)
+    return np.ceil(np.stack(edges, axis=1)).clip(1, (right, bottom) * 2).astype(int)
+
+
+def _fits(
+    before: np.ndarray, after: np.ndarray, homography: np.ndarray, mask: np.ndarray, allowance: float
+) -> bool:
+    if (pixels := cv2.countNonZero(mask)) < _LEAST_OVERLAP * mask.size:
+        return True
+    turned = cv2.warpPerspective(before, homography, after.shape[::-1])
+    misfit = cv2.norm(turned, after, cv2.NORM_L2SQR, mask) - allowance * pixels
+    for shifted in (after[1:], after[:-1], mask[:-1]), (after[:, 1:], after[:, :-1], mask[:, :-1]):
+        if (misfit := misfit - _MISFIT * cv2.norm(*shifted[:2], cv2.NORM_L2SQR, shifted[2])) <= 0:
+            return True
+    return False
+
+
+def target_missing(episode: Signals, grey: FrameReader) -> str | None:
+    """Looks for the target in its box, in a few frames from first to last."""
+    if episode.target not in range(episode.face_pos.shape[1]):
+        return None
+    boxes = _corners(episode, "box_m", np.s_[:], episode.extrinsics)[:, episode.target]
+    whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1))
+    if not len(whole):
+        return None
+    steps = whole[np.linspace(0, len(whole) - 1, min(_SIGHTINGS, len(whole))).astype(int)].tolist()
+    sightings = [appearance.cells(grey(n), boxes[n]) for n in steps]
+    if "target_look" in episode.metadata:
+        look = np.array(episode.metadata["target_look"])
+    else:
+        # Without a stored look, the middle of the box must at least show the same thing throughout.
+        look = np.pad(np.mean(sightings, axis=0)[1:-1, 1:-1], 1, constant_values=appearance.SEE_THROUGH)
+    for step, seen in zip(steps, sightings, strict=True):
+        least, height = appearance.VISIBLE, np.ptp(boxes[step, :, 1])
+        if height < _RECOGNISABLE_PX:
+            least = replace(least, contrast=0, likeness=-1)
+        if shortfall := appearance.Visibility.of(seen, look).shortfall(least):
+            return f"in frame {step} the target {shortfall}"
+    return None
+
+
+def _corners(episode: Signals, extent: str, steps: slice, poses: np.ndarray) -> np.ndarray:
+    """(N, F, 4, 2) pixels of each face's `box_m` or `card_m` at some steps, clockwise from the top left.
+
+    A card stands upright and faces the camera.
+    """
+    edges = np.array([face[extent] for face in episode.metadata["scenario"]["layout"]["faces"]]).reshape(
+        -1, 4, 1
+    )
+    away = (episode.face_pos[steps] - poses[:, None, :3, 3])[:, :, None]
+    rightwards = away[..., [1, 0, 2]] * (1, -1, 0) / np.hypot(away[..., :1], away[..., 1:2])
+    rays = away + edges[:, [0, 2, 2, 0]] * rightwards + edges[:, [1, 1, 3, 3]] * (0, 0, -1)
+    pixels = rays @ (poses[:, None, :3, :3] @ episode.intrinsics.T)
+    return pixels[..., :2] / np.maximum(pixels[..., 2:], 1e-3)

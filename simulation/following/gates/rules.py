@@ -1,0 +1,79 @@
+"""The gates of `follow-face`, put together."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from ocelot.simulation.following import labels
+from ocelot.simulation.following.features import CAMERA
+from ocelot.simulation.following.gates import coverage, picture_gates, signal_gates
+from ocelot_data.dataset.statistics import Statistics
+from ocelot_data.episode.signals import Signals
+from ocelot_data.gates.pictures import Pictures
+from ocelot_data.gates.task_gates import TaskGates
+from ocelot_data.gates.verdict import Gate
+
+IDLE_RAD_S = 0.1
+
+
+def idle(velocities: np.ndarray) -> np.ndarray:
+    return (np.abs(velocities) < IDLE_RAD_S).all(axis=1)
+
+
+class FollowingGates(TaskGates):
+    rules: ClassVar = {
+        "frozen": "no frame is frozen while the camera moves",
+        "motion": "the picture shifts as the joints turn",
+        "target": "the target is visible in its box",
+        "calibration": "calibration is the rig's and reprojects face_pos onto face_px",
+        "actions": "each action is the oracle's for the stored state",
+        "labels": "each label and command is true of its episode",
+        "in_view": "the target is in view and not hidden",
+    }
+    outcomes = ("in_view",)
+    tally_size = coverage.GRID**2
+
+    def faults(self, episode: Signals, pictures: Mapping[str, Pictures] | None) -> Mapping[str, str | None]:
+        if missing := [key for key in ("seed", "engine", "scenario") if key not in episode.metadata]:
+            return {"files": f"`metadata` lacks {missing[0]}"}
+        if (named := len(episode.metadata["face_ids"])) != episode.face_pos.shape[1]:
+            return {"files": f"`face_pos` is {episode.face_pos.shape}, and `face_ids` names {named} faces"}
+        seen = pictures[CAMERA] if pictures else None
+        found = {
+            "frozen": picture_gates.frozen(episode, seen.thumbnails) if seen else None,
+            "calibration": signal_gates.miscalibrated(episode),
+            "actions": signal_gates.wrong_action(episode),
+            "labels": labels.untrue(episode),
+            "in_view": labels.unseen(episode),
+        }
+        # These compare the pixels with the calibration, so they can add nothing once either is at fault.
+        if seen and not (found["frozen"] or found["calibration"]):
+            found["motion"] = picture_gates.misaligned(episode, seen.thumbnails, seen.grey)
+            found["target"] = None if found["in_view"] else picture_gates.target_missing(episode, seen.grey)
+        return found
+
+    def frame_counts(self, episode: Signals) -> list[int]:
+        """Those with a target, and the idle ones among them."""
+        return [len(episode), int(idle(episode.action).sum())] if episode.target >= 0 else [0, 0]
+
+    def tally(self, episode: Signals) -> np.ndarray:
+        return coverage.visits(episode)
+
+    def balance(self, statistics: Statistics, tally: np.ndarray) -> list[Gate]:
+        std, still, covered = (
+            min(statistics.action_std),
+            statistics.shares["idle_share"],
+            coverage.covered_share(tally),
+        )
+        return [
+            Gate.balance(
+                "action_std", "action std > 0.3 rad/s on both axes", std, 0.3, std > 0.3, statistics, "rad/s"
+            ),
+            Gate.balance(
+                "idle", "≤ 35% of frames with a target are idle", still, 0.35, still <= 0.35, statistics
+            ),
+            Gate.balance(
+                "coverage", "the target covers ≥ 80% of the picture", covered, 0.8, covered >= 0.8, statistics
+            ),
+        ]

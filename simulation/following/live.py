@@ -1,0 +1,61 @@
+"""A scenario that goes on for ever under commands from outside: the world behind sim_node."""
+
+from itertools import count
+
+import numpy as np
+
+from ocelot.robot.config.parameters import SimSettings
+from ocelot.robot.rig import STILL, Pair, Rig
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.engines.base import Observation
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.world.sensor import SensorNoise
+from ocelot_data.errors import InputError
+
+_RECIPE = {
+    "seconds": 30,
+    "kicks": {"enabled": False},
+    "motion": {"kinds": ["linear_drift", "sinusoidal", "random_walk"]},
+}
+
+
+class LiveWorld:
+    """The seed's first scenario of a label. The faces retrace their paths, so the command stays true."""
+
+    def __init__(self, settings: SimSettings, rig: Rig) -> None:
+        library = open_library([settings.assets])
+        planner = Planner(
+            FollowingRecipe.model_validate(_RECIPE | {"seed": settings.seed, "rig": rig}), library
+        )
+        if settings.label not in planner.casting.labels:
+            raise InputError(
+                f"no scene has the label {settings.label}; use {', '.join(planner.casting.labels)}"
+            )
+        scenarios = (
+            planner.scenario(index) for index in count() if settings.label in planner.group(index).labels
+        )
+        scenario = next(each for each in scenarios if each.label == settings.label)
+        layout, there = scenario.layout, scenario.face_positions()
+        self.command = scenario.cmd
+        self.joint_vel = STILL
+        self._paths, self._steps = np.concatenate([there, there[-2:0:-1]]), 0
+        self._target = scenario.target
+        self._noise = SensorNoise(layout.sensor, rig.view.size)
+        self._engine = open_engine(settings.engine, rig.view.size, rig)
+        self._show(self._engine.load(layout.scene(library), layout.start_joint_pos, self._paths[0]))
+
+    def step(self, velocity: Pair) -> None:
+        if self._steps or any(velocity):  # people wait for the first command, or they might be gone before it
+            self._steps += 1
+        self.joint_vel = self._engine.rig.admissible(self.joint_pos, velocity)
+        self._show(self._engine.step(self.joint_vel, self._paths[self._steps % len(self._paths)]))
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _show(self, seen: Observation) -> None:
+        self.view = self._noise(seen.frame)
+        self.joint_pos: Pair = seen.joint_pos
+        self.face_pos: np.ndarray = np.roll(seen.face_pos, -self._target, axis=0)

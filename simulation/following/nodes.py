@@ -1,0 +1,35 @@
+"""The robot's simulation nodes, handed their plain-Python parts. Run it with `sim` or `oracle`."""
+
+import sys
+
+from ocelot.robot.config.parameters import OracleSettings, SimSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.nodes.base import run
+from ocelot.robot.nodes.oracle import OracleNode
+from ocelot.robot.nodes.sim import SimNode
+from ocelot.robot.rig import Rig
+from ocelot.simulation.following.episode.oracle import Oracle
+from ocelot.simulation.following.live import LiveWorld
+from ocelot.simulation.following.recipe import OracleGains
+from ocelot_data.errors import InputError
+
+
+def _world(settings: SimSettings, rig: Rig) -> LiveWorld:
+    try:
+        return LiveWorld(settings, rig)
+    except InputError as error:
+        raise RobotError(str(error)) from error
+
+
+def _oracle(settings: OracleSettings, rig: Rig) -> Oracle:
+    return Oracle(OracleGains().slow if settings.slow else OracleGains().normal, rig)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:2]:
+        case ["sim"]:
+            run(lambda: SimNode(_world))
+        case ["oracle"]:
+            run(lambda: OracleNode(_oracle))
+        case _:
+            sys.exit("usage: python -m ocelot.simulation.following.nodes sim|oracle [--ros-args ...]")

@@ -1,0 +1,1 @@
+"""From an episode's number to its scenario."""

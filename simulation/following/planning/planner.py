@@ -1,0 +1,194 @@
+"""Episode number to scenario: a pure function of the recipe and the asset library."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+
+import numpy as np
+
+from ocelot.robot.rig import Pair
+from ocelot.simulation.following import labels
+from ocelot.simulation.following.assets.library import Library
+from ocelot.simulation.following.engines.blind import BlindEngine
+from ocelot.simulation.following.episode import kicks
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.planning import commands, strata, surroundings
+from ocelot.simulation.following.planning.casting import Casting
+from ocelot.simulation.following.planning.staging import Staging
+from ocelot.simulation.following.planning.visibility import invisible
+from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.world.scenario import Face, Layout, Scenario, paths
+from ocelot_data.episode.signals import Signals
+from ocelot_data.errors import InputError
+
+_BLOCK, _SCENE, _LANDINGS, _PROBE = range(4)
+_CASTS, _TRIES_A_CAST = 20, 15
+_PROBES, _PROBE_CASTS, _MOST_CASTS = 2, 100, 4000
+"""A label that came out in every probe is all but sure to come out in the most casts."""
+_SIDE = {"face_left": (0.0, 0.4), "face_right": (0.6, 1.0)}
+"""Where across the picture the target starts, and where kicks take it."""
+_ANYWHERE = (0.0, 1.0)
+
+Rehearsal = tuple[Scenario, Signals]
+
+
+class _NoRoom(InputError):
+    """No scene was found in which a label is true."""
+
+
+class Planner:
+    def __init__(self, recipe: FollowingRecipe, library: Library) -> None:
+        library.require_unchanged()
+        self.recipe, self.library = recipe, library
+        self.casting = Casting(library, recipe.faces)
+        self._offset: Pair = tuple(self._rng(_LANDINGS, 0).random(2).tolist())
+        self._block = lru_cache(maxsize=2)(self._plan_block)
+        self._scene = lru_cache(maxsize=2)(self._plan_scene)
+
+    def group(self, index: int) -> strata.Group:
+        """An episode's labels and split, which cost next to nothing to know."""
+        number, place = divmod(index, strata.block_size(self.casting.labels))
+        return self._block(number)[place]
+
+    def scenario(self, index: int) -> Scenario:
+        return self.rehearsal(index)[0]
+
+    def rehearsal(self, index: int) -> Rehearsal:
+        """An episode's scenario, and its signals from a run that draws nothing."""
+        group = self.group(index)
+        return self._scene(group)[index - group.first]
+
+    def require_room(self) -> None:
+        """Refuse now the settings under which some label's scenes are too rare to count on."""
+        rng = self._rng(_PROBE, 0)
+        for label in self.casting.labels:
+            for probe in range(_PROBES):
+                self._draw(rng, strata.Group(probe, (label,), "train"), _PROBE_CASTS)
+
+    def indices(self, split: str) -> Iterator[int]:
+        """The numbers of a split's episodes, without end."""
+        return (index for index in count() if self.group(index).split == split)
+
+    def _rng(self, stream: int, number: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.recipe.seed, spawn_key=(stream, number)))
+
+    def _plan_block(self, number: int) -> list[strata.Group]:
+        groups = strata.block(number, self.casting.labels, self.recipe.twins, self._rng(_BLOCK, number))
+        # A held-out split with too few faces of known attributes hands its `attribute` scenes to training.
+        return [
+            replace(group, split="train")
+            if "attribute" in group.labels and not self.casting.attributes[group.split]
+            else group
+            for group in groups
+        ]
+
+    def _plan_scene(self, group: strata.Group) -> list[Rehearsal]:
+        rng = self._rng(_SCENE, group.first)
+        with suppress(_NoRoom):
+            return self._draw(rng, group, _CASTS)
+        # Narrow ranges make some scenes rare. Each episode then gets a scene of its own, and far more tries.
+        singles = (
+            strata.Group(group.first + n, (label,), group.split) for n, label in enumerate(group.labels)
+        )
+        return [self._draw(rng, single, _MOST_CASTS)[0] for single in singles]
+
+    def _draw(self, rng: np.random.Generator, group: strata.Group, casts: int) -> list[Rehearsal]:
+        """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
+        rig, attribute, faint = self.recipe.rig, None, None
+        for number in range(casts):
+            if "attribute" in group.labels and number % _CASTS == 0:
+                attribute = self.casting.attribute(rng, group.split)
+            for faces in self._arrangements(rng, group, attribute):
+                if not (layout := self._layout(rng, group, faces)):
+                    continue
+                scene, rehearsed = layout.scene(self.library), []
+                for twin in range(len(group.labels)):
+                    scenario = self._scenario(rng, group, twin, layout, attribute)
+                    rehearsed.append((scenario, rollout(BlindEngine(rig.frame, rig), scenario, scene)))
+                if any(labels.untrue(signals) or labels.unseen(signals) for _, signals in rehearsed):
+                    continue
+                if not (
+                    faint := next(filter(None, (invisible(s, scene, run) for s, run in rehearsed)), None)
+                ):
+                    return rehearsed
+        if faint:
+            raise _NoRoom(f"under these settings {faint}; change `light`, `sensor` or `faces`")
+        raise _NoRoom(
+            f"the ranges leave no room for `{group.labels[0]}`; "
+            "widen faces.x_m and faces.y_m, lower faces.count or motion.speed_m_s, or check the rig's limits"
+        )
+
+    def _arrangements(
+        self, rng: np.random.Generator, group: strata.Group, attribute: str | None
+    ) -> Iterator[tuple[Face, ...]]:
+        """One cast, placed in several ways."""
+        cast = self.casting.cast(rng, group.split, group.labels, attribute)
+        stage = Staging(rng, self.recipe, cast, group.labels) if cast else None
+        for _ in range(_TRIES_A_CAST):
+            if (faces := stage.attempt() if stage else ()) is not None:
+                yield faces
+
+    def _layout(
+        self, rng: np.random.Generator, group: strata.Group, faces: tuple[Face, ...]
+    ) -> Layout | None:
+        recipe, volume = self.recipe, (self.recipe.faces.x_m, self.recipe.faces.y_m, self.recipe.faces.z_m)
+        vacancy = None if faces else rng.uniform(*np.transpose(volume)).tolist()
+        motions = [face.motion for face in faces]
+        positions = paths(motions, recipe.length, recipe.rig.dt) if faces else np.array([[vacancy]])
+        if (start := self._start(rng, group, positions[0])) is None:
+            return None
+        furthest_m = np.linalg.norm(positions[..., :2], axis=-1).max()
+        return Layout(
+            faces=faces,
+            distractors=surroundings.distractors(rng, recipe.room, self.library, group.split, furthest_m),
+            room=surroundings.room(rng, recipe.room, self.library, group.split),
+            lighting=surroundings.lighting(rng, recipe.light),
+            sensor=surroundings.sensor(rng, recipe.sensor),
+            start_joint_pos=start,
+            vacancy=vacancy,
+        )
+
+    def _start(self, rng: np.random.Generator, group: strata.Group, face_pos: np.ndarray) -> Pair | None:
+        """An off-centre view that holds every face."""
+        rig = self.recipe.rig
+        low, high = _SIDE.get(group.labels[0], _ANYWHERE)
+        across, down = kicks.landing(group.first, self._offset, _ANYWHERE)
+        for _ in range(20):
+            pose = kicks.pose_for(
+                rig, face_pos[0], self.recipe.faces.head_m, (low + across * (high - low), down)
+            )
+            offsets = rig.project(face_pos[1:], pose) / rig.view.centre - 1
+            if (np.abs(offsets) < 0.9).all():
+                return pose
+            across, down = rng.random(2).tolist()
+        return None
+
+    def _scenario(
+        self, rng: np.random.Generator, group: strata.Group, twin: int, layout: Layout, attribute: str | None
+    ) -> Scenario:
+        recipe, label, index = self.recipe, group.labels[twin], group.first + twin
+        spoken = label
+        if label == "absent":
+            # Any other label's words, as often as that label has them, so the text gives nothing away.
+            others = [
+                other for other in self.casting.labels if other != label for _ in range(strata.SLOTS[other])
+            ]
+            spoken = others[rng.integers(len(others))]
+            attribute = self.casting.attribute(rng, "train") if spoken == "attribute" else None
+        return Scenario(
+            seed=recipe.seed,
+            index=index,
+            split=group.split,
+            label=label,
+            cmd=commands.word(rng, spoken, attribute if spoken == "attribute" else None),
+            target=twin if layout.faces else -1,
+            attribute=attribute if label == "attribute" else None,
+            length=recipe.length,
+            gains=recipe.oracle.slow if label == "slow" else recipe.oracle.normal,
+            normal_gains=recipe.oracle.normal,
+            kicks=kicks.schedule(rng, recipe, index, self._offset, _SIDE.get(label, _ANYWHERE)),
+            layout=layout,
+            rig=recipe.rig,
+        )

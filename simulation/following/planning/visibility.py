@@ -1,0 +1,59 @@
+"""Whether a target will show in the frames, worked out from its picture and the light before any is drawn."""
+
+import math
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from ocelot.simulation.following.engines.planar.textures import lit
+from ocelot.simulation.following.gates import appearance
+from ocelot.simulation.following.gates.appearance import Visibility
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.following.world.scene import Card, Extent, Scene, card_image, corners
+from ocelot_data.episode.signals import Signals
+
+_CLEARLY_VISIBLE = Visibility(brightness=12, contrast=6, likeness=0.85)
+"""Above the gate's `VISIBLE`, as this is only a forecast."""
+_OPAQUE = 250
+
+
+@lru_cache(maxsize=4096)
+def _colours(card: Card, box_m: Extent) -> np.ndarray:
+    """The face's box as an RGBA grid."""
+    picture, (left, top, right, bottom) = card_image(card.texture), card.extent
+    box = (corners(box_m) - (left, top)) / (right - left, bottom - top) * picture.shape[1::-1] - 0.5
+    return appearance.cells(picture, box)
+
+
+def _target_colours(scenario: Scenario, scene: Scene) -> np.ndarray:
+    return _colours(scene.faces[scenario.target], scenario.layout.faces[scenario.target].box_m)
+
+
+def target_look(scenario: Scenario, scene: Scene) -> np.ndarray:
+    """Taken from the asset and not from a frame, so that the gates can check the engine against it."""
+    colours = _target_colours(scenario, scene)
+    grey = cv2.cvtColor(colours, cv2.COLOR_RGBA2GRAY).astype(int)
+    return np.where(colours[..., 3] >= _OPAQUE, grey, appearance.SEE_THROUGH)
+
+
+def invisible(scenario: Scenario, scene: Scene, rehearsal: Signals) -> str | None:
+    """Why the target would not show clearly at its smallest, darkest or brightest, if it would not."""
+    if scenario.target < 0:
+        return None
+    box, sensor = rehearsal.face_box[:, scenario.target], scenario.layout.sensor
+    width, height = (box[:, 2:] - box[:, :2]).min(axis=0)
+    if height < appearance.SMALLEST_PX:
+        return "the target is too small to see"
+    pixels_a_cell = max(1, width * height / math.prod(appearance.GRID))
+    noise = 255 * sensor.noise * appearance.GREY_NOISE_SHARE / math.sqrt(pixels_a_cell)
+    normals = rehearsal.face_pos[:, scenario.target] * (-1, -1, 0)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    sunward = normals @ scene.light.to_sun
+    colours, look = _target_colours(scenario, scene), target_look(scenario, scene)
+    for normal in normals[[sunward.argmin(), sunward.argmax()]].tolist():
+        shown = lit(colours, (scene.light.gain(normal),) * 3).astype(int) + sensor.brightness
+        seen = cv2.cvtColor(shown.clip(0, 255).astype(np.uint8), cv2.COLOR_RGBA2GRAY)
+        if shortfall := Visibility.of(seen, look, noise).shortfall(_CLEARLY_VISIBLE):
+            return f"the target {shortfall}"
+    return None

@@ -1,0 +1,150 @@
+"""The settings of `follow-face`, with every range of its domain randomisation."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from ocelot.robot.config.model import Model
+from ocelot.robot.config.rig_settings import RigSetting
+from ocelot.simulation.task import ANY_CASE, Recipe
+
+EngineName = Literal["planar", "gazebo"]
+MotionKind = Literal["static", "linear_drift", "sinusoidal", "random_walk"]
+WALL_CLEARANCE_M = 0.8
+"""Between the furthest face and the walls, where the distractors stand."""
+
+
+def _between(lowest: float, highest: float) -> AfterValidator:
+    def check(span: tuple[float, float]) -> tuple[float, float]:
+        if not lowest <= span[0] <= span[1] <= highest:
+            raise ValueError(f"give [low, high] with {lowest:g} <= low <= high <= {highest:g}")
+        return span
+
+    return AfterValidator(check)
+
+
+def _comma_separated(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _built_in_driver(name: str) -> str:
+    return name.lower() if name.lower() in ("oracle", "haar") else name
+
+
+Span = tuple[float, float]
+
+
+class FaceRanges(Model):
+    count: Annotated[tuple[int, int], _between(1, 4)] = (1, 3)
+    head_m: float = Field(default=0.2, ge=0.05, le=0.5, description="Height of the face box")
+    x_m: Annotated[Span, _between(0.4, 10)] = (1.0, 3.0)
+    y_m: Annotated[Span, _between(-10, 10)] = (-1.0, 1.0)
+    z_m: Annotated[Span, _between(0.3, 5)] = (0.5, 1.5)
+
+
+class MotionRanges(Model):
+    kinds: Annotated[
+        tuple[Annotated[MotionKind, ANY_CASE], ...], BeforeValidator(_comma_separated), Field(min_length=1)
+    ] = (
+        "static",
+        "linear_drift",
+        "sinusoidal",
+        "random_walk",
+    )
+    speed_m_s: Annotated[Span, _between(0.001, 2)] = (0.05, 0.5)
+
+
+class LightRanges(Model):
+    azimuth_deg: Annotated[Span, _between(-360, 360)] = (0.0, 360.0)
+    elevation_deg: Annotated[Span, _between(0, 90)] = (15.0, 75.0)
+    sun: Annotated[Span, _between(0, 2)] = (0.4, 0.9)
+    ambient: Annotated[Span, _between(0.05, 1)] = (0.2, 0.8)
+
+
+class RoomRanges(Model):
+    wall_distance_m: float = Field(
+        default=4.0, ge=2, le=16, description="The room is square, about the camera"
+    )
+    height_m: float = Field(default=3.0, ge=2, le=8)
+    tint: Annotated[Span, _between(0.05, 1)] = (0.3, 0.9)
+    distractors: Annotated[tuple[int, int], _between(0, 8)] = (2, 6)
+
+
+class SensorRanges(Model):
+    noise: Annotated[Span, _between(0, 0.1)] = (0.0, 0.015)
+    brightness: Annotated[Span, _between(-80, 80)] = (-20.0, 20.0)
+
+
+class Gains(Model):
+    kp: float = Field(gt=0, description="1/s")
+    cap: float = Field(gt=0, description="rad/s")
+    deadband: float = Field(default=0.001, ge=0, le=0.05, description="rad")
+
+
+class OracleGains(Model):
+    normal: Gains = Gains(kp=4.0, cap=2.0)
+    slow: Gains = Gains(kp=2.5, cap=0.8)
+
+    @field_validator("normal", "slow", mode="before")
+    @classmethod
+    def _over_the_default(cls, gains: Any, info: ValidationInfo) -> Any:
+        default = cls.model_fields[str(info.field_name)].default
+        return default.model_dump() | gains if isinstance(gains, dict) else gains
+
+    @model_validator(mode="after")
+    def _slow_is_gentler(self) -> Self:
+        if self.slow.kp >= self.normal.kp or self.slow.cap >= self.normal.cap:
+            raise ValueError("slow needs a lower kp and a lower cap than normal")
+        return self
+
+
+class KickRanges(Model):
+    enabled: bool = True
+    gap_s: Annotated[Span, _between(0.2, 60)] = (0.8, 1.6)
+    duration_s: Annotated[Span, _between(0.2, 5)] = (0.5, 1.0)
+
+
+class FollowingRecipe(Recipe):
+    engine: Annotated[EngineName, ANY_CASE] = "planar"
+    twins: bool = Field(default=True, description="Repeat some scenes under another command and target")
+    driver: Annotated[str, AfterValidator(_built_in_driver)] = Field(
+        default="oracle", description="The policy that moves the camera while the oracle labels"
+    )
+    rig: RigSetting
+    faces: FaceRanges = FaceRanges()
+    motion: MotionRanges = MotionRanges()
+    light: LightRanges = LightRanges()
+    room: RoomRanges = RoomRanges()
+    sensor: SensorRanges = SensorRanges()
+    oracle: OracleGains = OracleGains()
+    kicks: KickRanges = KickRanges()
+
+    @property
+    def length(self) -> int:
+        """Frames in an episode."""
+        return round(self.seconds * self.rig.rate_hz)
+
+    @model_validator(mode="after")
+    def _faces_fit_the_room(self) -> Self:
+        needed = math.hypot(self.faces.x_m[1], max(map(abs, self.faces.y_m))) + WALL_CLEARANCE_M
+        if needed > self.room.wall_distance_m:
+            raise ValueError(f"faces would reach the walls: set room.wall_distance_m to {needed + 0.05:.1f}")
+        return self
+
+    @model_validator(mode="after")
+    def _fits_the_rig(self) -> Self:
+        rig, gains = self.rig, self.oracle.normal
+        if self.length < 2:
+            raise ValueError(f"an episode needs two frames or more: raise `seconds` to {2 / rig.rate_hz:.2g}")
+        if gains.kp > rig.rate_hz:
+            raise ValueError(
+                f"`oracle.normal.kp` is {gains.kp:g}: above the rig's {rig.rate_hz} Hz it overshoots"
+            )
+        if gains.cap > rig.speed_rad_s:
+            raise ValueError(
+                f"`oracle.normal.cap` is {gains.cap:g}: the rig turns at {rig.speed_rad_s:g} rad/s at most"
+            )
+        if rig.camera.height_m > self.room.height_m - 0.1:
+            raise ValueError("the camera would touch the ceiling: raise `room.height_m`")
+        return self

@@ -1,0 +1,136 @@
+"""`follow-face` as the machinery sees it."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+
+from ocelot.robot.policies.policy import load_policy, names_code
+from ocelot.simulation.following.assets import builtin_folder, open_library
+from ocelot.simulation.following.assets.library import MANIFEST, read_manifest
+from ocelot.simulation.following.episode.recording import Recorder
+from ocelot.simulation.following.features import features
+from ocelot.simulation.following.gates.rules import FollowingGates
+from ocelot.simulation.following.illustration import FollowingIllustrator
+from ocelot.simulation.following.planning.forecast import forecast
+from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.recipe import FollowingRecipe, KickRanges
+from ocelot.simulation.following.scoring import SETTLING_S, Scorecard, trial
+from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.task import Origin, RobotTask
+from ocelot_data.dataset.entry import Entry
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.episode.features import Features
+from ocelot_data.episode.file import EpisodeFile
+from ocelot_data.episode.signals import Signals
+from ocelot_data.episode.writer import Recording
+from ocelot_data.errors import InputError
+from ocelot_data.exports.tracks import Geometry
+
+
+class FollowFace(RobotTask[FollowingRecipe]):
+    name = "follow-face"
+    recipe_type = FollowingRecipe
+    gates = FollowingGates()
+    illustrator = FollowingIllustrator()
+    unused_in_evaluation = ("kicks",)
+    _recorder: Recorder | None = None
+
+    @property
+    def features(self) -> Features:
+        return features(self.recipe.rig)
+
+    @cached_property
+    def planner(self) -> Planner:
+        without_kicks = self.recipe.model_copy(update={"kicks": KickRanges(enabled=False)})
+        return Planner(without_kicks if self.evaluating else self.recipe, open_library(self.assets))
+
+    def make(self, index: int) -> Recording:
+        recipe = self.recipe
+        self._recorder = self._recorder or Recorder(recipe.rig, recipe.engine, recipe.driver, recipe.frames)
+        return self._recorder.record(self.planner.scenario(index), self.planner.library, not self.evaluating)
+
+    def close(self) -> None:
+        recorder, self._recorder = self._recorder, None
+        if recorder:
+            recorder.close()
+
+    def require_feasible(self) -> None:
+        # A user's own module is imported only by the workers.
+        if self.recipe.driver != "oracle" and not self.runs_user_code:
+            load_policy(self.recipe.driver, self.recipe.rig)
+        self.planner.require_room()
+
+    def require_engine(self) -> None:
+        if self.recipe.engine == "gazebo":
+            from ocelot.simulation.following.engines.gazebo import require
+
+            require()
+
+    def origin(self) -> Origin:
+        weights, casting = Path(self.recipe.driver), self.planner.casting
+        return Origin(
+            engine=self.recipe.engine,
+            asset_digest=self.planner.library.digest,
+            driver_digest=hashlib.sha256(weights.read_bytes()).hexdigest()[:32] if weights.is_file() else "",
+            labels=casting.labels,
+            labels_left_out=casting.left_out,
+        )
+
+    def forecast(self, episodes: int) -> list[str]:
+        return forecast(self.planner, episodes).lines()
+
+    @property
+    def runs_user_code(self) -> bool:
+        return names_code(self.recipe.driver)
+
+    def inputs(self) -> list[Path]:
+        weights = Path(os.path.normpath(Path(self.recipe.driver).absolute()))
+        return [builtin_folder(), weights] if weights.is_file() else [builtin_folder()]
+
+    def library_files(self, library: Path) -> list[Path]:
+        return [library / MANIFEST, *(library / asset.file for asset in read_manifest(library).assets)]
+
+    def remarks(self, entries: Sequence[Entry]) -> list[str]:
+        if self.recipe.driver == "oracle":
+            return []
+        taken = sum(entry.driver == "oracle" for entry in entries)
+        return [
+            f"Driver   {self.recipe.driver}; the oracle drove {taken:,} of the episodes, "
+            "in which the policy's path would have made a label false"
+        ]
+
+    @classmethod
+    def remake(
+        cls, dataset: Folder, stored: EpisodeFile, assets: Sequence[str], driver: str | None
+    ) -> Recording:
+        """From the scenario that the episode holds, so that a merge of any runs replays too."""
+        signals = stored.signals()
+        scenario, metadata = Scenario.of(signals), signals.metadata
+        named = {name for source in dataset.sources() for name in source.libraries(dataset.root)}
+        library = open_library(assets or sorted(named))
+        library.require_unchanged()
+        if not driver and names_code(metadata["driver"]):
+            raise InputError(
+                f"{stored.path.stem} was driven by the module {metadata['driver']!r}, and a dataset may not "
+                "choose code to run; name it with --driver"
+            )
+        recorder = Recorder(scenario.rig, metadata["engine"], driver or metadata["driver"], stored.encoding)
+        with closing(recorder):
+            return recorder.record(scenario, library, metadata=metadata)
+
+    @classmethod
+    def geometry(cls, dataset: Folder, assets: Sequence[str]) -> Callable[[Signals], Geometry]:
+        return partial(EpisodeGeometry, library_of(dataset, assets))
+
+    def test_episodes(self, count: int) -> list[int]:
+        if self.length <= SETTLING_S * self.recipe.rig.rate_hz:
+            raise InputError(f"the first {SETTLING_S:g} s of an episode are not scored; give more --seconds")
+        return list(islice(self.planner.indices("test"), count))
+
+    def score(self, episodes: Iterable[Signals]) -> Scorecard:
+        return Scorecard.of(list(map(trial, episodes)), self.recipe.driver, self.recipe.engine)

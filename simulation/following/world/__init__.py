@@ -1,0 +1,1 @@
+"""The people, the room and the light, described without any renderer."""

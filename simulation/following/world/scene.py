@@ -1,0 +1,108 @@
+"""What an engine draws: textured planes and a light. It knows no renderer.
+
+Every plane is matt and casts no shadow. In linear space its colour is
+`texture * tint * Light.gain(normal)`; the frame is that colour in sRGB.
+"""
+
+import math
+from dataclasses import dataclass
+from operator import mul
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ocelot_data.errors import InputError
+
+Vector = tuple[float, float, float]
+Extent = tuple[float, float, float, float]
+"""Left, top, right and bottom edges in metres from a card's anchor, as seen: x right, y down."""
+
+
+@dataclass(frozen=True)
+class Light:
+    to_sun: Vector
+    """A unit vector."""
+    sun: float
+    ambient: float
+
+    def gain(self, normal: Vector) -> float:
+        return self.ambient + self.sun * max(0.0, sum(map(mul, normal, self.to_sun)))
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A wall, the floor or the ceiling. `surface_image` fills it from corner to corner."""
+
+    texture: Path
+    origin: Vector
+    """The corner that holds the picture's top left."""
+    across: Vector
+    """From there to the picture's top right."""
+    down: Vector
+    """From there to the picture's bottom left."""
+    tint: Vector
+
+    @property
+    def size_m(self) -> tuple[float, float]:
+        return round(math.hypot(*self.across), 6), round(math.hypot(*self.down), 6)
+
+    @property
+    def normal(self) -> Vector:
+        """Into the room."""
+        x, y, z = np.cross(self.down, self.across) / math.prod(self.size_m)
+        return x, y, z
+
+
+@dataclass(frozen=True)
+class Card:
+    """An upright cut-out that turns about its anchor to face the camera. A face's anchor is its aim point."""
+
+    texture: Path
+    extent: Extent
+
+
+@dataclass(frozen=True)
+class Scene:
+    light: Light
+    room: tuple[Surface, ...]
+    faces: tuple[Card, ...]
+    """The engine is given their positions at every step."""
+    distractors: tuple[tuple[Card, Vector], ...]
+    """Each with its fixed position."""
+
+
+def card_points(anchor: np.ndarray, offsets_m: np.ndarray) -> np.ndarray:
+    """World points (..., P, 3) on cards anchored at (..., 3), for offsets (..., P, 2): x right, y down."""
+    away = anchor[..., :2].astype(float)  # The camera stands over the origin.
+    away = away / np.linalg.norm(away, axis=-1, keepdims=True)
+    right, down = offsets_m[..., 0], offsets_m[..., 1]
+    shift = np.broadcast_arrays(right * away[..., 1:], -right * away[..., :1], -down)
+    return anchor[..., None, :] + np.stack(shift, axis=-1)
+
+
+def corners(extent: Extent) -> np.ndarray:
+    """(4, 2) offsets, clockwise from the top left."""
+    left, top, right, bottom = extent
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+
+
+def _read(texture: Path, flags: int, conversion: int) -> np.ndarray:
+    picture = cv2.imdecode(np.fromfile(texture, np.uint8), flags)
+    if picture is None:
+        raise InputError(f"{texture} is not a readable picture; restore it or import it again")
+    return cv2.cvtColor(picture, conversion)
+
+
+def card_image(texture: Path) -> np.ndarray:
+    """A card's picture: sRGB with straight alpha, RGBA uint8."""
+    return _read(texture, cv2.IMREAD_UNCHANGED, cv2.COLOR_BGRA2RGBA)
+
+
+def surface_image(texture: Path, size_m: tuple[float, float]) -> np.ndarray:
+    """A surface's picture, sRGB uint8: the texture at full height, cut or mirrored to the width."""
+    picture = _read(texture, cv2.IMREAD_COLOR, cv2.COLOR_BGR2RGB)
+    width = round(picture.shape[0] * size_m[0] / size_m[1])
+    return cv2.copyMakeBorder(
+        picture[:, :width], 0, 0, 0, max(0, width - picture.shape[1]), cv2.BORDER_REFLECT
+    )

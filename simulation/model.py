@@ -1,9 +1,0 @@
-"""The base of every record that is written to JSON or read from it."""
-
-from pydantic import BaseModel, ConfigDict
-
-Vector = tuple[float, float, float]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

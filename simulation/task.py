@@ -1,0 +1,170 @@
+"""What a robot task must provide. The flow, workers, versioning and exports know no more of it than this.
+
+docs/tasks.md shows a whole task.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from ocelot.robot.config.model import Model
+from ocelot_data.dataset.entry import Entry, number
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.episode.codec import Encoding
+from ocelot_data.episode.features import Features
+from ocelot_data.episode.file import EpisodeFile
+from ocelot_data.episode.signals import Signals
+from ocelot_data.episode.writer import Recording
+from ocelot_data.errors import InputError
+from ocelot_data.exports.tracks import Geometry
+from ocelot_data.gates.task_gates import TaskGates
+from ocelot_data.report.illustration import Illustrator
+
+BUILTIN_ASSETS = ("builtin",)
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+_PIXEL_BYTES = {"raw": 2.69, "jpeg": 0.35}
+"""A little over the mean for a rendered room."""
+_SIGNAL_BYTES = 25_000
+
+
+class Recipe(Model):
+    """With the assets and an episode's number, all that decides its bytes. A task adds its own settings."""
+
+    seconds: float = Field(default=10.0, ge=0.2, le=600, description="Length of an episode")
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    frames: Annotated[Encoding, ANY_CASE] = Field(
+        default="raw", description="raw is lossless; jpeg is an eighth of the size"
+    )
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a dataset records of a run besides its settings. `Source` explains the fields."""
+
+    engine: str = ""
+    asset_digest: str = ""
+    driver_digest: str = ""
+    labels: Sequence[str] = ()
+    labels_left_out: dict[str, str] = field(default_factory=dict)
+
+
+class Scores(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    def rows(self) -> list[dict[str, str]]: ...
+
+    def as_json(self) -> dict[str, Any]: ...
+
+
+R = TypeVar("R", bound=Recipe)
+
+
+class RobotTask(ABC, Generic[R]):
+    """Making one must be cheap: every command does, while only workers call `make`."""
+
+    name: ClassVar[str]
+    recipe_type: ClassVar[type[Recipe]] = Recipe
+    """Each of its fields needs a default."""
+    gates: ClassVar[TaskGates] = TaskGates()
+    illustrator: ClassVar[Illustrator] = Illustrator()
+    unused_in_evaluation: ClassVar[tuple[str, ...]] = ()
+    """Settings that the evaluation's form leaves out."""
+
+    def __init__(self, recipe: R, assets: Sequence[str] = BUILTIN_ASSETS, evaluating: bool = False) -> None:
+        """While `evaluating`, the policy has the robot to itself."""
+        self.recipe, self.assets, self.evaluating = recipe, tuple(assets), evaluating
+
+    @property
+    @abstractmethod
+    def features(self) -> Features:
+        """What its episodes hold."""
+
+    @abstractmethod
+    def make(self, index: int) -> Recording:
+        """An episode, which must depend on the recipe, the assets and `index` alone."""
+
+    def close(self) -> None:
+        """Release whatever `make` has opened."""
+
+    @property
+    def length(self) -> int:
+        """Frames in an episode, or the most if that varies."""
+        return round(self.recipe.seconds * self.features.rate_hz)
+
+    @property
+    def episode_bytes(self) -> int:
+        """An estimate, for the check of disk space."""
+        pixels = sum(map(math.prod, self.features.cameras.values()))
+        return _SIGNAL_BYTES + round(self.length * pixels * _PIXEL_BYTES[self.recipe.frames])
+
+    # Before a run
+
+    def require_feasible(self) -> None:
+        """Raise `InputError` now for settings or assets under which the run would fail."""
+        if self.assets != BUILTIN_ASSETS:
+            raise InputError(f"the task `{self.name}` takes no asset library; drop `assets`")
+
+    def require_engine(self) -> None:
+        """Raise `InputError` if this machine lacks what `make` needs."""
+
+    def origin(self) -> Origin:
+        return Origin()
+
+    def forecast(self, episodes: int) -> list[str]:
+        """Lines for `--dry-run`."""
+        return []
+
+    # What lies outside Ocelot
+
+    @property
+    def runs_user_code(self) -> bool:
+        """Whether `make` imports a module that a setting names."""
+        return False
+
+    def inputs(self) -> list[Path]:
+        """The files and folders that `make` reads, which a container must be given."""
+        return []
+
+    def library_files(self, library: Path) -> list[Path]:
+        """Those that a pushed version of an asset library must hold."""
+        return []
+
+    # After a run
+
+    def remarks(self, entries: Sequence[Entry]) -> list[str]:
+        """Lines for the run's summary."""
+        return []
+
+    @classmethod
+    def remake(
+        cls, dataset: Folder, stored: EpisodeFile, assets: Sequence[str], driver: str | None
+    ) -> Recording:
+        """A stored episode made again, for `ocelot replay`. The last two are that command's options."""
+        if not (settings := dataset.metadata().settings):
+            raise InputError(f"{dataset.root} is a merge of several runs; replay the episode in its own run")
+        recipe: Any = cls.recipe_type(
+            **{k: v for k, v in settings.items() if k in cls.recipe_type.model_fields}
+        )
+        with closing(cls(recipe, assets or dataset.sources()[0].libraries(dataset.root))) as task:
+            return task.make(number(stored.path.stem))
+
+    @classmethod
+    def geometry(cls, dataset: Folder, assets: Sequence[str]) -> Callable[[Signals], Geometry]:
+        """What gives each episode's scene in 3D, for the DROID export. It must pickle."""
+        raise InputError(f"the task `{cls.name}` has no 3D geometry to export; use `ocelot export lerobot`")
+
+    # Evaluation
+
+    def test_episodes(self, count: int) -> list[int]:
+        """The numbers of the held-out episodes on which a policy is scored."""
+        raise InputError(f"the task `{self.name}` has no evaluation")
+
+    def score(self, episodes: Iterable[Signals]) -> Scores:
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The process that makes episodes, for any robot task."""

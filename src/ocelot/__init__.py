@@ -1,0 +1,20 @@
+"""Ocelot: synthetic, language-labelled episodes for robot learning.
+
+In a checkout, the packages beside this file are links to the repository's top-level folders.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ocelot.robot.policies.policy import load_policy
+
+__all__ = ["load_policy"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: the camera's container has this package, and only the standard library."""
+    if name != "load_policy":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ocelot.robot.policies.policy import load_policy
+
+    return load_policy

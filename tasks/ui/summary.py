@@ -1,0 +1,56 @@
+"""The lines with which a run ends."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.filesize import decimal
+
+from ocelot.tasks.planning import Plan
+from ocelot_data.dataset.entry import stem
+from ocelot_data.gates.verdict import Verdict
+
+if TYPE_CHECKING:
+    from ocelot.tasks.versioning.publishing import Version
+
+_LISTED = 10
+
+
+def of_failures(plan: Plan, failures: dict[int, str], listing: Path) -> str:
+    lines = [
+        *plan.notes,
+        f"Completed with failures: {len(failures)} of {plan.settings.episodes} episodes.",
+        *(f"  {stem(number)}: {cause}" for number, cause in sorted(failures.items())[:_LISTED]),
+        f"All are listed in {_shown(listing)}.",
+        "Nothing was pushed. The other episodes are kept, and the same command retries these.",
+    ]
+    return "\n".join(lines)
+
+
+def of_dataset(plan: Plan, verdict: Verdict, report: Path, version: "Version | None" = None) -> str:
+    figures = verdict.statistics
+    lines = [
+        *plan.notes,
+        *(version.notes if version else ()),
+        f"Dataset  {_shown(plan.workspace.dataset.root)}: {figures.episodes:,} episodes "
+        f"({len(plan.pending):,} new), {figures.frames:,} frames, {decimal(figures.bytes)}, "
+        f"in {time.monotonic() - plan.started:.0f} s",
+        *plan.task.remarks(verdict.entries),
+        f"Gates    {verdict.headline}" + ("" if verdict.passed else "; nothing was pushed"),
+    ]
+    for gate in verdict.failed:
+        lines += [f"  {gate.name}: {gate.shown}; {gate.rule}", *(f"    {c}" for c in gate.causes(_LISTED))]
+    lines.append(f"Report   {_shown(report)}")
+    if version and version.remote:
+        pointer = _shown(version.pointer)
+        lines += [
+            f"Pushed   {version.md5} to {version.remote} ({version.files_pushed:,} files sent)",
+            f"Commit {pointer} to Git to keep this version."
+            if version.in_git
+            else f"Keep {pointer} and the .dvc folder that it belongs to: no Git repository holds them.",
+        ]
+    return "\n".join(lines)
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

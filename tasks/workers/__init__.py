@@ -1,0 +1,1 @@
+"""Starting workers as processes or containers, and watching over them."""

@@ -14,9 +14,9 @@ from pathlib import Path
 from benchmarks import ROOT
 from benchmarks.photos import import_library
 from benchmarks.timing import scratch, timed
-from ocelot.simulation.settings import Settings
+from ocelot.simulation.following.recipe import FollowingRecipe
 
-LENGTH = Settings().length
+LENGTH = FollowingRecipe().length
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def with_lerobot(script: str, scratch: Path, *arguments: Path | str) -> list[flo
     environment = os.environ | {
         "HF_HUB_OFFLINE": "1",
         "HF_HOME": str(scratch / "hf"),
-        "PYTHONPATH": str(ROOT),
+        "PYTHONPATH": os.pathsep.join([str(ROOT / "src"), str(ROOT)]),
     }
     command = [ROOT / ".envs/lerobot/bin/python", script, "--lerobot", *arguments]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)

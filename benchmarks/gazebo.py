@@ -24,8 +24,8 @@ import h5py
 import numpy as np
 import psutil
 
-from ocelot.robot import rig
 from ocelot.robot.camera import resize
+from ocelot.robot.config.urdf import SHIPPED
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import gazebo
 from ocelot.simulation.following.engines.gazebo import world
@@ -34,6 +34,7 @@ from ocelot.simulation.following.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from ocelot.simulation.following.engines.gazebo.textures import TextureStore
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
+from tests.support.rigs import RIG
 
 SUBSCRIBER = """
 import importlib, signal, sys
@@ -71,7 +72,7 @@ def run_workers(folder: Path, episodes: int, seconds: float, count: int, frames:
     wall, load = time.perf_counter() - start, os.getloadavg()[0]
     if (written := len(list(folder.rglob("ep_*.h5")))) != episodes:
         sys.exit(f"the workers wrote {written} of {episodes} episodes")
-    total, cpu = episodes * round(seconds * rig.RATE_HZ), children_cpu_s() - start_cpu
+    total, cpu = episodes * round(seconds * RIG.rate_hz), children_cpu_s() - start_cpu
     print(f"{count} workers, {episodes} episodes of {seconds:g} s as {frames}: {total / wall:.0f} frames/s")
     print(f"  {wall:.1f} s; {cpu:.1f} s of CPU, {1e3 * cpu / total:.2f} ms a frame; load {load:.1f}")
     peaks = (f"{fifth.max(initial=0):.0f}" for fifth in np.array_split(memory, 5))
@@ -79,19 +80,19 @@ def run_workers(folder: Path, episodes: int, seconds: float, count: int, frames:
 
 
 def write_stock_world(folder: Path, planner: Planner) -> None:
-    scenario, stock = planner.scenario(0), world.empty()
+    scenario, stock = planner.scenario(0), world.empty(RIG)
     scene = scenario.layout.scene(planner.library)
     faces = zip(scene.faces, map(tuple, scenario.face_positions()[0]), strict=True)
     still = replace(scene, faces=(), distractors=(*scene.distractors, *faces))
-    stock.append(model(still, TextureStore(folder, rig.CAMERA), "scene"))
+    stock.append(model(still, TextureStore(folder, RIG.view, RIG.position), "scene", RIG.position))
     defaults = {"max_step_size": "0.001", "real_time_factor": "1", "shadows": "1", "cast_shadows": "1"}
     for setting in stock.iter():
         setting.text = defaults.get(setting.tag, setting.text)
-    world.write(folder, stock, ElementTree.parse(rig.URDF).getroot())
+    world.write(folder, stock, ElementTree.parse(SHIPPED).getroot())
 
 
 def run_stock(count: int, planner: Planner) -> None:
-    prefix, (width, height) = gazebo.require(), rig.CAMERA.size
+    prefix, (width, height) = gazebo.require(), RIG.view.size
     with closing(Sandbox(prefix)) as sandbox:
         write_stock_world(sandbox.folder, planner)
         for ours in "GZ_RENDERING_RESOURCE_PATH", "LP_NUM_THREADS":

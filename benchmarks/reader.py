@@ -23,6 +23,7 @@ from benchmarks.export import clocks, collect, with_lerobot
 from ocelot_data import Dataset
 from ocelot_data.dataset.entry import stem
 from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.indexing import write_index
 
 
 def rates(read: Callable[[int], object], frames: int, reads: int) -> np.ndarray:
@@ -57,7 +58,7 @@ def automatic_chunk_rates(dataset: Dataset, scratch: Path) -> np.ndarray:
 def open_large(source: Folder, path: Path) -> None:
     entries = source.entries()
     many = [entries[n % len(entries)]._replace(episode=stem(n)) for n in range(50_000)]
-    Folder(path).describe(many, source.metadata().sources, extensible=False)
+    write_index(Folder(path), source.features, many, source.metadata().sources, extensible=False)
     start = clocks()
     Dataset(path)
     seconds, _ = clocks() - start

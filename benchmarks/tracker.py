@@ -14,21 +14,21 @@ from itertools import count, islice
 import cv2
 import numpy as np
 
-from ocelot.robot import rig
 from ocelot.robot.policies.detector import Detection, HaarDetector
 from ocelot.robot.policies.tracker import HaarTracker
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
-from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
+from tests.support.rigs import RIG
 
 
 class Both:
     """A policy that steers by the tracker, and notes what each method found and cost."""
 
     def __init__(self) -> None:
-        self._tracker, self._detector = HaarTracker(), HaarDetector()
+        self._tracker, self._detector = HaarTracker(RIG), HaarDetector()
 
     def reset(self, command: str) -> None:
         self._tracker.reset(command)
@@ -36,7 +36,7 @@ class Both:
         self.costs_ms: list[tuple[float, float]] = []
         self.locked: list[bool] = []
 
-    def act(self, view: np.ndarray) -> rig.Pair:
+    def act(self, view: np.ndarray) -> tuple:
         settings = self._tracker.settings
         self.locked.append(self._tracker.face is not None)
         start = time.process_time()
@@ -61,12 +61,12 @@ def main() -> None:
     library = open_library([arguments.assets])
     planner = Planner(FollowingRecipe(seconds=arguments.seconds, seed=arguments.seed), library)
     scenarios = (each for each in map(planner.scenario, count()) if len(each.layout.faces) == 1)
-    both, engine = Both(), open_engine("planar", rig.CAMERA.size)
+    both, engine = Both(), open_engine("planar", RIG.view.size)
     costs_ms, locked, hits = [], [], []
     for scenario in islice(scenarios, arguments.episodes):
         signals = rollout(engine, scenario, scenario.layout.scene(library), driver=both, rescue=True)
         boxes = (signals.face_box[:, 0] + 0.5) * np.tile(
-            np.divide(rig.CAMERA.size, rig.FRAME_CAMERA.size), 2
+            np.divide(RIG.view.size, RIG.frame_camera.size), 2
         ) - 0.5
         for (x0, y0, x1, y1), methods in zip(boxes, both.faces, strict=True):
             hits.append([any(x0 < face.u < x1 and y0 < face.v < y1 for face in faces) for faces in methods])

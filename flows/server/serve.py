@@ -37,6 +37,8 @@ def serve(port: int) -> None:
         "PREFECT_SERVER_UI_API_URL": "/api",
         # The API starts programs, and by default would take orders from any page open in the browser.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": address,
+        # A run that is retried would hear the last minute's events again, and obey its own old cancellation.
+        "PREFECT_SERVER_EVENTS_MAXIMUM_WEBSOCKET_BACKFILL": "PT0S",
         "PREFECT_WORKER_QUERY_SECONDS": "2",
     }
     signal.signal(signal.SIGTERM, signal.default_int_handler)

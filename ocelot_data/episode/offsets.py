@@ -23,14 +23,15 @@ _REFERENCE = struct.Struct("<IQI")
 _HEAP_OBJECT = struct.Struct("<H6xQ")
 """What precedes each object of a heap: its number and its size, which is padded to 8 bytes."""
 _HEAP_HEADER_BYTES = 16
+_Row = tuple[np.dtype, tuple[int, ...]]
 
 
 @dataclass(frozen=True, slots=True)
 class Offsets:
     starts: np.ndarray
     """Where each array starts."""
-    rows: dict[str, tuple[int, np.dtype]]
-    """For each array: its place in `starts`, and the type of one of its rows. Episodes share this."""
+    rows: dict[str, tuple[int, _Row]]
+    """For each array: its place in `starts`, and the type and shape of a row. Episodes share this."""
     cameras: tuple[np.ndarray | int, ...]
     """For each: (N, 2), the start and size of each `raw` chunk; or where the JPEGs' references start."""
 
@@ -54,9 +55,9 @@ class Offsets:
         return cls(np.array(starts), _shared(rows), cameras)  # type: ignore[arg-type]
 
     def read(self, file: FileIO, name: str, steps: range) -> np.ndarray:
-        place, row = self.rows[name]
-        values = np.empty(len(steps), row)
-        file.seek(self.starts.item(place) + steps.start * row.itemsize)
+        place, (dtype, shape) = self.rows[name]
+        values = np.empty((len(steps), *shape), dtype)
+        file.seek(self.starts.item(place) + steps.start * (values.nbytes // len(steps)))
         file.readinto(values)  # type: ignore[arg-type]
         return values
 
@@ -68,9 +69,9 @@ class Offsets:
 
 @cache
 def _shared(
-    rows: tuple[tuple[str, tuple[np.dtype, tuple[int, ...]]], ...],
-) -> dict[str, tuple[int, np.dtype]]:
-    return {name: (place, np.dtype(row)) for place, (name, row) in enumerate(rows)}
+    rows: tuple[tuple[str, _Row], ...],
+) -> dict[str, tuple[int, _Row]]:
+    return {name: (place, row) for place, (name, row) in enumerate(rows)}
 
 
 def _read(file: FileIO, start: int, size: int) -> bytes:

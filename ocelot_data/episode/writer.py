@@ -21,7 +21,7 @@ _JPEG_STEPS = [[11] * 64, [12] * 64]
 to keep every frame above 34 dB."""
 
 
-def _encoder(encoding: Encoding, size: Size) -> Callable[[np.ndarray], bytes]:
+def encoder(encoding: Encoding, size: Size) -> Callable[[np.ndarray], bytes]:
     """Turns RGB frames, one at a time, into JPEG files or the zlib streams that HDF5's gzip filter reads."""
     if encoding == "raw":
         # At levels 1 and 2, about one frame in 10,000 gets other bytes if the stack lies elsewhere.
@@ -55,7 +55,7 @@ class EpisodeWriter:
     def __init__(self, features: Features, encoding: Encoding) -> None:
         self._features, self._encoding = features, encoding
         self._cameras: list[tuple[Size, Callable[[np.ndarray], bytes], deque[bytes]]] = [
-            (size, _encoder(encoding, size), deque()) for size in features.cameras.values()
+            (size, encoder(encoding, size), deque()) for size in features.cameras.values()
         ]
 
     def add_frames(self, *frames: np.ndarray) -> None:

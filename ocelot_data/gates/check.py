@@ -57,7 +57,7 @@ def check(
         dataset_gates.duplicates(entries),
         dataset_gates.splits(folder, list(episodes), entries),
         dataset_gates.label_share(statistics, folder.planned_labels()),
-        *task.balance(statistics, tally.of_task),
+        *task.balance(statistics, tally),
     ]
     if applying is not None:
         gates = [

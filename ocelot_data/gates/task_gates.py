@@ -8,6 +8,7 @@ import numpy as np
 from ocelot_data.dataset.statistics import Statistics
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import Pictures
+from ocelot_data.gates.tally import Tally
 from ocelot_data.gates.verdict import Gate
 
 
@@ -29,9 +30,9 @@ class TaskGates:
         return []
 
     def tally(self, episode: Signals) -> np.ndarray:
-        """`tally_size` counts, which are summed over the dataset."""
+        """`tally_size` counts, which are summed over the dataset into `Tally.of_task`."""
         return np.zeros(self.tally_size, np.int32)
 
-    def balance(self, statistics: Statistics, tally: np.ndarray) -> list[Gate]:
+    def balance(self, statistics: Statistics, tally: Tally) -> list[Gate]:
         """The gates on the dataset as a whole."""
         return []

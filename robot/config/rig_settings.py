@@ -23,7 +23,7 @@ class CameraChoices(Model):
 class RigChoices(Model):
     """What is left empty comes from the URDF."""
 
-    urdf: str = Field(default="", description="A URDF file; empty is the one that comes with Ocelot")
+    urdf: str | None = Field(default=None, description="A URDF file; empty is the one that comes with Ocelot")
     camera: CameraChoices = CameraChoices()
     frame: Size = (224, 224)
     pan_deg: PanLimits | None = None
@@ -36,7 +36,7 @@ def _resolved(value: Any) -> Any:
     if isinstance(value, Rig):
         return value
     chosen = RigChoices.model_validate(value).model_dump(exclude_none=True)
-    path = Path(chosen.pop("urdf") or SHIPPED).expanduser()
+    path = Path(chosen.pop("urdf", None) or SHIPPED).expanduser()
     stated = read_urdf(path)
     figures = stated | chosen | {"camera": stated["camera"] | chosen["camera"]}
     missing = [name for name in Rig.model_fields if name not in figures]

@@ -2,8 +2,9 @@
 
 import importlib
 import inspect
+from contextlib import suppress
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -49,9 +50,15 @@ def load_policy(spec: str, rig: Rig | None = None) -> Policy:
         found = getattr(importlib.import_module(module), name)
         policy = found
         if isinstance(found, type) or not isinstance(found, Policy):
-            policy = found(rig=rig) if "rig" in inspect.signature(found).parameters else found()
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
+            policy = found(rig=rig) if _takes_a_rig(found) else found()
+    except (ImportError, AttributeError, TypeError) as error:
         raise RobotError(f"cannot load policy `{spec}`: {error}; check the name and PYTHONPATH") from error
     if not isinstance(policy, Policy):
         raise RobotError(f"`{spec}` is not a policy; give it the methods reset(command) and act(view)")
     return policy
+
+
+def _takes_a_rig(maker: Any) -> bool:
+    with suppress(ValueError):  # A class that is written in C may have no signature.
+        return "rig" in inspect.signature(maker).parameters
+    return False

@@ -7,8 +7,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from ocelot_data import Dataset
 from ocelot.robot.policies.policy import load_policy
+from ocelot_data import Dataset
 from tests.support.datasets import make_dataset
 from tests.support.terminal import ROOT
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.real
 
 def train(*arguments):
     command = [ROOT / ".envs/lerobot/bin/python", ROOT / "examples/train_policy.py", *arguments]
-    env = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"}
+    env = os.environ | {"PYTHONPATH": str(ROOT / "src"), "OMP_NUM_THREADS": "1"}
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 import cv2
 import pytest
 
-from ocelot_data.dataset.folder import Folder
 from ocelot.simulation.following.assets import builtin_folder
+from ocelot_data.dataset.folder import Folder
 from tests.support.datasets import make_dataset
 from tests.support.stored import stored
 from tests.support.terminal import ROOT, digests

@@ -160,7 +160,7 @@ def test_a_port_in_use_is_refused(terminal):
 
 
 def test_a_cpu_quota_limits_the_workers():
-    script = "from ocelot.simulation.following.recipe import Settings; print(Settings().worker_count)"
+    script = "from ocelot.simulation.settings import validated; print(validated({}).worker_count)"
     command, client = ["python", "-c", script], connect()
     options = {"nano_cpus": 500_000_000, "network_mode": "none", "remove": True}
     assert client.containers.run(ensure_image(client), command, **options) == b"1\n"
@@ -171,14 +171,13 @@ def test_a_worker_needs_no_lock_to_stay_and_ends_with_its_supervisor(terminal, t
     (terminal.folder / "line").touch()
     script = """
 import os, pathlib, time
-from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks.workers.containers import ContainerWorker, connect
 from ocelot.tasks.workers.image import ensure_image
 here = pathlib.Path.cwd()
 (here / "shard/journals").mkdir(parents=True)
 paths = {"shard": here / "shard", "lifeline": here / "line"}
-job = Job(recipe=FollowingRecipe(frames="jpeg"), assets=["builtin"], numbers=range(5000), **paths)
+job = Job(settings={"frames": "jpeg"}, numbers=range(5000), **paths)
 worker = ContainerWorker(job, ensure_image(connect()), "test", 1, False)
 print(any(b"done" in line for line in worker.lines()), flush=True)
 time.sleep(600)

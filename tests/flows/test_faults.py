@@ -198,7 +198,10 @@ def test_two_dask_workers_make_the_same_episodes(served, undisturbed):
         next(line for line in worker.stdout if "Registered to" in line)
     run, parents = served.start(COLLECT.replace("--workers 2", f"--dask {address}")), set()
     until(
-        lambda: parents.update(p.ppid() for p in served.processes("ocelot.simulation.worker.job")) or len(parents) == 2
+        lambda: (
+            parents.update(p.ppid() for p in served.processes("ocelot.simulation.worker.job"))
+            or len(parents) == 2
+        )
     )
     assert "Pushed" in served.finish(run) and parents == {worker.pid for worker in workers}
     assert digests(served.folder / "dataset") == undisturbed

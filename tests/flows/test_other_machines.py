@@ -9,7 +9,6 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks.workers import containers
 from tests.support.photos import serving
@@ -68,7 +67,7 @@ def test_a_worker_runs_as_whoever_the_engine_maps_to_the_user(monkeypatch, tmp_p
     monkeypatch.setattr(containers, "connect", lambda: client)
     monkeypatch.setattr(os, "getuid", lambda: 1000)
     monkeypatch.setattr(os, "getgid", lambda: 100)
-    job = Job(recipe=FollowingRecipe(), assets=["builtin"], numbers=[0], shard=tmp_path, lifeline=tmp_path / "line")
+    job = Job(settings={}, numbers=[0], shard=tmp_path, lifeline=tmp_path / "line")
     containers.ContainerWorker(job, "image", "run", 1, False)
     assert client.containers.create.call_args.kwargs["user"] == user
 

@@ -7,8 +7,8 @@ import shutil
 import httpx
 import pytest
 
-from ocelot_data.dataset.folder import Folder
 from ocelot.tasks.ui.artifacts import as_text
+from ocelot_data.dataset.folder import Folder
 from tests.support.outside import outside
 from tests.support.terminal import digests
 

@@ -60,6 +60,9 @@ def test_a_busy_database_is_logged_in_one_line_and_any_other_error_in_full(tmp_p
         "    except sqlite3.Error: logging.getLogger('prefect.server').exception('failed')\n"
     )
     said = subprocess.run(
-        [sys.executable, "-m", "ocelot.flows.server.prefect_server"], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, "-m", "ocelot.flows.server.prefect_server"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
     ).stderr
     assert said.startswith("failed (the database was busy)\nfailed\nTraceback") and "syntax error" in said

@@ -29,7 +29,7 @@ def test_the_lock_does_not_vouch_for_episodes_of_earlier_code(checkout):
 
 def test_repro_refuses_to_record_another_copy_of_the_code_as_the_checkout_s(checkout):
     change_the_code(checkout.folder)
-    checkout.env["PYTHONPATH"] = str(ROOT)
+    checkout.env["PYTHONPATH"] = str(ROOT / "src")
     assert "is not the code" in checkout.run("dvc repro", 255)
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ocelot_data.errors import InputError
-from ocelot_data.dataset.folder import Folder
 from ocelot.simulation.replay import replay
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.errors import InputError
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read, rewrite
 
@@ -63,7 +63,7 @@ def test_the_index_and_the_statistics_describe_the_files(raw):
     actions = np.concatenate([read(raw, name)[0].action for name in index.episode])
     assert metadata["statistics"]["action_std"] == pytest.approx(actions.std(axis=0), 1e-5)
     assert (metadata["schema_version"], metadata["counts"]["frames"], metadata["settings"]["episodes"]) == (
-        1,
+        2,
         360,
         24,
     )
@@ -78,7 +78,7 @@ def test_twins_have_the_same_first_frame(raw):
 
 
 def test_a_newer_schema_is_refused(dataset_copy):
-    (dataset_copy / "metadata.json").write_text('{"schema_version": 2}')
+    (dataset_copy / "metadata.json").write_text('{"schema_version": 3}')
     with pytest.raises(InputError, match="upgrade Ocelot"):
         Folder(dataset_copy).entries()
 

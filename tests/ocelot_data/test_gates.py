@@ -6,17 +6,18 @@ import h5py
 import numpy as np
 import pytest
 
-from ocelot_data.errors import InputError
-from ocelot_data.dataset.folder import Folder
-from ocelot_data.gates.check import check
-from ocelot_data.gates.inspection import inspect
-from ocelot_data.gates.memory import Memory
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
-from ocelot.simulation.following.episode.recording import record
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.planning.visibility import target_look
+from ocelot.simulation.following.task import FollowFace
 from ocelot.simulation.following.world.scenario import Scenario
-from ocelot.simulation.following.recipe import FollowingRecipe
-from tests.support.datasets import make_dataset
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.indexing import write_index
+from ocelot_data.errors import InputError
+from ocelot_data.gates.inspection import Inspector
+from ocelot_data.gates.memory import PassedFiles
+from tests.support.datasets import check, make_dataset
 from tests.support.tampering import find, read, rewrite
 
 
@@ -136,12 +137,11 @@ def remake(dataset, label, change, driver=None):
     episode = find(dataset, label)
     fields = read(dataset, episode)[0].metadata["scenario"]
     change(fields)
-    scenario, frames = Scenario.model_validate(fields), FollowingRecipe(frames="jpeg")
+    scenario, frames = Scenario.model_validate(fields), []
     scene = scenario.layout.scene(open_library(["builtin"]))
-    Folder(dataset).path(episode).write_bytes(
-        record(open_engine("planar"), frames, scenario, scene, driver)[1]
-    )
-    rewrite(dataset, episode, *read(dataset, episode))
+    signals = rollout(open_engine("planar"), scenario, scene, frames.append, driver, rescue=True)
+    made = {"engine": "planar", "driver": "oracle", "target_look": target_look(scenario, scene).tolist()}
+    rewrite(dataset, episode, signals, frames, metadata=signals.metadata | made)
     return episode
 
 
@@ -189,10 +189,11 @@ def test_a_repeated_episode(dataset_copy):
 def test_something_shared_between_splits(dataset_copy, key):
     entries = Folder(dataset_copy).entries()
     trained, held = (
-        next(e for e in entries if e.face_ids and (e.split == "train") == side) for side in (True, False)
+        next(e for e in entries if e.label != "absent" and (e.split == "train") == side)
+        for side in (True, False)
     )
     signals, frames = read(dataset_copy, held.episode)
-    shared = getattr(trained, key)
+    shared = read(dataset_copy, trained.episode)[0].metadata[key]
     signals.metadata[key] = shared if key == "scenario_id" else [shared[0], *signals.metadata[key][1:]]
     rewrite(dataset_copy, held.episode, signals, frames)
     assert failures(dataset_copy) in ({"splits": [held.episode]}, {"splits": [trained.episode]})
@@ -223,16 +224,20 @@ def test_a_hundred_episodes_that_lack_a_planned_label(tmp_path):
     assert failures(folder.root) == {}
     (source,) = folder.metadata().sources
     source.labels.append("closest")
-    folder.describe(folder.entries(), [source], extensible=True)
+    write_index(folder, folder.features, folder.entries(), [source], extensible=True)
     assert failures(folder.root) == {"label_share": []}
 
 
+def memory(dataset, tmp_path):
+    return PassedFiles(tmp_path / "memory", Inspector(Folder(dataset).features, FollowFace.gates), "1.0")
+
+
 def test_a_remembered_pass_is_dropped_when_the_file_changes(dataset_copy, tmp_path):
-    first = check(dataset_copy, memory=Memory(tmp_path / "memory"))
-    assert check(dataset_copy, memory=Memory(tmp_path / "memory")).as_json() == first.as_json()
+    first = check(dataset_copy, memory=memory(dataset_copy, tmp_path))
+    assert check(dataset_copy, memory=memory(dataset_copy, tmp_path)).as_json() == first.as_json()
     flip_a_byte(dataset_copy / "episodes/ep_000003.h5")
     for _ in range(2):
-        assert [gate.name for gate in check(dataset_copy, memory=Memory(tmp_path / "memory")).failed] == [
+        assert [gate.name for gate in check(dataset_copy, memory=memory(dataset_copy, tmp_path)).failed] == [
             "files"
         ]
 
@@ -241,13 +246,14 @@ def test_what_a_worker_learnt_spares_the_sound_files_a_second_reading(dataset_co
     flip_a_byte(dataset_copy / "episodes/ep_000003.h5")
     folder, unaided, read = Folder(dataset_copy), check(dataset_copy), []
     for entry in folder.entries():
-        Memory(tmp_path / "memory").learn(folder.path(entry.episode), entry)
+        memory(dataset_copy, tmp_path).learn(folder.path(entry.episode), entry)
     for journal in (tmp_path / "memory").iterdir():
         journal.write_bytes(journal.read_bytes() + b"a record that a kill cut short")
+    inspect = Inspector.inspect
     monkeypatch.setattr(
-        "ocelot_data.gates.check.inspect", lambda job: read.append(job[0].stem) or inspect(job)
+        Inspector, "inspect", lambda self, job: read.append(job[0].stem) or inspect(self, job)
     )
-    assert check(dataset_copy, memory=Memory(tmp_path / "memory")).as_json() == unaided.as_json()
+    assert check(dataset_copy, memory=memory(dataset_copy, tmp_path)).as_json() == unaided.as_json()
     assert read == ["ep_000003"] and len(list((tmp_path / "memory").iterdir())) == 1
 
 

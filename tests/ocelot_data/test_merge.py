@@ -6,22 +6,20 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot_data import Dataset
-from ocelot_data.atomic import new_folder
-from ocelot_data.errors import InputError
-from ocelot_data.exports.lerobot import export_lerobot
-from ocelot_data.dataset.folder import Folder
-from ocelot_data.gates.check import check
-from ocelot_data.dataset.merge import merge
+from ocelot.simulation.replay import replay
+from ocelot.simulation.settings import validated
 from ocelot.simulation.version import code_version
 from ocelot.simulation.worker.collection import fill_shard
-from ocelot.simulation.replay import replay
-from ocelot.simulation.settings import Settings
-from tests.support.datasets import make_dataset
+from ocelot_data import Dataset
+from ocelot_data.atomic import new_folder
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.merge import merge
+from ocelot_data.errors import InputError
+from tests.support.datasets import check, export_lerobot, make_dataset
 from tests.support.tampering import read, rewrite
 from tests.support.terminal import ROOT, digests
 
-SMALL = Settings(episodes=24, seconds=1, frames="jpeg")
+SMALL = validated({"episodes": 24, "seconds": 1, "frames": "jpeg"})
 
 
 def shards(folder, count):
@@ -47,7 +45,7 @@ def test_a_shard_resumes_after_a_torn_journal_and_a_torn_file(sound_dataset, tmp
     assert [entry.episode for entry in fill_shard(SMALL, shard)] == ["ep_000004", "ep_000023"]
     assert digests(shard) == digests(sound_dataset)
     with pytest.raises(InputError, match=r"seed \(0, not 1\)"):
-        fill_shard(SMALL.model_copy(update={"seed": 1}), shard)
+        fill_shard(validated(SMALL.flat() | {"seed": 1}), shard)
 
 
 def test_runs_are_renumbered_without_duplicates_and_left_untouched(dataset_copy, tmp_path):
@@ -83,7 +81,7 @@ def test_a_merge_that_would_leak_is_refused(sound_dataset, tmp_path):
     other = make_dataset(tmp_path / "other", episodes=1, seed=9)
     signals, frames = read(other, "ep_000000")
     elsewhere = next(e for e in Folder(sound_dataset).entries() if e.split != signals.metadata["split"])
-    signals.metadata["background_ids"] = elsewhere.background_ids
+    signals.metadata["background_ids"] = elsewhere.split_keys[1]
     rewrite(other, "ep_000000", signals, frames)
     with pytest.raises(InputError, match="would leak: background"):
         merge(tmp_path / "all", [sound_dataset, other])
@@ -115,15 +113,15 @@ def test_a_merge_clears_its_own_leftovers_and_not_a_neighbour_s(sound_dataset, t
 
 def test_each_episode_keeps_the_version_of_the_code_that_made_it(tmp_path):
     """The shard is begun by a copy of the code with one comment more, and finished by this one."""
-    for package in "simulation", "robot", "ocelot_data":
-        shutil.copytree(ROOT / package, tmp_path / "code" / package)
-    with (tmp_path / "code/simulation/following/world/sensor.py").open("a") as file:
+    shutil.copytree(ROOT / "src", tmp_path / "code")
+    with (tmp_path / "code/ocelot/simulation/following/world/sensor.py").open("a") as file:
         file.write("# changed\n")
-    script = (
-        "from pathlib import Path; from ocelot.simulation.worker.collection import *; from ocelot.simulation.version import *; "
-        "next(iter(fill_shard(Settings(episodes=3, seconds=1, frames='jpeg'), Path('../s')))); "
-        "print(code_version())"
-    )
+    script = """
+from ocelot.simulation.settings import validated
+from ocelot.simulation.worker.collection import *
+next(iter(fill_shard(validated(dict(episodes=3, seconds=1, frames="jpeg")), Path("../s"))))
+print(code_version())
+"""
     earlier = subprocess.check_output(
         [sys.executable, "-c", script], cwd=tmp_path / "code", text=True
     ).strip()

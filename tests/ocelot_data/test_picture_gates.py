@@ -4,11 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot_data.dataset.folder import Folder
-from ocelot_data.gates.check import check
 from ocelot.simulation.following.assets.library import Manifest
 from ocelot.simulation.following.assets.pictures import store
-from tests.support.datasets import make_dataset
+from ocelot_data.dataset.folder import Folder
+from tests.support.datasets import check, make_dataset
 from tests.support.tampering import SPOILERS, find, read, rewrite
 
 
@@ -28,7 +27,7 @@ def test_frames_that_are_not_the_episode_s_own_fail(sound_dataset, dataset_copy,
             SPOILERS[fault](frames, read(sound_dataset, other.episode)[1]),
         )
     caught = set().union(*offenders(dataset_copy).values())
-    assert {entry.episode for entry in entries if entry.target_frames} <= caught
+    assert {entry.episode for entry in entries if entry.label != "absent"} <= caught
 
 
 def test_two_frames_that_changed_places_fail(dataset_copy):

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ocelot_data.episode import codec
-from ocelot_data import reader
 from ocelot_data import Dataset
+from ocelot_data.episode import codec
+from ocelot_data.episode.offsets import Offsets
+from ocelot_data.episode.writer import EpisodeWriter, encoder
 from ocelot_data.errors import InputError
-from ocelot_data.episode.writer import EpisodeWriter
 from tests.support.datasets import make_dataset
 from tests.support.lerobot_env import ROOT, run_with_lerobot
 from tests.support.stored import listed, make_uneven, stored
@@ -49,6 +49,7 @@ def expected(path, episode):
         key: file[key] for key in ("cmd", "action", "joint_pos", "executed_vel", "perturbed", "timestamp")
     } | {
         "frame": file["frames"],
+        "state": file["joint_pos"],
         "label": file["metadata"]["label"],
         "episode": episode,
         "step": np.arange(length),
@@ -168,7 +169,7 @@ def test_a_file_swapped_for_another_episode_is_refused(copy, put, read_before):
 
 
 def test_a_file_overwritten_in_the_middle_of_a_read_is_refused(copy, monkeypatch):
-    dataset, labels = Dataset(copy), reader.training_signals
+    dataset, labels = Dataset(copy), Offsets.read
     dataset[0]
 
     def overwrite_first(*arguments):
@@ -177,7 +178,7 @@ def test_a_file_overwritten_in_the_middle_of_a_read_is_refused(copy, monkeypatch
 
     os.utime(copy / "episodes/ep_000000.h5", (0, 0))
     dataset[0]
-    monkeypatch.setattr(reader, "training_signals", overwrite_first)
+    monkeypatch.setattr(Offsets, "read", overwrite_first)
     with pytest.raises(InputError, match="overwritten"):
         dataset[0]
 
@@ -218,15 +219,15 @@ def test_frames_of_any_size_are_found_where_hdf5_put_them(jpeg, tmp_path_factory
     """Small JPEGs share one of HDF5's heaps, and large ones have their own."""
     copy = shutil.copytree(jpeg, tmp_path_factory.mktemp("sizes") / "copy", copy_function=os.link)
     dataset, frames = Dataset(copy), np.zeros((7, 224, 224, 3), np.uint8)
-    writer = EpisodeWriter(7, encoding)
+    writer = EpisodeWriter(dataset.features, encoding)
     for step, rows in enumerate(noisy_rows):
         frames[step, :rows] = np.random.default_rng(step).integers(256, size=(rows, 224, 3))
-        writer.add_frame(frames[step])
-    content = writer.finish(dataset.signals(-1))
+        writer.add_frames(frames[step])
+    content = writer.finish(dataset.signals(-1)).content
     (last := copy / f"episodes/{dataset.names[-1]}.h5").unlink()
     last.write_bytes(content)
     dataset[-1]
-    wanted = [codec.decode(codec.encoder(encoding)(frame), encoding) for frame in frames]
+    wanted = [codec.decode(encoder(encoding, (224, 224))(frame), encoding, (224, 224)) for frame in frames]
     assert np.array_equal(dataset.episodes[-1]["frame"], wanted)
 
 

@@ -5,11 +5,12 @@ import cv2
 import numpy as np
 from markdown_it import MarkdownIt
 
-from ocelot_data.dataset.folder import Folder
-from ocelot_data.gates.check import check
 from ocelot.simulation.following.labels import LABELS
-from ocelot_data.report.page import build_report, render_html
+from ocelot.simulation.following.task import FollowFace
 from ocelot.tasks.ui.artifacts import markdown_table
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.report.page import build_report, render_html
+from tests.support.datasets import check
 from tests.support.tampering import find, read, rewrite
 
 HOSTILE = '<b>"x" & y</b> | *z* [a](b) `c` _d_'
@@ -29,7 +30,7 @@ class Page(HTMLParser):
 
 
 def page(dataset):
-    return Page(render_html(build_report(Folder(dataset), check(dataset))))
+    return Page(render_html(build_report(Folder(dataset), check(dataset), FollowFace.illustrator)))
 
 
 def test_the_page_is_self_contained_and_shows_every_label(sound_dataset):

@@ -8,9 +8,9 @@ from rosbags.typesys import Stores, get_typestore
 from typer.testing import CliRunner
 
 from ocelot.flows.cli.bag import app
-from ocelot.robot import rig
 from ocelot.robot.errors import RobotError
 from tests.support.bench import BEHIND, Room
+from tests.support.rigs import RIG
 
 PLACES = [(1.5, 0.4 - 0.02 * step, 1.1) for step in range(6)] + [BEHIND] * 2
 
@@ -44,7 +44,7 @@ def ocelot_bag(*arguments):
 def test_it_finds_the_face_where_it_was_and_writes_the_video(bag, tmp_path):
     rows = json.loads(ocelot_bag(bag, "--json", "--video", tmp_path / "out.mp4"))
     boxes = np.array([row["box"] for row in rows[:6]])
-    assert boxes[:, :2] + boxes[:, 2:] / 2 == pytest.approx(rig.project(np.array(PLACES[:6]), (0, 0)), abs=10)
+    assert boxes[:, :2] + boxes[:, 2:] / 2 == pytest.approx(RIG.project(np.array(PLACES[:6]), (0, 0)), abs=10)
     assert rows[-1] == {"time_s": pytest.approx(7 / 15), "box": None, "velocity": [0, 0]}
     with av.open(str(tmp_path / "out.mp4")) as video:
         pictures = [frame.to_ndarray(format="rgb24") for frame in video.decode()]

@@ -14,10 +14,11 @@ from rosbags.typesys import Stores, get_typestore
 from typer.testing import CliRunner
 
 from ocelot.flows.cli.bag import app
-from ocelot.robot.hardware import sources
-from ocelot.robot.errors import RobotError
 from ocelot.robot.config.parameters import CameraSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware import sources
 from tests.support.bags import HEADER, IMAGE, STORE, TOPIC, cut, jpeg, raw, record, record_mcap
+from tests.support.rigs import RIG
 
 
 def read(*arguments):
@@ -152,6 +153,6 @@ def test_a_bag_cut_short_loops_as_the_camera_at_its_recorded_pace(tmp_path, monk
     monkeypatch.setattr("time.monotonic", lambda: 0.0)
     monkeypatch.setattr("time.sleep", (due := []).append)
     with pytest.warns(UserWarning, match="cut short"):
-        shown = list(islice(sources.views(CameraSettings().changed({"source": str(tmp_path)})), 5))
+        shown = list(islice(sources.views(CameraSettings().changed({"source": str(tmp_path)}), RIG), 5))
     assert [int(view.mean() // 20) for view in shown] == [0, 1, 2, 0, 1]
     assert np.diff(due) == pytest.approx([0.1, 0.1, 1 / 15, 0.1])

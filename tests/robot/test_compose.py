@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ocelot_data.report.movie import write_video
 from ocelot.simulation.following.assets import builtin_folder
+from ocelot_data.report.movie import write_video
 from tests.support.bags import cut, record_mcap
 from tests.support.bench import Bench, joint_pos
 from tests.support.devices.Adafruit_PureIO import Chip
@@ -82,7 +82,9 @@ def test_nothing_is_open_to_the_network_until_the_owner_says_so():
 
 def test_lan_puts_every_ros_service_on_the_hosts_network():
     every = services("--profile", "*", ROS_NETWORK="lan").values()
-    nodes = [service for service in every if "ocelot.robot.network.launch" in (service.get("entrypoint") or ())]
+    nodes = [
+        service for service in every if "ocelot.robot.network.launch" in (service.get("entrypoint") or ())
+    ]
     assert {(each["network_mode"], each["environment"]["ROS_NETWORK"]) for each in nodes} == {("host", "lan")}
 
 

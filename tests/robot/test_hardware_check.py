@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from ocelot.robot.hardware import check
-from ocelot.robot import rig
-from ocelot.robot.errors import RobotError
-from ocelot.robot.hardware.head import Head
 from ocelot.robot.config.parameters import CameraSettings, ServoSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware import check
+from ocelot.robot.hardware.head import Head
 from tests.support.bench import Room, joint_pos
+from tests.support.rigs import RIG
 
 pytestmark = pytest.mark.usefixtures("no_waiting")
 SWAPPED = {"pan": {"channel": 1, "centre_deg": 135}, "tilt": {"channel": 0, "centre_deg": 90, "min_deg": 0}}
@@ -17,17 +17,17 @@ SWAPPED = {"pan": {"channel": 1, "centre_deg": 135}, "tilt": {"channel": 0, "cen
 @pytest.fixture
 def run(chip, monkeypatch):
     def run(servo=None, **build):
-        def views(_):
+        def views(*_):
             room = Room((2.0, 0.3, 1.0))
             while True:
                 if any(
-                    velocity := np.subtract(joint_pos(chip, **build), room.seen.joint_pos).round(6) / rig.DT
+                    velocity := np.subtract(joint_pos(chip, **build), room.seen.joint_pos).round(6) / RIG.dt
                 ):
                     room.step(tuple(velocity))
                 yield room.seen.frame
 
         monkeypatch.setattr("ocelot.robot.hardware.sources.views", views)
-        findings = check.findings(CameraSettings(), ServoSettings().changed(servo or {}))
+        findings = check.findings(CameraSettings(), ServoSettings().changed(servo or {}), RIG)
         return {finding.part: finding.text for finding in findings if not finding.ok}
 
     return run
@@ -63,7 +63,7 @@ def test_a_loose_wire_is_named(run, chip):
 
 
 def test_it_moves_nothing_under_the_emergency_stop(run, chip):
-    head = Head(ServoSettings())
+    head = Head(ServoSettings(), RIG)
     head.emergency_stop()
     head.close()
     assert "emergency stop" in run()["PCA9685"]
@@ -71,7 +71,7 @@ def test_it_moves_nothing_under_the_emergency_stop(run, chip):
 
 
 def test_without_a_camera_it_still_sweeps_and_exits_1(chip, monkeypatch, capsys):
-    def views(_):
+    def views(*_):
         raise RobotError("no camera is connected")
 
     monkeypatch.setattr("ocelot.robot.hardware.sources.views", views)

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ocelot.robot.config.parameters import ServoSettings
 from ocelot.robot.errors import RobotError
 from ocelot.robot.hardware.head import Head
-from ocelot.robot.config.parameters import ServoSettings
 from tests.support.bench import sg90_deg
+from tests.support.rigs import RIG
 
 pytestmark = pytest.mark.usefixtures("no_waiting")
 TICK = 1 / 30
@@ -28,7 +29,7 @@ def about(pan, tilt):
 
 class Driver:
     def __init__(self, **changes):
-        self.head, self.now = Head(ServoSettings().changed(changes)), 0.0
+        self.head, self.now = Head(ServoSettings().changed(changes), RIG), 0.0
         self.head.step(self.now)
 
     def run(self, seconds, velocity=None):
@@ -190,7 +191,7 @@ def test_a_disk_without_file_locks_is_named(chip, monkeypatch, number):
 @given(st.lists(st.tuples(st.floats(), st.floats(), st.floats(-1, 5)), max_size=25))
 def test_no_commands_or_clock_drive_a_servo_past_its_limits(chip, steps):
     head, now = (
-        Head(ServoSettings().changed({"pan.min_deg": 70, "pan.max_deg": 100, "tilt.direction": -1})),
+        Head(ServoSettings().changed({"pan.min_deg": 70, "pan.max_deg": 100, "tilt.direction": -1}), RIG),
         0.0,
     )
     try:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from ocelot.robot.errors import RobotError
 from ocelot.robot.views import from_message
+from tests.support.rigs import RIG
 
 COLOURS = np.array([[(200, 40, 30), (30, 180, 60)], [(40, 60, 210), (220, 200, 50)]], np.uint8)
 PICTURE = COLOURS.repeat(240, axis=0).repeat(320, axis=1)
@@ -41,7 +42,7 @@ def compressed(form, picture, codec):
 
 
 def assert_shows(message, colours=COLOURS):
-    view = from_message(message)
+    view = from_message(message, RIG)
     assert (view.shape, view.dtype) == ((480, 640, 3), np.uint8)
     assert view[120::240, 160::320].astype(int) == pytest.approx(colours, abs=3)
 
@@ -114,4 +115,4 @@ def test_a_compressed_image_keeps_its_colours(form, picture, codec, colours):
 )
 def test_what_is_no_picture_is_named(message, cause):
     with pytest.raises(RobotError, match=cause):
-        from_message(message)
+        from_message(message, RIG)

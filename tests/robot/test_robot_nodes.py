@@ -9,9 +9,9 @@ import onnx
 import psutil
 import pytest
 
-from ocelot.robot import rig
 from tests.support.bench import BEHIND, Bench, joint_pos
 from tests.support.devices.Adafruit_PureIO import Chip
+from tests.support.rigs import RIG
 from tests.support.ros import running_nodes
 from tests.support.waiting import until
 
@@ -70,13 +70,13 @@ class TestWholeRobot:
 
     def test_follows_a_moving_face(self, robot):
         bench, _ = robot
-        times = np.arange(75) * rig.DT
+        times = np.arange(75) * RIG.dt
         path = np.stack([0 * times + 1.8, 0.5 * np.sin(0.8 * times), 1 + 0.2 * np.sin(times)], axis=1)
         bench.room.face_pos = path[:1]
         bench.until_centred()
         bench.path = iter(path)
         errors = bench.frames(len(path))
-        unfollowed = np.linalg.norm(rig.project(path, (0, 0)) - rig.CAMERA.centre, axis=1)
+        unfollowed = np.linalg.norm(RIG.project(path, (0, 0)) - RIG.view.centre, axis=1)
         print(f"mean {np.mean(errors):.1f} px, worst {max(errors):.1f}; unfollowed {unfollowed.mean():.1f}")
         assert np.mean(errors) < 45 < unfollowed.mean() / 2
 

@@ -3,9 +3,9 @@ import re
 import pytest
 
 from ocelot.robot.config import parameters as settings
+from ocelot.robot.config.parameters import CameraSettings, ServoSettings, TrackerSettings, load
 from ocelot.robot.errors import RobotError
 from ocelot.robot.network.launch import ros_environment
-from ocelot.robot.config.parameters import CameraSettings, ServoSettings, TrackerSettings, load
 
 
 def loaded(tmp_path, model, text, encoding="utf-8"):

@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot_data.report.movie import write_video
-from ocelot.robot.hardware import sources
 from ocelot.robot import views
-from ocelot.robot.errors import RobotError
 from ocelot.robot.config.parameters import CameraSettings
+from ocelot.robot.errors import RobotError
+from ocelot.robot.hardware import sources
+from ocelot_data.report.movie import write_video
 from tests.support.bench import DEVICES, show
+from tests.support.rigs import RIG
 from tests.support.waiting import until
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -29,7 +30,9 @@ def red_over_blue(width=640, height=480):
 @pytest.fixture
 def pi_camera(chip, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(DEVICES)}
-    with subprocess.Popen([sys.executable, "-m", "ocelot.robot.hardware.picamera"], env=environment) as server:
+    with subprocess.Popen(
+        [sys.executable, "-m", "ocelot.robot.hardware.picamera"], env=environment
+    ) as server:
         try:
             until((tmp_path / "camera.sock").exists, "the socket is there")
             yield tmp_path
@@ -39,25 +42,25 @@ def pi_camera(chip, tmp_path):
 
 def test_the_pi_camera_keeps_every_byte_and_can_hang_upside_down(pi_camera):
     show(pi_camera, red_over_blue())
-    assert np.array_equal(next(sources.views(CameraSettings())), red_over_blue())
-    assert np.array_equal(next(sources.views(CameraSettings(upside_down=True))), red_over_blue()[::-1])
+    assert np.array_equal(next(sources.views(CameraSettings(), RIG)), red_over_blue())
+    assert np.array_equal(next(sources.views(CameraSettings(upside_down=True), RIG)), red_over_blue()[::-1])
 
 
 def test_a_missing_pi_camera_is_named_and_found_once_plugged_in(pi_camera):
     with pytest.raises(RobotError, match=r"no camera is connected.*ribbon"):
-        next(sources.views(CameraSettings()))
+        next(sources.views(CameraSettings(), RIG))
     show(pi_camera, red_over_blue())
-    assert tuple(next(sources.views(CameraSettings()))[0, 0]) == RED
+    assert tuple(next(sources.views(CameraSettings(), RIG))[0, 0]) == RED
 
 
 def test_a_missing_picamera_service_is_named(chip):
     with pytest.raises(RobotError, match="picamera service does not answer"):
-        next(sources.views(CameraSettings()))
+        next(sources.views(CameraSettings(), RIG))
 
 
 def test_a_wide_video_keeps_its_colours_shape_and_whole_view(tmp_path, no_waiting):
     write_video(tmp_path / "wide.mp4", [red_over_blue(320, 180)] * 2, 15)
-    view = next(sources.views(CameraSettings(source=str(tmp_path / "wide.mp4"))))
+    view = next(sources.views(CameraSettings(source=str(tmp_path / "wide.mp4")), RIG))
     assert view.shape == (480, 640, 3)
     assert not view[:60].any() and not view[420:].any()
     assert view[[70, 410], [0, 639]].astype(int) == pytest.approx(np.array([RED, BLUE]), abs=8)
@@ -68,7 +71,7 @@ def test_a_wide_video_keeps_its_colours_shape_and_whole_view(tmp_path, no_waitin
 )
 def test_a_video_loops_at_15_hz_of_its_own_time(tmp_path, no_waiting, fps, expected):
     write_video(tmp_path / "a.mp4", (np.full((48, 64, 3), 40 * n, np.uint8) for n in range(6)), fps)
-    shown = islice(sources.views(CameraSettings(source=str(tmp_path / "a.mp4"))), 8)
+    shown = islice(sources.views(CameraSettings(source=str(tmp_path / "a.mp4")), RIG), 8)
     assert [round(view.mean() / 40) for view in shown] == expected
 
 
@@ -83,14 +86,14 @@ def test_a_stream_file_that_cannot_seek_loops_too(tmp_path, no_waiting, name, co
         for n in range(5):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), 50 * n, np.uint8))))
         file.mux(stream.encode())
-    shown = islice(sources.views(CameraSettings(source=str(tmp_path / name))), 12)
+    shown = islice(sources.views(CameraSettings(source=str(tmp_path / name)), RIG), 12)
     assert [round(view.mean() / 50) for view in shown] == [0, 1, 3] * 4  # 15 of each 25 frames
 
 
 def test_a_file_that_is_no_video_is_named(tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
     with pytest.raises(RobotError, match=r"notes\.mp4 gives no picture"):
-        next(sources.views(CameraSettings(source=str(tmp_path / "notes.mp4"))))
+        next(sources.views(CameraSettings(source=str(tmp_path / "notes.mp4")), RIG))
 
 
 def test_a_30_hz_usb_camera_gives_15_hz_until_it_is_pulled_out(monkeypatch):
@@ -111,7 +114,7 @@ def test_a_30_hz_usb_camera_gives_15_hz_until_it_is_pulled_out(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: clock.frames / 30)
     colours = []
     with pytest.raises(RobotError, match=r"/dev/video0 gives no picture.*plugged in"):
-        colours.extend(tuple(view[0, 0]) for view in sources.views(CameraSettings(source="0")))
+        colours.extend(tuple(view[0, 0]) for view in sources.views(CameraSettings(source="0"), RIG))
     assert colours == [RED] * 30
 
 
@@ -119,7 +122,7 @@ def test_a_30_hz_usb_camera_gives_15_hz_until_it_is_pulled_out(monkeypatch):
 def test_messages_of_other_encodings_and_padded_rows_become_rgb(encoding, pixel):
     row = bytes(pixel) * 640 + bytes(8)
     message = SimpleNamespace(encoding=encoding, width=640, height=480, step=len(row), data=row * 480)
-    assert (views.from_message(message) == RED).all()
+    assert (views.from_message(message, RIG) == RED).all()
 
 
 @pytest.mark.parametrize(
@@ -128,4 +131,4 @@ def test_messages_of_other_encodings_and_padded_rows_become_rgb(encoding, pixel)
 def test_a_malformed_message_is_refused(fault):
     sound = {"encoding": "rgb8", "width": 2, "height": 2, "step": 6, "data": bytes(12)}
     with pytest.raises(RobotError):
-        views.from_message(SimpleNamespace(**sound | fault))
+        views.from_message(SimpleNamespace(**sound | fault), RIG)

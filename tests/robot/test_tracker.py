@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ocelot.robot import rig
-from ocelot.robot.policies.detector import PATIENCE, TRIAL, HaarDetector
+from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.detector import PATIENCE, TRIAL, HaarDetector
 from ocelot.robot.policies.overlay import annotate
 from ocelot.robot.policies.pilot import Pilot
-from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.policies.tracker import HaarTracker
 from tests.support.bench import BEHIND, Room
+from tests.support.rigs import RIG
 
 BLANK = np.full((480, 640, 3), 128, np.uint8)
 
@@ -24,18 +24,18 @@ def follow(room, tracker, frames):
 
 def test_commands_are_each_gain_times_the_angle_off_centre():
     left, down = math.atan2(0.4, 1.5), math.atan2(0.2, math.hypot(1.5, 0.4))
-    tracker = HaarTracker(TrackerSettings(kp_pan=2, kp_tilt=4))
+    tracker = HaarTracker(RIG, TrackerSettings(kp_pan=2, kp_tilt=4))
     assert tracker.act(Room((1.5, 0.4, 0.8)).seen.frame) == pytest.approx((2 * left, 4 * down), abs=0.08)
 
 
 def test_the_deadband_and_the_cap_hold():
     view = Room((1.5, -0.6, 1.05)).seen.frame
-    assert HaarTracker(TrackerSettings(deadband=0.08, max_velocity=0.5)).act(view) == (-0.5, 0)
+    assert HaarTracker(RIG, TrackerSettings(deadband=0.08, max_velocity=0.5)).act(view) == (-0.5, 0)
 
 
 @pytest.mark.parametrize("changes", [{"min_face_size": 120}, {"min_neighbors": 50, "min_face_size": 80}])
 def test_a_face_too_small_or_too_doubtful_is_ignored(changes):
-    assert HaarTracker(TrackerSettings(**changes)).act(Room((1.8, 0.4, 1)).seen.frame) == (0, 0)
+    assert HaarTracker(RIG, TrackerSettings(**changes)).act(Room((1.8, 0.4, 1)).seen.frame) == (0, 0)
 
 
 def test_one_whole_frame_search_is_enough_to_centre_a_face_from_a_corner(monkeypatch):
@@ -43,13 +43,16 @@ def test_one_whole_frame_search_is_enough_to_centre_a_face_from_a_corner(monkeyp
     monkeypatch.setattr(HaarDetector, "everywhere", lambda *given: searches.append(1) or everywhere(*given))
     room.place_at_pixel(590, 50, distance_m=2)
     room.step()
-    follow(room, HaarTracker(), 30)
+    follow(room, HaarTracker(RIG), 30)
     assert room.error_px() < 12
     assert len(searches) == 1
 
 
 def test_it_stays_on_one_person_when_another_comes_nearer():
-    room, tracker = Room((1.8, 0.0, 1.0), (2.0, -0.8, 1.0)), HaarTracker(TrackerSettings(min_face_size=40))
+    room, tracker = (
+        Room((1.8, 0.0, 1.0), (2.0, -0.8, 1.0)),
+        HaarTracker(RIG, TrackerSettings(min_face_size=40)),
+    )
     room.face_pos[1] = BEHIND
     room.step()
     for step in range(40):
@@ -59,7 +62,7 @@ def test_it_stays_on_one_person_when_another_comes_nearer():
 
 
 def test_it_stops_for_a_lost_person_and_waits_before_taking_their_neighbour():
-    room, tracker = Room((1.2, 0.0, 1.0), (1.7, -0.36, 1.0)), HaarTracker()
+    room, tracker = Room((1.2, 0.0, 1.0), (1.7, -0.36, 1.0)), HaarTracker(RIG)
     follow(room, tracker, 6)
     assert room.error_px(0) < 15
     room.face_pos[0] = BEHIND
@@ -77,7 +80,7 @@ def test_only_what_the_cascade_always_doubted_yields_to_a_clear_face(monkeypatch
         face = at(*given)
         return replace(face, neighbors=agreeing) if face and face.u < 320 else face
 
-    room, tracker = Room(BEHIND, (1.5, 0.4, 1.0)), HaarTracker()
+    room, tracker = Room(BEHIND, (1.5, 0.4, 1.0)), HaarTracker(RIG)
     alone, room.face_pos[0] = room.seen.frame, (1.2, -0.3, 1.0)
     both, everywhere = room.step(), HaarDetector.everywhere
     monkeypatch.setattr(HaarDetector, "at", doubting)
@@ -92,7 +95,7 @@ def test_only_what_the_cascade_always_doubted_yields_to_a_clear_face(monkeypatch
 
 
 def test_a_person_who_was_hidden_for_a_moment_is_found_again():
-    view, tracker = Room((1.5, 0.4, 1.0)).seen.frame, HaarTracker()
+    view, tracker = Room((1.5, 0.4, 1.0)).seen.frame, HaarTracker(RIG)
     *_, before = (tracker.act(view) for _ in range(3))
     assert [tracker.act(BLANK) for _ in range(5)] == [(0, 0)] * 5
     assert tracker.act(view) == pytest.approx(before, abs=0.03)
@@ -100,7 +103,7 @@ def test_a_person_who_was_hidden_for_a_moment_is_found_again():
 
 @pytest.mark.parametrize("shift", [(-1, 0), (1, 0), (0, -1), (0, 1), (1, 1)])
 def test_a_face_that_walks_out_of_the_picture_ends_in_a_stop(shift):
-    room, tracker = Room((1.5, 0.0, 1.0)), HaarTracker(TrackerSettings(min_face_size=50))
+    room, tracker = Room((1.5, 0.0, 1.0)), HaarTracker(RIG, TrackerSettings(min_face_size=50))
     commands = []
     for _ in range(16):
         commands.append(tracker.act(room.seen.frame))
@@ -123,12 +126,12 @@ class Scripted:
 @pytest.fixture
 def scripted(monkeypatch):
     policy = Scripted()
-    monkeypatch.setattr("ocelot.robot.policies.pilot.load_policy", lambda _: policy)
+    monkeypatch.setattr("ocelot.robot.policies.pilot.load_policy", lambda *_: policy)
     return policy
 
 
 def test_any_policy_is_capped_and_can_be_disabled(scripted):
-    pilot, scripted.action = Pilot(TrackerSettings(max_velocity=0.5)), (9.0, -0.25)
+    pilot, scripted.action = Pilot(TrackerSettings(max_velocity=0.5), RIG), (9.0, -0.25)
     assert pilot.steer(BLANK) == (0.5, -0.25)
     pilot.configure(TrackerSettings(enabled=False))
     assert pilot.steer(BLANK) == (0, 0)
@@ -138,38 +141,38 @@ def test_any_policy_is_capped_and_can_be_disabled(scripted):
 def test_a_policy_that_gives_no_numbers_steers_nothing(scripted, action):
     scripted.action = action
     with pytest.raises(RobotError, match="the policy haar"):
-        Pilot(TrackerSettings()).steer(BLANK)
+        Pilot(TrackerSettings(), RIG).steer(BLANK)
 
 
 def test_a_stale_frame_steers_nothing(scripted):
-    pilot = Pilot(TrackerSettings(max_frame_age=5))
+    pilot = Pilot(TrackerSettings(max_frame_age=5), RIG)
     assert pilot.steer(BLANK, time.time()) == (0.1, 0.2)
     with pytest.raises(RobotError, match="stale"):
         pilot.steer(BLANK, time.time() - 6)
 
 
 def test_a_new_command_resets_the_policy_and_a_new_gain_does_not(scripted):
-    pilot = Pilot(TrackerSettings())
+    pilot = Pilot(TrackerSettings(), RIG)
     pilot.configure(TrackerSettings(kp_pan=1))
     pilot.configure(TrackerSettings(kp_pan=1, command="follow the person in the hat"))
     assert scripted.commands == ["track the face", "follow the person in the hat"]
 
 
 def test_a_policy_that_will_not_load_leaves_the_old_one_steering():
-    pilot = Pilot(TrackerSettings(kp_pan=1, min_face_size=50))
+    pilot = Pilot(TrackerSettings(kp_pan=1, min_face_size=50), RIG)
     with pytest.raises(RobotError, match=r"missing\.onnx"):
         pilot.configure(TrackerSettings(policy="missing.onnx"))
     assert pilot.steer(Room((1.5, 0.4, 1.0)).seen.frame)[0] == pytest.approx(math.atan2(0.4, 1.5), abs=0.03)
 
 
 def test_the_overlay_boxes_the_face_where_it_really_is():
-    room, tracker = Room((1.5, 0.4, 1.2)), HaarTracker()
+    room, tracker = Room((1.5, 0.4, 1.2)), HaarTracker(RIG)
     velocity = tracker.act(room.seen.frame)
-    picture = annotate(room.seen.frame, tracker.face, velocity, tracker.settings)
+    picture = annotate(room.seen.frame, tracker.face, velocity, tracker.settings, RIG)
     drawn = (picture != room.seen.frame).any(axis=2)
     green = np.argwhere(drawn & (picture == (0, 255, 0)).all(axis=2))[:, ::-1]
     red = np.argwhere(drawn & (picture == (255, 0, 0)).all(axis=2))[:, ::-1]
-    truth = rig.project(room.face_pos, (0, 0))[0]
+    truth = RIG.project(room.face_pos, (0, 0))[0]
     assert (green.min(axis=0) + green.max(axis=0)) / 2 == pytest.approx(truth, abs=10)
     assert red.min(axis=0) == pytest.approx(truth, abs=10)
     assert red.max(axis=0) == pytest.approx((320, 240), abs=2)

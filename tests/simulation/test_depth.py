@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from ocelot.simulation.following.assets import open_library
-from ocelot.simulation.following.world.depth import cast
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.world.scene import Card, Light
 from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.world.depth import cast
+from ocelot.simulation.following.world.scene import Card, Light
 from tests.support.gazebo_depth import DepthEngine
+from tests.support.rigs import RIG
 
 X, Y = np.arange(224), np.arange(224)[:, None]
 FX = 112 / math.tan(math.radians(62.2 / 2))
@@ -42,7 +43,7 @@ def window(tmp_path):
 
 
 def test_the_room_is_as_deep_as_worked_by_hand(room):
-    depth, faces = cast(room, (0, 0), NOBODY, X, Y)
+    depth, faces = cast(RIG, room, (0, 0), NOBODY, X, Y)
     np.testing.assert_allclose(depth[:170], 4)
     np.testing.assert_allclose(depth[-1], FY / 111.5, rtol=1e-4)  # The floor, 1 m below the camera.
     assert (faces == -1).all()
@@ -52,7 +53,7 @@ def test_the_room_is_as_deep_as_worked_by_hand(room):
         (0, 0.7): 1 / math.sin(0.7),
         (1, -0.7): 2 / math.sin(0.7),
     }.items():
-        assert cast(room, pose, NOBODY, centre, centre)[0] == pytest.approx(metres)
+        assert cast(RIG, room, pose, NOBODY, centre, centre)[0] == pytest.approx(metres)
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
@@ -63,14 +64,14 @@ def test_the_nearest_solid_card_wins_whatever_the_order(room, window, order):
         room, faces=tuple(cards), distractors=((window, (-1.0, 0.0, 1.0)), (wide, (3.0, 0.0, 1.0)))
     )
     right_m, down_m = np.array([[0.1, 0.1], [-0.1, 0.1], [-0.1, -0.1], [0.21, 0], [-0.3, -0.3], [0.55, 0]]).T
-    depth, faces = cast(scene, (0, 0), positions, 111.5 + FX * right_m, 111.5 + FY * down_m)
+    depth, faces = cast(RIG, scene, (0, 0), positions, 111.5 + FX * right_m, 111.5 + FY * down_m)
     np.testing.assert_allclose(depth, [1, 1, 2, 2, 4, 4])
     assert list(faces) == [order[0], order[0], order[1], order[1], -1, -1]
 
 
 def test_a_distractor_hides_a_face_and_is_no_face(room, window):
     scene = replace(room, faces=(window,), distractors=((window, (1.5, 0.0, 1.0)),))
-    depth, faces = cast(scene, (0, 0), np.array([[2.0, 0, 1]]), np.array([120]), np.array([120]))
+    depth, faces = cast(RIG, scene, (0, 0), np.array([[2.0, 0, 1]]), np.array([120]), np.array([120]))
     assert (depth.item(), faces.item()) == (pytest.approx(1.5), -1)
 
 
@@ -80,7 +81,7 @@ def test_a_card_covers_the_pixels_that_the_planar_engine_paints(room, window):
     pose, face_pos = (0.6, 0.3), np.array([[1.0, 0.4, 0.9]])
     with open_engine("planar", (224, 224)) as engine:
         painted = engine.load(scene, pose, face_pos).frame[..., 0] > 127
-    covered = cast(scene, pose, face_pos, X, Y)[1] == 0
+    covered = cast(RIG, scene, pose, face_pos, X, Y)[1] == 0
     assert painted.sum() > 3000
     assert (painted != covered).sum() < 0.02 * painted.sum()
 
@@ -102,7 +103,7 @@ def test_depth_agrees_with_a_gazebo_depth_camera_within_1_percent_away_from_edge
             views = [engine.load(scene, scenario.layout.start_joint_pos, paths[0])]
             views += [engine.step((0.8, -0.5), face_pos) for face_pos in paths[1:4]]
             for seen in views:
-                ours, faces = cast(scene, seen.joint_pos, seen.face_pos, X, Y)
+                ours, faces = cast(RIG, scene, seen.joint_pos, seen.face_pos, X, Y)
                 # Gazebo's edges count too: it draws a string that is thinner than a pixel as solid.
                 away = ~(near_edges(ours, 1) | near_edges(seen.frame, 1))
                 compared.append((np.abs(seen.frame / ours - 1), away, faces >= 0))

@@ -3,16 +3,17 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from ocelot.simulation.following.gates.signal_gates import wrong_action
-from ocelot.simulation.following.labels import unseen, untrue
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.blind import BlindEngine
-from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.episode.recording import record
+from ocelot.simulation.following.episode import recording
 from ocelot.simulation.following.episode.rollout import rollout
-from ocelot.simulation.following.world.scenario import Scenario
-from ocelot.simulation.following.scoring import Scorecard, trial
+from ocelot.simulation.following.gates.signal_gates import wrong_action
+from ocelot.simulation.following.labels import unseen, untrue
+from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.scoring import Scorecard, trial
+from ocelot.simulation.following.world.scenario import Scenario
+from tests.support.rigs import RIG
 
 NO_KICKS = {"enabled": False}
 
@@ -30,9 +31,9 @@ def test_the_oracle_holds_moving_faces_within_a_pixel_and_a_half(library):
     long = runs(library, lambda label: label != "absent", 10, seconds=60, seed=5)
     means = [errors_px(signals)[30:].mean() for _, signals in long]
     assert np.mean(means) < 1.5 and max(means) < 5
-    assert Scorecard.of([trial(signals) for _, signals in long]).overall.mean_error_px == pytest.approx(
-        np.mean(means), 1e-3
-    )
+    assert Scorecard.of(
+        [trial(signals) for _, signals in long], "oracle", "planar"
+    ).overall.mean_error_px == pytest.approx(np.mean(means), 1e-3)
 
 
 def test_a_static_face_is_within_two_pixels_in_under_two_seconds(library):
@@ -45,7 +46,7 @@ def test_a_static_face_is_within_two_pixels_in_under_two_seconds(library):
 def test_slow_really_is_gentler_in_the_same_scene(library):
     ((scenario, slow),) = runs(library, "slow".__eq__, 1, seconds=2)
     brisk = scenario.model_copy(update={"gains": scenario.normal_gains})
-    normal = rollout(BlindEngine(), brisk, scenario.layout.scene(library))
+    normal = rollout(BlindEngine(RIG.frame, RIG), brisk, scenario.layout.scene(library))
     assert np.abs(slow.action).max() < 0.7 * np.abs(normal.action).max()
 
 
@@ -69,14 +70,21 @@ def drive(library, label, velocity, rescue):
 
 def test_a_policy_that_turns_away_scores_badly(library):
     lost = Scorecard.of(
-        [trial(drive(library, label, (2, 0), rescue=False)) for label in ("person_right", "track")]
+        [trial(drive(library, label, (2, 0), rescue=False)) for label in ("person_right", "track")],
+        "oracle",
+        "planar",
     )
     assert lost.overall.mean_error_deg > 30 and lost.overall.right_person_rate == 0
 
 
 @pytest.mark.parametrize(("velocity", "rate"), [((0, 0), 1), ((float("nan"), 0), 1), ((2, 0), 0)])
 def test_stillness_is_judged_by_what_the_policy_asks_for_even_against_a_limit(library, velocity, rate):
-    assert Scorecard.of([trial(drive(library, "absent", velocity, rescue=False))]).overall.still_rate == rate
+    assert (
+        Scorecard.of(
+            [trial(drive(library, "absent", velocity, rescue=False))], "oracle", "planar"
+        ).overall.still_rate
+        == rate
+    )
 
 
 def test_while_a_policy_drives_the_oracle_labels_and_keeps_the_target_in_view(library):
@@ -85,7 +93,7 @@ def test_while_a_policy_drives_the_oracle_labels_and_keeps_the_target_in_view(li
     assert (signals.executed_vel[signals.perturbed] == (1, 0.5)).all(axis=1).sum() > 10
 
 
-def test_an_episode_that_a_policy_would_make_false_is_driven_by_the_oracle(library):
+def test_an_episode_that_a_policy_would_make_false_is_driven_by_the_oracle(library, monkeypatch):
     """Seen at the picture's edge, perspective enlarges the further face until the two look alike."""
     ((scenario, _),) = runs(library, "closest".__eq__, 1, seconds=2, faces={"count": (2, 2)})
     fields = scenario.model_dump()
@@ -95,13 +103,19 @@ def test_an_episode_that_a_policy_would_make_false_is_driven_by_the_oracle(libra
     scenario = Scenario.model_validate(fields)
     scene, engine, policy = scenario.layout.scene(library), open_engine("planar"), Bolting((-0.5, 0))
     assert untrue(rollout(engine, scenario, scene, None, policy, rescue=True))
-    signals = record(engine, FollowingRecipe(frames="jpeg", driver="mine:Bolting"), scenario, scene, policy)[0]
+    monkeypatch.setattr(recording, "load_policy", lambda *_: policy)
+    signals = recording.Recorder(RIG, "planar", "mine:Bolting", "jpeg").record(scenario, library).signals
     assert not untrue(signals) and signals.metadata["driver"] == "oracle"
 
 
 @pytest.mark.parametrize(("label", "pan"), [("person_left", 2), ("person_right", -2)])
 def test_a_blind_swing_to_the_side_named_picks_nobody(library, label, pan):
-    assert Scorecard.of([trial(drive(library, label, (pan, 0), rescue=False))]).overall.right_person_rate == 0
+    assert (
+        Scorecard.of(
+            [trial(drive(library, label, (pan, 0), rescue=False))], "oracle", "planar"
+        ).overall.right_person_rate
+        == 0
+    )
 
 
 @pytest.mark.parametrize("size", [(224, 224), (640, 480)])

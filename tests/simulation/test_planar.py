@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocelot.robot import rig
 from ocelot.robot.camera import resize
+from ocelot.robot.config.rig_settings import make_rig
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.scenario import Sensor
 from ocelot.simulation.following.world.scene import Card, Light, Scene
 from ocelot.simulation.following.world.sensor import SensorNoise
-from ocelot.simulation.following.recipe import FollowingRecipe
+from tests.support.rigs import RIG, WIDE_SETTING
 
 EVEN = Light((0, 0, 1), sun=0, ambient=1)
 SQUARE = (-0.2, -0.2, 0.2, 0.2)
@@ -53,7 +54,7 @@ def test_a_marker_is_drawn_where_the_camera_model_puts_it(card, x, y, z, pan, ti
     weight = show([card("dot", dot)], [(x, y, z)], (pan, tilt))[..., 0].astype(float)
     centroid = [(weight * grid).sum() / weight.sum() for grid in np.mgrid[:224, :224][::-1]]
     assert centroid == pytest.approx(
-        rig.project(np.array([[x, y, z]]), (pan, tilt), rig.FRAME_CAMERA)[0], abs=0.15
+        RIG.project(np.array([[x, y, z]]), (pan, tilt), RIG.frame_camera)[0], abs=0.15
     )
 
 
@@ -102,7 +103,7 @@ def test_a_frame_is_close_to_the_full_view_resized_as_on_the_robot(library):
     for scenario in map(planner.scenario, range(6)):
         state = scenario.layout.scene(library), scenario.layout.start_joint_pos, scenario.face_positions()[0]
         small, full = (open_engine("planar", size).load(*state).frame for size in ((224, 224), (640, 480)))
-        assert cv2.PSNR(small, resize(full)) > 33
+        assert cv2.PSNR(small, resize(full, (224, 224))) > 33
 
 
 def test_the_sensor_adds_its_brightness_and_fresh_noise_to_each_frame():
@@ -123,7 +124,7 @@ def test_a_card_covers_the_same_pixels_as_a_distractor_and_as_a_face(card):
     picture[20:236, 20:140] = 255
     shape, rng, gaps = card("flag", picture), np.random.default_rng(0), []
     for position in rng.uniform((1, -3, 0.3), (3.5, 3, 2), (80, 3)):
-        pose = tuple((rig.aim(position) + rng.uniform(-0.15, 0.15, 2)).tolist())
+        pose = tuple((RIG.aim(position) + rng.uniform(-0.15, 0.15, 2)).tolist())
         scene = Scene(EVEN, (), (), ((shape, tuple(position)),))
         fixed = open_engine("planar").load(scene, pose, np.empty((0, 3))).frame
         a, b = (cv2.moments(frame[..., 0]) for frame in (fixed, show([shape], [position], pose)))
@@ -142,3 +143,24 @@ def test_a_frame_does_not_depend_on_the_scenes_before_it(library):
         used.load(scene, (0.5, 0.1), face_pos)
         state = replace(scene, **change), (0.1, 0), face_pos
         assert (used.load(*state).frame == open_engine("planar").load(*state).frame).all()
+
+
+@pytest.mark.parametrize("pose", [(0.3, 0.6), (-1.2, 1.0), (3.0, 1.5), (0.5, -1.5)])
+def test_a_wide_lens_sees_each_surface_where_its_ray_meets_it_even_past_a_pole(library, tmp_path, pose):
+    """Each surface gets a grey of its own, and each pixel's is worked out from the room's planes."""
+    rig = make_rig(**WIDE_SETTING | {"pan_deg": [-180, 180], "tilt_deg": [-90, 90]})
+    scene = Planner(FollowingRecipe(rig=rig, seconds=1), library).scenario(0).layout.scene(library)
+    room = []
+    for number, surface in enumerate(scene.room):
+        cv2.imwrite(
+            str(file := tmp_path / f"{number}.png"), np.full((64, 64, 3), 40 * (number + 1), np.uint8)
+        )
+        room.append(replace(surface, texture=file, tint=(1, 1, 1)))
+    scene = replace(scene, light=Light((0, 0, 1), 0, 1), room=tuple(room), faces=(), distractors=())
+    frame = open_engine("planar", rig=rig).load(scene, pose, np.empty((0, 3))).frame
+    pixels = np.stack(np.broadcast_arrays(np.arange(448), np.arange(252)[:, None], 1), axis=-1)
+    rays = pixels @ np.linalg.inv(rig.frame_camera.intrinsics).T @ rig.world_from_camera(pose)[:3, :3].T
+    nearness = [rays @ each.normal / ((each.origin - rig.position) @ each.normal) for each in room]
+    wanted = 40 * (np.argmax(nearness, axis=0) + 1)
+    seams = cv2.morphologyEx(wanted.astype(np.uint8), cv2.MORPH_GRADIENT, np.ones((5, 5))) > 0
+    assert np.abs(frame[..., 0] - wanted)[~seams].max() <= 1

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ocelot_data.errors import InputError
+from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.gates.signal_gates import miscalibrated, wrong_action
 from ocelot.simulation.following.labels import LABELS, MULTI_FACE, untrue
-from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.planning.commands import wordings
 from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot_data.errors import InputError
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read
 
@@ -134,7 +134,8 @@ def test_a_scenario_depends_on_its_number_alone_and_survives_json(library, seed,
 
 def test_a_library_without_attributes_leaves_that_label_out(library):
     planner = Planner(
-        FollowingRecipe(seconds=1), reduced(library, lambda asset: asset.model_copy(update={"attributes": {}}))
+        FollowingRecipe(seconds=1),
+        reduced(library, lambda asset: asset.model_copy(update={"attributes": {}})),
     )
     assert list(planner.casting.left_out) == ["attribute"]
     assert {planner.scenario(index).label for index in range(21)} == set(LABELS) - {"attribute"}

@@ -1,8 +1,7 @@
 import pytest
 
+from ocelot.simulation.settings import load_settings, validated
 from ocelot_data.errors import InputError
-from ocelot.simulation.settings import Settings
-from ocelot.simulation.settings import load_settings
 from tests.support.terminal import ROOT
 
 CLEAN = "episodes: 50000\nframes: jpeg\nfaces:\n  x_m: [1, 2.5]\n"
@@ -18,7 +17,7 @@ def load(tmp_path):
 
 
 def test_the_shipped_file_holds_the_defaults():
-    assert load_settings(ROOT / "params.yaml") == Settings()
+    assert load_settings(ROOT / "params.yaml") == validated({})
 
 
 @pytest.mark.parametrize(
@@ -39,17 +38,26 @@ def test_the_shipped_file_holds_the_defaults():
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(load, typed):
-    assert load(typed) == Settings(episodes=50000, frames="jpeg", faces={"x_m": (1, 2.5)})
+    assert load(typed) == validated({"episodes": 50000, "frames": "jpeg", "faces": {"x_m": (1, 2.5)}})
 
 
 def test_one_value_is_a_range_of_one_and_a_date_is_a_name(load):
     settings = load("faces.count: 1\noutput: 2027-01-02\nseconds: 1.500")
-    assert (settings.faces.count, settings.output, settings.seconds) == ((1, 1), "2027-01-02", 1.5)
+    assert (settings.recipe.faces.count, settings.output, settings.recipe.seconds) == (
+        (1, 1),
+        "2027-01-02",
+        1.5,
+    )
 
 
 def test_flags_override_the_file_and_one_gain_leaves_the_others(load):
     settings = load(CLEAN + "oracle: {normal: {kp: 5}}", episodes="7", frames=None)
-    assert (settings.episodes, settings.frames, settings.oracle.normal.kp, settings.oracle.normal.cap) == (
+    assert (
+        settings.episodes,
+        settings.recipe.frames,
+        settings.recipe.oracle.normal.kp,
+        settings.recipe.oracle.normal.cap,
+    ) == (
         7,
         "jpeg",
         5,
@@ -94,6 +102,6 @@ def test_a_mistake_is_named_in_one_line(load, typed, message):
 
 def test_the_manual_lists_every_setting():
     manual = (ROOT / "docs/settings.md").read_text()
-    for name, value in Settings().model_dump().items():
+    for name, value in validated({}).flat().items():
         for key in [f"{name}.{part}" for part in value] if isinstance(value, dict) else [name]:
             assert f"`{key}`" in manual

@@ -10,15 +10,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ocelot.robot import rig
 from ocelot.robot.policies.detector import HaarDetector
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.world.scene import Card, Light
-from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.planning.staging import extents
+from ocelot.simulation.following.recipe import FollowingRecipe
+from ocelot.simulation.following.world.scene import Card, Light
 from tests.support.devices.Adafruit_PureIO import Chip
+from tests.support.rigs import RIG
 from tests.support.waiting import until
 
 DEVICES = Path(__file__).with_name("devices")
@@ -37,7 +37,7 @@ def _people():
     library = open_library(["builtin"])
     room = Planner(FollowingRecipe(seconds=1), library).scenario(0).layout.scene(library)
     room = replace(room, faces=(), distractors=(), light=Light((-1.0, 0.0, 0.0), 0.4, 0.6))
-    engine, detector, cards = open_engine("planar", rig.CAMERA.size), HaarDetector(), []
+    engine, detector, cards = open_engine("planar", RIG.view.size), HaarDetector(), []
     for face in library.pool("face", "train"):
         card = Card(library.path(face.id), extents(face, 0.2)[1])
         views = (
@@ -56,7 +56,7 @@ class Room:
     def __init__(self, *face_pos):
         room, cards = _people()
         self.face_pos = np.array(face_pos, float)
-        self._engine = open_engine("planar", rig.CAMERA.size)
+        self._engine = open_engine("planar", RIG.view.size)
         self.seen = self._engine.load(
             replace(room, faces=tuple(cards[: len(face_pos)])), (0, 0), self.face_pos
         )
@@ -67,12 +67,12 @@ class Room:
 
     def error_px(self, person=0):
         seen = self.seen
-        return math.dist(rig.project(seen.face_pos, seen.joint_pos)[person], rig.CAMERA.centre)
+        return math.dist(RIG.project(seen.face_pos, seen.joint_pos)[person], RIG.view.centre)
 
     def place_at_pixel(self, u, v, distance_m=1.5):
-        ray = np.linalg.solve(rig.CAMERA.intrinsics, [u, v, 1])
-        towards = rig.world_from_camera(self.seen.joint_pos)[:3, :3] @ ray
-        self.face_pos = np.array([rig.CAMERA_POSITION + distance_m * towards / np.linalg.norm(towards)])
+        ray = np.linalg.solve(RIG.view.intrinsics, [u, v, 1])
+        towards = RIG.world_from_camera(self.seen.joint_pos)[:3, :3] @ ray
+        self.face_pos = np.array([RIG.position + distance_m * towards / np.linalg.norm(towards)])
 
 
 def show(folder, view):
@@ -122,12 +122,12 @@ class Bench:
         )
 
     def _run(self):
-        while not self._done.wait(-time.monotonic() % rig.DT):
+        while not self._done.wait(-time.monotonic() % RIG.dt):
             room = self.room
             if (place := next(self.path, None)) is not None:
                 room.face_pos = [place]
             # The engine holds the joints to an SG90's top speed.
-            view = room.step(tuple(np.subtract(joint_pos(self.chip), room.seen.joint_pos) / rig.DT))
+            view = room.step(tuple(np.subtract(joint_pos(self.chip), room.seen.joint_pos) / RIG.dt))
             if self.camera_plugged:
                 show(self.folder, view if self.poster is None else self.poster)
             else:

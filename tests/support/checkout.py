@@ -23,15 +23,19 @@ def set_params(folder, episodes, seed=0):
     (folder / "params.yaml").write_bytes(text.encode("utf-8-sig"))
 
 
-def make_checkout(terminal):
+def copy_project(folder):
     listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)
     for name in listed.splitlines():
-        if (ROOT / name).exists() and name not in ("dvc.lock", "dataset-metrics.json"):
-            (terminal.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, terminal.folder / name, follow_symlinks=False)
+        if os.path.lexists(ROOT / name) and name not in ("dvc.lock", "dataset-metrics.json"):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+
+
+def make_checkout(terminal):
+    copy_project(terminal.folder)
     (terminal.folder / ".dvc/config").write_text(CONFIG)
     set_params(terminal.folder, 6)
-    terminal.env["PYTHONPATH"] = str(terminal.folder)
+    terminal.env["PYTHONPATH"] = str(terminal.folder / "src")
     terminal.run("sh -c 'git init -q && git add . && git commit -qm start'")
     return terminal
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ocelot.robot.camera import FRAME_SIZE
 from ocelot.simulation.following.engines.gazebo import GazeboEngine
+from tests.support.rigs import RIG
 
 
 class DepthEngine(GazeboEngine):
@@ -21,5 +21,5 @@ class DepthEngine(GazeboEngine):
 
 def gazebo_depth(scene, joint_pos, face_pos):
     """(224, 224) float32. Each call starts a server, so keep a `DepthEngine` for many views."""
-    with DepthEngine(FRAME_SIZE) as engine:
+    with DepthEngine(RIG.frame, RIG) as engine:
         return engine.load(scene, joint_pos, face_pos).frame

@@ -6,12 +6,12 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ocelot.robot import rig
 from ocelot.simulation.following.assets import open_library
-from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.episode.rollout import rollout
-from ocelot.simulation.following.world.scene import Card, Light
+from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe, SensorRanges
+from ocelot.simulation.following.world.scene import Card, Light
+from tests.support.rigs import RIG
 
 NO_NOISE = SensorRanges(noise=(0, 0), brightness=(0, 0))
 
@@ -23,7 +23,9 @@ def library():
 
 def planned(count, label=None, **recipe):
     """Scenarios with their scenes, with sensor noise off; no two are twins."""
-    planner = Planner(FollowingRecipe(**{"seconds": 1, "sensor": NO_NOISE, "twins": False} | recipe), library())
+    planner = Planner(
+        FollowingRecipe(**{"seconds": 1, "sensor": NO_NOISE, "twins": False} | recipe), library()
+    )
     numbers = [n for n in range(20 * count + 100) if label in (None, *planner.group(n).labels)][:count]
     scenarios = [planner.scenario(n) for n in numbers]
     return [(scenario, scenario.layout.scene(library())) for scenario in scenarios]
@@ -55,6 +57,7 @@ def centroid(frame):
     return moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
 
 
-def camera_px(offsets):
-    """The length at 640x480 of offsets in a dataset frame."""
-    return np.linalg.norm(np.multiply(offsets, rig.CAMERA.size) / rig.FRAME_CAMERA.size, axis=-1)
+def camera_px(offsets, rig=RIG):
+    """The length of offsets in a dataset frame, in pixels of the camera's view at a width of 640."""
+    scale = np.divide(rig.view.size, rig.frame) * 640 / rig.view.width
+    return np.linalg.norm(np.multiply(offsets, scale), axis=-1)

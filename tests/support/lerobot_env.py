@@ -15,7 +15,7 @@ def run_with_lerobot(script, *arguments):
         offline = {"HF_HOME": cache, "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
         done = subprocess.run(
             [ROOT / ".envs/lerobot/bin/python", "-P", script, *map(str, arguments)],
-            env=os.environ | offline | {"PYTHONPATH": str(ROOT)},
+            env=os.environ | offline | {"PYTHONPATH": os.pathsep.join([str(ROOT / "src"), str(ROOT)])},
             capture_output=True,
             text=True,
         )

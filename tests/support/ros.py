@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ocelot.robot import rig
 from tests.support.bench import DEVICES
+from tests.support.rigs import RIG
 from tests.support.waiting import until
 
 ROOT = Path(__file__).parents[2]
@@ -55,11 +55,11 @@ class Probe:
         self("heard", "/joint_states")
         poses, joints = self.next("/sim/face_poses", count), dict(self("heard", "/joint_states"))
         pixels = [
-            rig.project(np.array(faces[:1]), (joints[stamp]["pan_joint"], joints[stamp]["tilt_joint"]))[0]
+            RIG.project(np.array(faces[:1]), (joints[stamp]["pan_joint"], joints[stamp]["tilt_joint"]))[0]
             for stamp, faces in poses
             if stamp in joints
         ]
-        errors = np.linalg.norm(np.reshape(pixels, (-1, 2)) - rig.CAMERA.centre, axis=1)
+        errors = np.linalg.norm(np.reshape(pixels, (-1, 2)) - RIG.view.centre, axis=1)
         return errors if len(errors) > count / 2 else self.sim_errors_px(count)
 
     def close(self):
@@ -78,7 +78,7 @@ class Nodes:
             "ROS_LOG_DIR": str(folder / "logs"),
             "ROBOT_STATE": str(folder),
             "FAKE_DEVICES": str(folder),
-            "PYTHONPATH": f"{ROOT}{os.pathsep}{DEVICES}",
+            "PYTHONPATH": os.pathsep.join(map(str, (ROOT / "src", ROOT, DEVICES))),
             "OPENBLAS_NUM_THREADS": "1",
         }
         self.probe = Probe([ROS_PYTHON, "-m", "tests.support.ros_probe"], env=self.environment)

@@ -1,14 +1,12 @@
 """Changing a dataset's episodes as a faulty generator would have made them: with a matching index."""
 
-import io
-from dataclasses import replace
-
 import numpy as np
 
-from ocelot_data.dataset.entry import describe
-from ocelot_data.episode.file import EpisodeFile
+from ocelot.simulation.following.task import FollowFace
 from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.indexing import write_index
 from ocelot_data.episode.writer import EpisodeWriter
+from ocelot_data.gates.inspection import Inspector
 
 SPOILERS = {
     "mirrored": lambda frames, other: [frame[:, ::-1].copy() for frame in frames],
@@ -29,17 +27,17 @@ def find(dataset, label):
 
 
 def read(dataset, episode):
-    with EpisodeFile(Folder(dataset).path(episode)) as file:
-        return file.signals(), list(file.frames())
+    with Folder(dataset).open(episode) as file:
+        return file.signals(), file.frames()["head"]
 
 
 def rewrite(dataset, episode, signals, frames, **changes):
-    folder, writer = Folder(dataset), EpisodeWriter(len(frames), "jpeg")
+    folder = Folder(dataset)
+    writer = EpisodeWriter(folder.features, "jpeg")
     for frame in frames:
-        writer.add_frame(frame)
-    content = writer.finish(replace(signals, **changes))
+        writer.add_frames(frame)
+    signals, content = writer.finish(signals.replace(**changes))
     folder.path(episode).write_bytes(content)
-    with EpisodeFile(folder.path(episode), io.BytesIO(content)) as file:
-        row = describe(episode, file.signals(), content)
+    row = Inspector(folder.features, FollowFace.gates).describe(episode, signals, content)
     entries = [row if entry.episode == episode else entry for entry in folder.entries()]
-    folder.describe(entries, folder.metadata().sources, extensible=True)
+    write_index(folder, folder.features, entries, folder.sources(), extensible=True)

@@ -13,9 +13,10 @@ from pathlib import Path
 import docker
 import pytest
 
-from ocelot_data.errors import InputError
 from ocelot.simulation.version import code_version
 from ocelot.tasks.workers import image
+from ocelot_data.errors import InputError
+from tests.support.terminal import ROOT
 
 
 def tag():
@@ -25,8 +26,10 @@ def tag():
 @pytest.fixture
 def code(tmp_path, monkeypatch):
     """A copy of the code, which the image is then built from."""
+    shutil.copy(image.ROOT / "__init__.py", tmp_path)
+    monkeypatch.setattr(image, "PACKAGES", {name: tmp_path / name for name in image.PACKAGES})
     for folder in "infra", "ocelot_data", "robot", "simulation", "tasks":
-        shutil.copytree(image.ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(image, "ROOT", tmp_path)
     return tmp_path
 
@@ -36,7 +39,7 @@ def code(tmp_path, monkeypatch):
     [
         "simulation/following/episode/oracle.py",
         "simulation/new.py",
-        "simulation/engines/gazebo/shaders/matt_piece_ps.glsl",
+        "simulation/following/engines/gazebo/shaders/matt_piece_ps.glsl",
         "robot/rig.urdf",
         "ocelot_data/episode/writer.py",
         "infra/environment.yml",
@@ -65,7 +68,8 @@ def test_the_tag_follows_the_base_but_not_dates_modes_caches_or_other_code(code,
 def test_the_image_gets_the_installed_versions_and_none_of_the_orchestration():
     assert f"numpy=={metadata.version('numpy')}" in image.build_arguments()["REQUIREMENTS"].split()
     with tarfile.open(fileobj=io.BytesIO(image.build_context())) as context:
-        assert {name.split("/")[0] for name in context.getnames()} == {
+        assert {name.removeprefix("ocelot/").split("/")[0] for name in context.getnames()} == {
+            "__init__.py",
             "infra",
             "ocelot_data",
             "robot",
@@ -76,18 +80,20 @@ def test_the_image_gets_the_installed_versions_and_none_of_the_orchestration():
 @pytest.mark.real
 def test_a_wheel_builds_the_same_image_as_the_checkout(tmp_path):
     uv = Path(sys.executable).with_name("uv")
-    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, image.ROOT], check=True)
+    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    script = "from ocelot.tasks.workers.image import *; print(ROOT, image_tag(build_context(), build_arguments()))"
+    script = (
+        "from ocelot.tasks.workers.image import *; print(ROOT, image_tag(build_context(), build_arguments()))"
+    )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site", text=True)
-    assert printed == f"{tmp_path / 'site'} {tag()}\n"
+    assert printed == f"{tmp_path / 'site/ocelot'} {tag()}\n"
 
 
 @pytest.mark.real
 def test_both_engines_run_in_the_image_with_no_network_as_any_user():
     client = docker.from_env()
     script = """
-import hashlib, importlib.util, numpy, ocelot.simulation.worker.job
+import hashlib, importlib.util, numpy, ocelot.simulation.following.task
 from ocelot.simulation.version import code_version
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.world.scene import Light, Scene, Surface

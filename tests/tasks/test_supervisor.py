@@ -6,34 +6,35 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocelot_data.dataset.shard import Shard, ShardPlan
+from ocelot.simulation.settings import validated
 from ocelot.simulation.worker import lifeline
-from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.episode.recording import source
-from ocelot.simulation.following.recipe import FollowingRecipe, Settings
+from ocelot.simulation.worker.collection import plan_shard
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks.workers.supervisor import Launcher, split, supervise
+from ocelot_data.dataset.shard import Shard
 from tests.support.terminal import ROOT
 
-SETTINGS = Settings(seconds=0.2, frames="jpeg", driver="tests.support.policies:Fussy")
+SETTINGS = {"seconds": 0.2, "frames": "jpeg", "driver": "tests.support.policies:Fussy"}
 
 
 @pytest.fixture
-def run(library, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    planner, shard = Planner(SETTINGS.recipe, library), Shard(tmp_path / "shard")
-    shard.begin(ShardPlan(source=source(SETTINGS, planner, shard.folder), episodes=100))
+    task, shard = validated(SETTINGS).open_task(), Shard(tmp_path / "shard")
+    shard.begin(plan_shard(task, 100, shard.folder))
 
     def run(fault, numbers, timeout_s=0):
         monkeypatch.setenv("FAULT", fault)
-        launcher, warnings = Launcher(SETTINGS.model_copy(update={"timeout_s": timeout_s}), "test"), []
+        settings, warnings = validated(SETTINGS | {"timeout_s": timeout_s}), []
         with lifeline.hold(tmp_path) as line:
-            job = Job(
-                recipe=SETTINGS.recipe, assets=["builtin"], numbers=numbers, shard=shard.folder, lifeline=line
+            job = Job(settings=settings, numbers=numbers, shard=shard.folder, lifeline=line)
+            return (
+                supervise(job, Launcher(settings, "test"), warnings.append),
+                len(warnings),
+                len(shard.entries()),
             )
-            return supervise(job, launcher, warnings.append), len(warnings), len(shard.entries())
 
-    run.first = lambda label: next(n for n in count() if planner.scenario(n).label == label)
+    run.first = lambda label: next(n for n in count() if task.planner.scenario(n).label == label)
     return run
 
 
@@ -60,7 +61,7 @@ def test_a_shard_gives_up_early_when_no_worker_gets_anywhere(run):
 
 @given(total=st.integers(1, 60_000), workers=st.integers(1, 64))
 def test_shards_hold_every_episode_once_in_equal_parts(total, workers):
-    parts = split(Job(recipe=FollowingRecipe(), assets=[], numbers=range(total), shard="s", lifeline="l"), workers)
+    parts = split(Job(settings={}, numbers=range(total), shard="s", lifeline="l"), workers)
     sizes = [len(part.numbers) for part in parts]
     assert [n for part in parts for n in part.numbers] == list(range(total))
     assert min(sizes) >= max(1, max(sizes) - 1) and len(parts) >= min(total, workers)

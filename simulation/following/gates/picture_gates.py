@@ -40,14 +40,45 @@ def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:
     for step in np.flatnonzero(moved_px > 0.5).tolist():
         before, after = thumbnails[step], thumbnails[step + 1]
         change = cv2.norm(before, after, cv2.NORM_L2SQR)
-        shifts = (
-            ((after[1:], after[:-1]), (after[:, 1:], after[:, :-1])) if moved_px[step] > _MOVED_PX else ()
-        )
-        # A turn this large shifts the thumbnail by a pixel or more.
-        expected = min((cv2.norm(*pair, cv2.NORM_L2SQR) for pair in shifts), default=0)
-        if change <= _FROZEN_SHARE * expected:
+        if change and (moved_px[step] <= _MOVED_PX or change > _FROZEN_SHARE * _shifted(after)):
+            continue
+        # The camera follows a person, who may hold most of the picture's detail and yet stay in place.
+        room = _without(_people(episode, after.shape)[step], np.ones_like(after))
+        if change <= max(_FROZEN_SHARE * _shifted(after, room), _noise_allowance(episode) * after.size):
             return f"frame {step + 1} repeats frame {step} while the camera turns"
     return None
+
+
+def _shifted(picture: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """The least squared difference that a shift by one pixel makes, as a turn by `_MOVED_PX` does."""
+    halves = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
+    return min(
+        cv2.norm(picture[a], picture[b], cv2.NORM_L2SQR, None if mask is None else mask[b]) for a, b in halves
+    )
+
+
+def _people(episode: Signals, size: tuple[int, ...]) -> list[list[list[int]]]:
+    """From the second thumbnail on: each card's left, top, right and bottom, wherever it or the last puts it.
+
+    People move by themselves, so they say nothing of how the camera turned.
+    """
+    poses = episode.extrinsics[1:]
+    cards = np.concatenate([_corners(episode, "card_m", at, poses) for at in (np.s_[1:], np.s_[:-1])], axis=2)
+    swept = np.concatenate([cards.min(axis=2), cards.max(axis=2)], axis=-1)
+    return np.clip(swept / 4 + (-1.5, -1.5, 2.5, 2.5), 0, max(size)).astype(int).tolist()
+
+
+def _without(boxes: list[list[int]], mask: np.ndarray) -> np.ndarray:
+    """Clears the boxes in the mask, and returns it."""
+    for left, top, right, bottom in boxes:
+        mask[top:bottom, left:right] = 0
+    return mask
+
+
+def _noise_allowance(episode: Signals) -> float:
+    """The squared difference that noise may put between two thumbnails, for each pixel."""
+    noise = 255 * episode.metadata["scenario"]["layout"]["sensor"]["noise"] * appearance.GREY_NOISE_SHARE / 4
+    return _ROUNDING + 3 * noise**2
 
 
 def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader) -> str | None:
@@ -59,20 +90,13 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
     camera, rotation = _THUMBNAIL_FROM_FRAME @ episode.intrinsics, episode.extrinsics[:, :3, :3]
     next_from_last = camera @ rotation[1:].transpose(0, 2, 1) @ rotation[:-1] @ np.linalg.inv(camera)
     overlaps = _overlaps(next_from_last, size).tolist()
-    # People move by themselves, so their cards are left out, wherever either frame would put them.
-    poses = episode.extrinsics[1:]
-    cards = np.concatenate([_corners(episode, "card_m", at, poses) for at in (np.s_[1:], np.s_[:-1])], axis=2)
-    swept = np.concatenate([cards.min(axis=2), cards.max(axis=2)], axis=-1)
-    people = np.clip(swept / 4 + (-1.5, -1.5, 2.5, 2.5), 0, max(size)).astype(int).tolist()
-    noise = 255 * episode.metadata["scenario"]["layout"]["sensor"]["noise"] * appearance.GREY_NOISE_SHARE / 4
-    allowance = _ROUNDING + 3 * noise**2
+    people, allowance = _people(episode, size), _noise_allowance(episode)
     for step, (homography, (left, top, right, bottom)) in enumerate(
         zip(next_from_last, overlaps, strict=True)
     ):
         room = np.zeros_like(thumbnails[0])
         room[top:bottom, left:right] = 1
-        for left, top, right, bottom in people[step]:
-            room[top:bottom, left:right] = 0
+        _without(people[step], room)
         if _fits(thumbnails[step], thumbnails[step + 1], homography, room, allowance):
             continue
         # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.

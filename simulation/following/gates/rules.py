@@ -1,20 +1,25 @@
 """The gates of `follow-face`, put together."""
 
+import math
 from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
 
+from ocelot.robot.rig import Rig
 from ocelot.simulation.following import labels
 from ocelot.simulation.following.features import CAMERA
 from ocelot.simulation.following.gates import coverage, picture_gates, signal_gates
 from ocelot_data.dataset.statistics import Statistics
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import Pictures
+from ocelot_data.gates.tally import Tally
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.gates.verdict import Gate
 
 IDLE_RAD_S = 0.1
+_USUAL_FOV_DEG = 48.7
+"""The default rig's, from top to bottom."""
 
 
 def idle(velocities: np.ndarray) -> np.ndarray:
@@ -60,16 +65,15 @@ class FollowingGates(TaskGates):
     def tally(self, episode: Signals) -> np.ndarray:
         return coverage.visits(episode)
 
-    def balance(self, statistics: Statistics, tally: np.ndarray) -> list[Gate]:
-        std, still, covered = (
-            min(statistics.action_std),
-            statistics.shares["idle_share"],
-            coverage.covered_share(tally),
-        )
+    def balance(self, statistics: Statistics, tally: Tally) -> list[Gate]:
+        # The target is never further off than the picture's edge, so a narrow lens calls for less speed.
+        narrowest_deg = math.degrees(min(Rig.model_validate(tally.features.rig).view.fov_rad))
+        least = round(0.3 * min(1, narrowest_deg / _USUAL_FOV_DEG), 2)
+        std, still = min(statistics.action_std), statistics.shares["idle_share"]
+        covered = coverage.covered_share(tally.of_task)
+        spread = f"action std > {least:g} rad/s on both axes"
         return [
-            Gate.balance(
-                "action_std", "action std > 0.3 rad/s on both axes", std, 0.3, std > 0.3, statistics, "rad/s"
-            ),
+            Gate.balance("action_std", spread, std, least, std > least, statistics, "rad/s"),
             Gate.balance(
                 "idle", "≤ 35% of frames with a target are idle", still, 0.35, still <= 0.35, statistics
             ),

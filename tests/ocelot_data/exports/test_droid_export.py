@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -9,13 +8,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.task import FollowFace
+from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
+from ocelot.simulation.following.world.scenario import Scenario
+from ocelot_data.dataset.folder import Folder
 from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
 from ocelot_data.exports.tracks import Tracks
-from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
-from ocelot.simulation.following.engines import open_engine
-from ocelot.simulation.following.episode.rollout import rollout
-from ocelot.simulation.following.world.scenario import Scenario
 from tests.support.stored import listed, stored
 from tests.support.tampering import find, read, rewrite
 
@@ -23,7 +24,13 @@ EXTRACTION = Path("recordings/extraction_metadata.json")
 
 
 def export(dataset, output, **options):
-    homes = export_droid(dataset, output, partial(EpisodeGeometry, library_of(dataset)), **options)
+    homes = export_droid(
+        Folder(dataset),
+        FollowFace.gates,
+        output,
+        partial(EpisodeGeometry, library_of(Folder(dataset))),
+        **options,
+    )
     return {quality(output / home)["source_episode"]: output / home for home in homes}
 
 
@@ -121,10 +128,10 @@ def test_a_face_behind_another_or_behind_the_camera_is_not_visible(uneven):
     camera, face_pos = signals.extrinsics[:, :3, 3], signals.face_pos.copy()
     face_pos[:2, far] = camera[:2] + (face_pos[:2, near] - camera[:2]) * np.array([[2.0], [-1.0]])
     face_pos[0, [near, far]] = camera[0] + (face_pos[0, [near, far]] - camera[0]) / 2
-    signals = replace(signals, face_pos=face_pos)
-    geometry = EpisodeGeometry(library_of(uneven), signals)
-    tracks, hidden = Tracks.follow(geometry, signals), geometry.point_faces == far
-    assert tracks.visible[:2, geometry.point_faces == near].mean() > 0.5
+    signals = signals.replace(face_pos=face_pos)
+    geometry = EpisodeGeometry(library_of(Folder(uneven)), signals)
+    tracks, hidden = Tracks.follow(geometry, signals, (224, 224)), geometry.point_objects == far
+    assert tracks.visible[:2, geometry.point_objects == near].mean() > 0.5
     assert not tracks.visible[:2, hidden].any()
     assert np.isfinite(tracks.pixels[0, hidden]).all()
     assert np.isnan(tracks.pixels[1, hidden]).all()
@@ -188,7 +195,9 @@ def test_depth_that_misses_the_tracks_is_refused(uneven, tmp_path):
             return depth_m + 0.006, faces
 
     with pytest.raises(InputError, match="mm from its tracks"):
-        export_droid(uneven, tmp_path / "out", partial(TooFar, library_of(uneven)))
+        export_droid(
+            Folder(uneven), FollowFace.gates, tmp_path / "out", partial(TooFar, library_of(Folder(uneven)))
+        )
 
 
 def test_an_episode_that_loses_its_target_is_a_failure(spoilable, tmp_path):
@@ -206,7 +215,7 @@ def test_an_episode_that_loses_its_target_is_a_failure(spoilable, tmp_path):
     frames = []
     with open_engine("planar", (224, 224)) as engine:
         signals = rollout(
-            engine, scenario, scenario.layout.scene(library_of(spoilable)), frames.append, TurnsAway()
+            engine, scenario, scenario.layout.scene(library_of(Folder(spoilable))), frames.append, TurnsAway()
         )
     rewrite(spoilable, episode, signals, frames, metadata=signals.metadata | {"engine": "planar"})
     (home,) = export(spoilable, tmp_path / "out", episodes=[episode], frames=False).values()

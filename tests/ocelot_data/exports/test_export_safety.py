@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 
 from ocelot.flows.cli import main
+from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.task import FollowFace
+from ocelot.simulation.following.world.depth import EpisodeGeometry
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.indexing import write_index
+from ocelot_data.dataset.plain import open_folder
 from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
-from ocelot_data.exports.lerobot import export_lerobot
-from ocelot_data.dataset.folder import Folder
-from ocelot.simulation.following.assets import open_library
-from ocelot.simulation.following.world.depth import EpisodeGeometry
+from tests.support.datasets import export_lerobot
 from tests.support.stored import listed
 from tests.support.tampering import read, rewrite
 
@@ -23,7 +26,10 @@ from tests.support.tampering import read, rewrite
 def export(request):
     if request.param == "lerobot":
         return export_lerobot
-    return partial(export_droid, geometry=partial(EpisodeGeometry, open_library(["builtin"])), frames=False)
+    geometry = partial(EpisodeGeometry, open_library(["builtin"]))
+    return lambda dataset, output, **options: export_droid(
+        open_folder(dataset), FollowFace.gates, output, geometry, frames=False, **options
+    )
 
 
 def flip_a_label_bit(dataset, episode):
@@ -60,8 +66,8 @@ def test_a_damaged_episode_stops_the_export_and_leaves_nothing(export, spoilable
 
 def test_leaking_splits_are_refused(export, spoilable, tmp_path):
     folder = Folder(spoilable)
-    entries = [entry._replace(background_ids=["everywhere"]) for entry in folder.entries()]
-    folder.describe(entries, folder.metadata().sources, extensible=False)
+    entries = [entry._replace(split_keys=[[], ["everywhere"]]) for entry in folder.entries()]
+    write_index(folder, folder.features, entries, folder.metadata().sources, extensible=False)
     with pytest.raises(InputError, match="leak: background everywhere"):
         export(spoilable, tmp_path / "out")
 

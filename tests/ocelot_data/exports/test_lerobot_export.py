@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis.extra.numpy import arrays
 
-from ocelot_data.exports import feature_statistics
-from ocelot_data.exports.lerobot import export_lerobot
-from ocelot_data.dataset.source import Source
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.world.scenario import Scenario
+from ocelot_data.dataset.source import Source
+from ocelot_data.exports import feature_statistics
+from tests.support.datasets import export_lerobot
 from tests.support.lerobot_env import ROOT, run_with_lerobot
 from tests.support.stored import listed, make_uneven, stored
 

@@ -10,12 +10,12 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from ocelot.flows.cli.assets import app
-from ocelot_data.errors import InputError
+from ocelot.simulation.following.assets.importer.importing import add_photos
 from ocelot.simulation.following.assets.portraits import fetching
 from ocelot.simulation.following.assets.portraits.fetching import Collection, fetch
 from ocelot.simulation.following.assets.portraits.generating import ImageApi, generate
-from ocelot.simulation.following.assets.importer.importing import add_photos
 from ocelot.simulation.following.assets.portraits.prompts import describe
+from ocelot_data.errors import InputError
 from tests.support.outside import outside
 from tests.support.photos import portrait, serving
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ocelot_data.errors import InputError
 from ocelot.simulation.following.assets import open_library
-from ocelot.simulation.following.assets.library import Asset, Manifest
 from ocelot.simulation.following.assets.importer.splitting import assign_splits
+from ocelot.simulation.following.assets.library import Asset, Manifest
+from ocelot_data.errors import InputError
 
 
 def asset(name, kind="face", split="train", **facts):

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from ocelot.flows.cli.assets import app
-from ocelot_data.errors import InputError
 from ocelot.robot.errors import RobotError
 from ocelot.robot.policies.onnx_policy import encode_command
 from ocelot.simulation.following.assets.importer.attributes import read_sheet
 from ocelot.simulation.following.assets.importer.importing import add_photos
 from ocelot.simulation.following.assets.library import read_manifest
 from ocelot.simulation.following.planning.commands import wordings
+from ocelot_data.errors import InputError
 from tests.support.photos import save_portraits
 
 PHOTOS = ["Ana.JPG", "trip/bo.png", "trip/zoe\u0308.jpg", "a/same.jpg", "b/same.jpg"]

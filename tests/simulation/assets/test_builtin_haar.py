@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot.robot import rig
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
+from tests.support.rigs import RIG
 
 EVEN_LIGHT = Light(to_sun=(0.0, 0.0, 1.0), sun=0.0, ambient=1.0)
 AT_REST = (0.0, 0.0)
@@ -31,7 +31,7 @@ def search(library, distances=(1.0, 1.5, 2.0)):
             wall = Surface(texture, (4.0, 4.0, 3.0), (0.0, -8.0, 0.0), (0.0, 0.0, -3.0), (0.6, 0.6, 0.6))
             scene = Scene(EVEN_LIGHT, (wall,), (card_of(library, face),), ())
             for distance in distances:
-                position = rig.CAMERA_POSITION + np.array([[distance, 0, 0]])
+                position = RIG.position + np.array([[distance, 0, 0]])
                 grey = cv2.cvtColor(engine.load(scene, AT_REST, position).frame, cv2.COLOR_RGB2GRAY)
                 # Only the middle is searched, for speed: a box elsewhere would not count.
                 tall = 530 * 0.2 / distance

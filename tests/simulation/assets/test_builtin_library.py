@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot_data.errors import InputError
 from ocelot.simulation.following.assets import builtin_folder, open_library
 from ocelot.simulation.following.assets.builtin.__main__ import draw
 from ocelot.simulation.following.world.scene import card_image
+from ocelot_data.errors import InputError
 
 SPLITS = ("train", "val", "test")
 
@@ -94,7 +94,9 @@ def test_processes_that_start_together_over_a_killed_draft_get_one_whole_library
     (tmp_path / f"{name}.partial").mkdir()
     (tmp_path / f"{name}.partial/leftover").touch()
     monkeypatch.setenv("OCELOT_CACHE", str(tmp_path))
-    code = "from ocelot.simulation.following.assets import open_library; print(open_library(['builtin']).digest)"
+    code = (
+        "from ocelot.simulation.following.assets import open_library; print(open_library(['builtin']).digest)"
+    )
     racers = [
         subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) for _ in range(3)
     ]

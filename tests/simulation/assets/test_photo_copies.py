@@ -5,11 +5,11 @@ import shutil
 import pytest
 from PIL import ImageEnhance, ImageOps
 
-from ocelot_data.errors import InputError
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.assets.importer.importing import add_photos
 from ocelot.simulation.following.assets.library import read_manifest
 from ocelot.simulation.following.assets.lookalikes import Lookalikes
+from ocelot_data.errors import InputError
 from tests.support.photos import room, with_person
 
 

@@ -9,15 +9,14 @@ from PIL import Image, ImageOps
 from typer.testing import CliRunner
 
 from ocelot.flows.cli.assets import app
-from ocelot_data.errors import InputError
-from ocelot.simulation.following.assets.importer import importing
-from ocelot.simulation.following.assets.importer import photos
 from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.assets.importer import importing, photos
 from ocelot.simulation.following.assets.importer.finding import find_faces
 from ocelot.simulation.following.assets.importer.importing import add_photos
-from ocelot.simulation.following.assets.library import read_manifest
 from ocelot.simulation.following.assets.importer.photos import flatten, read_photo
+from ocelot.simulation.following.assets.library import read_manifest
 from ocelot.simulation.following.world.scene import card_image
+from ocelot_data.errors import InputError
 from tests.support.outside import outside
 from tests.support.photos import portrait, save_portraits
 

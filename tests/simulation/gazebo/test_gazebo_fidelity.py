@@ -2,21 +2,22 @@
 
 import subprocess
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 
-from ocelot.robot import rig
-from ocelot.robot.camera import FRAME_SIZE
+from ocelot.robot.config.urdf import SHIPPED
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.gazebo import require
 from ocelot.simulation.following.episode.rollout import rollout
-from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
-from ocelot.simulation.following.scoring import SETTLING_S, off_axis_rad
 from ocelot.simulation.following.recipe import KickRanges, MotionRanges
+from ocelot.simulation.following.scoring import SETTLING_S, off_axis_rad
+from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
 from tests.support.gazebo_depth import gazebo_depth
 from tests.support.gazebo_scenes import camera_px, centroid, film, planned, with_marker
+from tests.support.rigs import RIG, WIDE
 
 pytestmark = pytest.mark.real
 NOBODY = np.empty((0, 3))
@@ -42,22 +43,24 @@ def srgb(linear):
     return 255 * (1.055 * np.asarray(linear) ** (1 / 2.4) - 0.055)
 
 
-def shift_px(one, other, box):
+def shift_px(one, other, box, rig=RIG):
     """How far the picture in a box has moved between two frames, by least squares on its gradient."""
     x0, y0, x1, y1 = np.clip(np.rint(box), 0, None).astype(int)
     a, b = (cv2.GaussianBlur(frame.astype(float), (0, 0), 0.8) for frame in (one, other))
     down, across = (slope[y0 + 1 : y1, x0 + 1 : x1].ravel() for slope in np.gradient(a + b, axis=(0, 1)))
     change = (a - b)[y0 + 1 : y1, x0 + 1 : x1].ravel()
     terms = np.column_stack([across / 2, down / 2, np.ones_like(down)])
-    return camera_px(np.linalg.lstsq(terms, change)[0][:2])
+    return camera_px(np.linalg.lstsq(terms, change)[0][:2], rig)
 
 
-@pytest.mark.parametrize("size", [FRAME_SIZE, rig.CAMERA.size])
+@pytest.mark.parametrize("size", [RIG.frame, RIG.view.size])
 def test_a_marker_in_fast_motion_lies_on_its_label(size, tmp_path):
     fast = MotionRanges(kinds=("linear_drift", "random_walk"), speed_m_s=(0.8, 1.0))
     errors, travel = [], []
     with open_engine("gazebo", size) as engine:
-        for scenario, scene in planned(3, "track", seconds=4, motion=fast, kicks=KickRanges(gap_s=(0.2, 0.3))):
+        for scenario, scene in planned(
+            3, "track", seconds=4, motion=fast, kicks=KickRanges(gap_s=(0.2, 0.3))
+        ):
             frames, signals = film(engine, scenario, with_marker(scene, tmp_path / "marker.png"))
             label = signals.face_px[:, 0]
             whole = (np.abs(label - 111.5) < 95).all(axis=1)
@@ -69,21 +72,26 @@ def test_a_marker_in_fast_motion_lies_on_its_label(size, tmp_path):
     assert np.mean(errors) < 0.5
 
 
-def test_the_engines_agree_on_fifty_scenarios(gazebo, tmp_path):
-    planar, psnr, actions, faces, markers = open_engine("planar"), [], [], [], []
-    for scenario, scene in planned(50, seed=3):
+@pytest.mark.parametrize(("rig", "count"), [(RIG, 50), (WIDE, 16)], ids=["default", "wide"])
+def test_the_engines_agree(tmp_path, request, rig, count):
+    gazebo, planar = (open_engine(name, rig=rig) for name in ("gazebo", "planar"))
+    request.addfinalizer(gazebo.close)
+    psnr, actions, faces, markers = [], [], [], []
+    for scenario, scene in planned(count, seed=3, rig=rig):
         (frames, signals), (expected, wanted) = film(gazebo, scenario, scene), film(planar, scenario, scene)
         psnr += map(cv2.PSNR, frames, expected)
         actions += [*np.abs(signals.pan_vel - wanted.pan_vel), *np.abs(signals.tilt_vel - wanted.tilt_vel)]
         if (target := scenario.target) >= 0:
-            faces.append(np.mean([*map(shift_px, frames, expected, wanted.face_box[:, target])]))
+            faces.append(
+                np.mean([*map(partial(shift_px, rig=rig), frames, expected, wanted.face_box[:, target])])
+            )
             # Blending in linear light thins a dark face on a bright wall. A marker has no such bias.
             marked = with_marker(scene, tmp_path / "marker.png")
             here, there = (
                 centroid(engine.load(marked, tuple(run.joint_pos[-1]), run.face_pos[-1, [target]]).frame)
                 for engine, run in ((gazebo, signals), (planar, wanted))
             )
-            markers.append(camera_px(np.subtract(here, there)))
+            markers.append(camera_px(np.subtract(here, there), rig))
     print(f"PSNR {np.mean(psnr):.1f} dB, least {min(psnr):.1f}; actions {max(actions):.1e} rad/s")
     print(f"faces {np.mean(faces):.2f} px, most {max(faces):.2f}; markers at most {max(markers):.2f} px")
     assert np.mean(psnr) >= 28
@@ -95,7 +103,7 @@ def test_the_engines_agree_on_fifty_scenarios(gazebo, tmp_path):
 def test_the_measure_of_agreement_sees_a_shift_of_half_a_pixel():
     ((scenario, scene),) = planned(1, "track")
     frames, signals = film(open_engine("planar"), scenario, scene)
-    moved = cv2.warpAffine(frames[-1], np.array([[1, 0, 0.6 * 224 / 640], [0, 1, 0]]), FRAME_SIZE)
+    moved = cv2.warpAffine(frames[-1], np.array([[1, 0, 0.6 * 224 / 640], [0, 1, 0]]), RIG.frame)
     assert shift_px(frames[-1], moved, signals.face_box[-1, 0]) == pytest.approx(0.6, abs=0.1)
 
 
@@ -121,7 +129,7 @@ def test_the_oracle_settles_and_then_holds_the_face():
     with open_engine("gazebo", (32, 24)) as engine:
         for scenario, scene in planned(10, "track", seconds=60, kicks=KickRanges(enabled=False)):
             signals = rollout(engine, scenario, scene)
-            error_px = rig.CAMERA.fx * np.tan(off_axis_rad(signals)[:, 0])
+            error_px = RIG.view.fx * np.tan(off_axis_rad(signals)[:, 0])
             settled.append(signals.timestamp[error_px < 2][0])
             errors.append(error_px[signals.timestamp >= SETTLING_S].mean())
     print(f"mean {np.mean(errors):.2f} px, worst run {max(errors):.2f}; settles within {max(settled):.2f} s")
@@ -151,13 +159,13 @@ def test_a_depth_camera_measures_along_the_optical_axis(tmp_path):
     near = depth < 3
     assert depth[near] == pytest.approx(2, abs=1e-3)
     assert depth[~near] == pytest.approx(4, abs=1e-3)
-    assert near[112].sum() == pytest.approx(0.3 * rig.FRAME_CAMERA.fx, abs=2)
-    assert near[:, 112].sum() == pytest.approx(0.3 * rig.FRAME_CAMERA.fy, abs=2)
+    assert near[112].sum() == pytest.approx(0.3 * RIG.frame_camera.fx, abs=2)
+    assert near[:, 112].sum() == pytest.approx(0.3 * RIG.frame_camera.fy, abs=2)
 
 
 def test_check_urdf_reads_the_rig():
     checked = subprocess.run(
-        [require() / "bin/check_urdf", rig.URDF], capture_output=True, text=True, check=True
+        [require() / "bin/check_urdf", SHIPPED], capture_output=True, text=True, check=True
     )
     assert "camera_link" in checked.stdout
     assert not checked.stderr

@@ -20,8 +20,7 @@ import pytest
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.base import EngineError
 from ocelot.simulation.following.engines.gazebo import engine as gazebo_engine
-from ocelot.simulation.following.engines.gazebo import server
-from ocelot.simulation.following.engines.gazebo import require
+from ocelot.simulation.following.engines.gazebo import require, server
 from ocelot.simulation.following.engines.gazebo.installation import MEDIA
 from ocelot.simulation.following.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from tests.support.datasets import make_dataset
@@ -169,7 +168,8 @@ def test_the_window_hears_discovery_on_loopback_alone():
 
 def test_a_server_keeps_to_itself_and_dies_with_its_owner(tmp_path):
     script = (
-        "from ocelot.simulation.following.engines import open_engine; from tests.support.gazebo_scenes import *;"
+        "from ocelot.simulation.following.engines import open_engine;"
+        "from tests.support.gazebo_scenes import *;"
         "engine = open_engine('gazebo'); first_view(engine, *planned(1)[0]); print('up', flush=True); input()"
     )
     variables = os.environ | {"TMPDIR": str(tmp_path), "GZ_PARTITION": "run7"}

@@ -10,16 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from ocelot_data.errors import InputError
-from ocelot.robot import rig
 from ocelot.simulation.following.engines import open_engine
-from ocelot.simulation.following.engines.gazebo import installation
-from ocelot.simulation.following.engines.gazebo import require
+from ocelot.simulation.following.engines.gazebo import installation, require
 from ocelot.simulation.following.engines.gazebo.models import model
 from ocelot.simulation.following.engines.gazebo.sandbox import Sandbox
 from ocelot.simulation.following.engines.gazebo.sdf import document, element
 from ocelot.simulation.following.engines.gazebo.textures import TextureStore
 from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
+from ocelot_data.errors import InputError
+from tests.support.rigs import RIG
 
 
 @pytest.fixture(autouse=True)
@@ -90,7 +89,9 @@ def test_hostile_text_in_an_asset_path_never_reaches_the_sdf(tmp_path):
     card = Card(file, (-0.1, -0.1, 0.1, 0.1))
     wall = Surface(file, (4.0, 4.0, 3.0), (0.0, -8.0, 0.0), (0.0, 0.0, -3.0), (1.0, 1.0, 1.0))
     scene = Scene(Light((0.0, 0.0, 1.0), 0.5, 0.5), (wall,), (card,), ((card, (2.0, 0.0, 1.0)),))
-    sdf = document(model(scene, TextureStore(tmp_path, rig.FRAME_CAMERA), "scene"))
+    sdf = document(
+        model(scene, TextureStore(tmp_path, RIG.frame_camera, RIG.position), "scene", RIG.position)
+    )
     maps = [found.text for found in ElementTree.fromstring(sdf).iter("albedo_map")]
     assert [(tmp_path / name).is_file() for name in maps] == [True] * 3
     assert "evil" not in sdf
@@ -107,7 +108,7 @@ def test_another_reader_finds_a_card_at_its_stated_place_in_the_dds_file(tmp_pat
     picture = np.random.default_rng(0).integers(256, size=(*shape, 4), dtype=np.uint8)
     picture[..., 3] = 255
     Image.fromarray(picture).save(tmp_path / "card.png")
-    texture = TextureStore(tmp_path, rig.FRAME_CAMERA).card(tmp_path / "card.png")
+    texture = TextureStore(tmp_path, RIG.frame_camera, RIG.position).card(tmp_path / "card.png")
     with Image.open(tmp_path / texture.file) as image:
         stored = np.asarray(image)
     x, y = round(-texture.extent[0] * shape[1]), round(-texture.extent[1] * shape[0])

@@ -1,0 +1,81 @@
+"""What release 0.1.0 wrote still reads, checks, merges, extends and exports."""
+
+import json
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+from ocelot.simulation.following.assets.sources import open_alone
+from ocelot.simulation.replay import replay
+from ocelot_data import Dataset
+from ocelot_data.dataset.merge import merge
+from ocelot_data.errors import InputError
+from tests.support.datasets import check, export_lerobot, make_dataset
+from tests.support.rigs import RIG
+from tests.support.stored import stored
+from tests.support.terminal import digests
+
+FIXTURES = Path(__file__).parents[1] / "fixtures/schema1"
+
+
+@pytest.fixture
+def old(served):
+    return shutil.copytree(FIXTURES, served.folder, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(("name", "episodes"), [("dataset", 8), ("from-library", 3)])
+def test_it_reads_whole_and_passes_the_gates(name, episodes):
+    dataset = Dataset(FIXTURES / name)
+    assert len(dataset) == 3 * episodes and dataset.features.rig == RIG.model_dump(mode="json")
+    for sample in dataset:
+        file, step = stored(FIXTURES / name, sample["episode"]), sample["step"]
+        assert np.abs(sample["frame"] - file["frames"][step].astype(int)).max() <= 1
+        assert (sample["cmd"], sample["action"].tolist()) == (file["cmd"], file["action"][step].tolist())
+        box = file["face_box"][step, file["target"]] if file["target"] >= 0 else np.zeros(4)
+        assert sample["target_box"].tolist() == box.tolist()
+    assert check(FIXTURES / name).headline.startswith("12 passed")
+
+
+def test_the_library_opens_and_its_episodes_replay():
+    library = open_alone(str(FIXTURES / "library"))
+    library.require_unchanged()
+    assert len(library.assets) == 10
+    assert all(replay(FIXTURES / "from-library", str(n)).matches for n in range(3))
+
+
+def test_it_merges_with_an_old_shard_and_new_episodes_and_exports(old, served):
+    before = digests(old / "dataset", "**/*")
+    inputs = [
+        old / "dataset",
+        old / "from-library",
+        old / "shard",
+        make_dataset(old / "new", episodes=4, seed=3),
+    ]
+    assert merge(old / "all", inputs).episodes == 17
+    assert check(old / "all").passed and before == digests(old / "dataset", "**/*")
+    assert json.loads((old / "all/metadata.json").read_text())["schema_version"] == 2
+    export_lerobot(old / "all", old / "lerobot")
+    exported = pd.concat(map(pd.read_parquet, old.glob("lerobot/*/data/*/*.parquet")))
+    wanted = [stored(old / "all", f"ep_{n:06d}")["action"] for n in range(17)]
+    assert sorted(map(tuple, exported["action"])) == sorted(map(tuple, np.concatenate(wanted)))
+    assert "17 episodes" in served.run("ocelot export droid all droid --workers 1")
+    assert len(list(old.glob("droid/**/depth/*.png"))) == 13 * 3 + 4 * 15
+
+
+def test_the_same_command_extends_it(old, served):
+    served.run("ocelot collect --episodes 10 --seconds 0.2 --frames jpeg --no-push --workers 1")
+    assert digests(FIXTURES / "dataset").items() < digests(old / "dataset").items()
+    assert len(Dataset(old / "dataset").episodes[:]) == 10
+
+
+def test_one_that_was_made_with_an_edited_urdf_keeps_its_own_rate(old):
+    for path in old.glob("dataset/episodes/*.h5"):
+        with h5py.File(path, "r+") as file:
+            file["timestamp"][:] = np.arange(3) / 30
+    assert Dataset(old / "dataset").features.rate_hz == 30
+    with pytest.raises(InputError, match=r"rig\.camera\.rate_hz \(15, not 30\)"):
+        merge(old / "all", [old / "dataset", old / "from-library"])

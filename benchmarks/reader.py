@@ -2,7 +2,8 @@
 
 Our first epoch includes the reader's first look at each file. LeRobot reads the same episodes
 as its own writer stores them, after a warm-up. h5py reads the same frames under its automatic chunks with
-gzip, from files that are already open, and fetches no labels. Last, an index of 50,000 episodes is opened.
+gzip, from files that are already open, and fetches no labels. Then h5py reads our own files, with their
+labels. Last, an index of 50,000 episodes is opened.
 
     python -m benchmarks.reader [EPISODES]
 """
@@ -14,6 +15,7 @@ import tracemalloc
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import h5py
 import numpy as np
@@ -24,6 +26,7 @@ from ocelot_data import Dataset
 from ocelot_data.dataset.entry import stem
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.dataset.indexing import write_index
+from ocelot_data.episode.offsets import Offsets
 
 
 def rates(read: Callable[[int], object], frames: int, reads: int) -> np.ndarray:
@@ -53,6 +56,28 @@ def automatic_chunk_rates(dataset: Dataset, scratch: Path) -> np.ndarray:
     with ExitStack() as stack:
         files, length = [stack.enter_context(h5py.File(path)) for path in paths], dataset.lengths[0]
         return rates(lambda index: files[index // length]["frames"][index % length], len(dataset), 300)
+
+
+def h5py_rates(path: Path, dataset: Dataset) -> np.ndarray:
+    """The same frames and arrays through h5py at its best: every file and array is already open."""
+    features, length = dataset.features, dataset.lengths[0]
+    names = {name for column in features.columns.values() for name in column.arrays}
+    with ExitStack() as stack:
+        files = [stack.enter_context(Folder(path).open(name)) for name in dataset.names]
+        opened = [(file.cameras["head"], [file.file[name] for name in names]) for file in files]
+
+        def read(index: int) -> object:
+            (camera, arrays), step = opened[index // length], index % length
+            return camera.frame(step), [array[step] for array in arrays]
+
+        return rates(read, len(dataset), len(dataset))
+
+
+def without_offsets_rates(path: Path) -> np.ndarray:
+    """The reader as it would be without `offsets.py`: it opens the file through h5py for every frame."""
+    dataset = Dataset(path)
+    with patch.object(Offsets, "find", return_value=None):
+        return rates(dataset.__getitem__, len(dataset), 1000)
 
 
 def open_large(source: Folder, path: Path) -> None:
@@ -96,6 +121,11 @@ def main() -> None:
                     f"{path.name}, {epoch} epoch: {ours[0]:.0f} frames/s ({ours[1]:.0f} by CPU time); "
                     f"{rival}: {theirs[0]:.0f} ({theirs[1]:.0f}); {wall:.1f}x ({cpu:.1f}x)"
                 )
+            for name, slower in (
+                ("h5py, opening a file for each read", without_offsets_rates(path)),
+                ("h5py, with every file open", h5py_rates(path, dataset)),
+            ):
+                print(f"{path.name}, {name}: {slower[0]:.0f} frames/s; {ours[0] / slower[0]:.1f}x")
         open_large(Folder(jpeg), scratch / "large")
     print(f"load {os.getloadavg()[0]:.1f}")
 

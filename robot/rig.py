@@ -31,7 +31,7 @@ def _limits(most_deg: float) -> AfterValidator:
 
 
 Side = Annotated[int, Field(ge=32, le=4096)]
-Size = Annotated[tuple[Side, Side], Field(description="Width and height in pixels")]
+PictureSize = Annotated[tuple[Side, Side], Field(description="Width and height in pixels")]
 FieldOfView = Annotated[float, Field(ge=10, le=150, description="Across the picture's width")]
 Rate = Annotated[int, Field(ge=5, le=120, description="Frames, and commands, a second")]
 Height = Annotated[float, Field(ge=0.05, le=5, description="Above the floor")]
@@ -59,7 +59,7 @@ class Joint:
 
 class CameraFigures(Model):
     fov_deg: FieldOfView
-    size: Size
+    size: PictureSize
     rate_hz: Rate
     height_m: Height
 
@@ -68,7 +68,7 @@ class Rig(Model):
     """Every figure is given. `ocelot.robot.config.rig_settings` makes one from what a user types."""
 
     camera: CameraFigures
-    frame: Size
+    frame: PictureSize
     """Of a dataset frame. It holds the whole view, so its pixels need not be square."""
     pan_deg: PanLimits
     tilt_deg: TiltLimits

@@ -1,10 +1,13 @@
 """Robot tasks by name. They are imported only when asked for, so that the machinery depends on none."""
 
 import pkgutil
+from typing import TYPE_CHECKING
 
 from ocelot.simulation.task import RobotTask
-from ocelot_data.dataset.folder import Folder
 from ocelot_data.errors import InputError
+
+if TYPE_CHECKING:
+    from ocelot_data.dataset.folder import Folder
 
 DEFAULT_TASK = "follow-face"
 BUILT_IN = {DEFAULT_TASK: "ocelot.simulation.following.task:FollowFace"}
@@ -23,7 +26,7 @@ def find_task(spec: str) -> type[RobotTask]:
     return found
 
 
-def task_of(dataset: Folder, spec: str | None = None) -> type[RobotTask]:
+def task_of(dataset: "Folder", spec: str | None = None) -> type[RobotTask]:
     """The task that made a dataset. A dataset may not choose code to run, so `spec` names a user's own."""
     name = dataset.features.task
     if not spec and name not in BUILT_IN:

@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import BeforeValidator, Field
 
 from ocelot.robot.config.model import Model
 from ocelot_data.dataset.entry import Entry, number
-from ocelot_data.dataset.folder import Folder
 from ocelot_data.episode.codec import Encoding
 from ocelot_data.episode.features import Features
 from ocelot_data.episode.file import EpisodeFile
@@ -25,6 +24,9 @@ from ocelot_data.errors import InputError
 from ocelot_data.exports.tracks import Geometry
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.report.illustration import Illustrator
+
+if TYPE_CHECKING:
+    from ocelot_data.dataset.folder import Folder
 
 BUILTIN_ASSETS = ("builtin",)
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -144,7 +146,7 @@ class RobotTask(ABC, Generic[R]):
 
     @classmethod
     def remake(
-        cls, dataset: Folder, stored: EpisodeFile, assets: Sequence[str], driver: str | None
+        cls, dataset: "Folder", stored: EpisodeFile, assets: Sequence[str], driver: str | None
     ) -> Recording:
         """A stored episode made again, for `ocelot replay`. The last two are that command's options."""
         if not (settings := dataset.metadata().settings):
@@ -156,7 +158,7 @@ class RobotTask(ABC, Generic[R]):
             return task.make(number(stored.path.stem))
 
     @classmethod
-    def geometry(cls, dataset: Folder, assets: Sequence[str]) -> Callable[[Signals], Geometry]:
+    def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> Callable[[Signals], Geometry]:
         """What gives each episode's scene in 3D, for the DROID export. It must pickle."""
         raise InputError(f"the task `{cls.name}` has no 3D geometry to export; use `ocelot export lerobot`")
 

@@ -21,7 +21,7 @@ Seed = Annotated[str | None, Option(metavar="S", help="Another seed gives other 
 WorkerCount = Annotated[
     str | None, Option(metavar="W", help="How many workers.", show_default="one for each core")
 ]
-Engine = Annotated[str | None, Option(metavar="planar|gazebo", help="What draws the frames.")]
+EngineChoice = Annotated[str | None, Option(metavar="planar|gazebo", help="What draws the frames.")]
 Runner = Annotated[str | None, Option(metavar="process|docker", help="Where the workers run.")]
 Frames = Annotated[str | None, Option(metavar="raw|jpeg", help="How frames are stored.")]
 Assets = Annotated[
@@ -29,7 +29,9 @@ Assets = Annotated[
 ]
 Driver = Annotated[str | None, Option(metavar="POLICY", help="Let a policy drive while the oracle labels.")]
 Gpu = Annotated[bool | None, Option("--gpu", help="Pass the GPUs through to Docker workers.")]
-Remote = Annotated[str | None, Option(metavar="NAME", help="A DVC remote.", show_default="the default one")]
+RemoteName = Annotated[
+    str | None, Option(metavar="NAME", help="A DVC remote.", show_default="the default one")
+]
 Video = Annotated[Path | None, Option(metavar="FILE.mp4", help="Write an annotated video.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="The dataset's folder.")]

@@ -82,7 +82,7 @@ def replay(
 
 
 @app.command()
-def verify(dataset: flag.DatasetPath, remote: flag.Remote = None) -> None:
+def verify(dataset: flag.DatasetPath, remote: flag.RemoteName = None) -> None:
     """Read the pushed version back from the DVC remote, and mend it. Exits 1 if a file is lost."""
     from ocelot.tasks.versioning.verifying import verify
 

@@ -22,7 +22,7 @@ def collect(
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
     workers: flag.WorkerCount = None,
-    engine: flag.Engine = None,
+    engine: flag.EngineChoice = None,
     runner: flag.Runner = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
@@ -30,7 +30,7 @@ def collect(
     gpu: flag.Gpu = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="The dataset's folder.")] = None,
     push: Annotated[bool | None, typer.Option(help="Version the dataset with DVC and push it.")] = None,
-    remote: flag.Remote = None,
+    remote: flag.RemoteName = None,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run shards on this Dask scheduler.")
     ] = None,
@@ -73,7 +73,7 @@ def shard(
     episodes: flag.Episodes = None,
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
-    engine: flag.Engine = None,
+    engine: flag.EngineChoice = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
     driver: flag.Driver = None,

@@ -27,7 +27,7 @@ def evaluate(
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
     workers: flag.WorkerCount = None,
-    engine: flag.Engine = None,
+    engine: flag.EngineChoice = None,
     runner: flag.Runner = None,
     assets: flag.Assets = None,
     gpu: flag.Gpu = None,

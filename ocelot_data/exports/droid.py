@@ -142,7 +142,7 @@ class _Writer:
             "depth_error_mm": tracks.depth_error_mm,
             "external_cameras": [],
             "wrist_camera": serial,
-            "cameras_with_2d_tracks": [serial] * self.tracks,
+            "cameras_with_2d_tracks": [serial] if self.tracks else [],
             "metadata": signals.metadata,
         }
         write_json(home / "quality.json", quality)

@@ -52,7 +52,7 @@ class Gate:
 
     def causes(self, most: int) -> list[str]:
         lines = [f"{episode}: {cause}" for episode, cause in list(self.offenders.items())[:most]]
-        return lines + [f"and {len(self.offenders) - most} more"] * (len(self.offenders) > most)
+        return lines if len(self.offenders) <= most else [*lines, f"and {len(self.offenders) - most} more"]
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,22 @@ from ocelot.robot.config.model import Model
 from ocelot.robot.config.typed_values import DEFAULT_FILE, read_values, typed
 from ocelot.robot.config.urdf import SHIPPED, read_urdf
 from ocelot.robot.errors import RobotError
-from ocelot.robot.rig import CameraFigures, FieldOfView, Height, PanLimits, Rate, Rig, Size, Speed, TiltLimits
+from ocelot.robot.rig import (
+    CameraFigures,
+    FieldOfView,
+    Height,
+    PanLimits,
+    PictureSize,
+    Rate,
+    Rig,
+    Speed,
+    TiltLimits,
+)
 
 
 class CameraChoices(Model):
     fov_deg: FieldOfView | None = None
-    size: Size | None = None
+    size: PictureSize | None = None
     rate_hz: Rate | None = None
     height_m: Height | None = None
 
@@ -25,7 +35,7 @@ class RigChoices(Model):
 
     urdf: str | None = Field(default=None, description="A URDF file; empty is the one that comes with Ocelot")
     camera: CameraChoices = CameraChoices()
-    frame: Size = (224, 224)
+    frame: PictureSize = (224, 224)
     pan_deg: PanLimits | None = None
     tilt_deg: TiltLimits | None = None
     speed_rad_s: Speed | None = None

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ocelot.robot.policies.policy import load_policy, names_code
 from ocelot.simulation.following.assets import builtin_folder, open_library
@@ -23,13 +24,15 @@ from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.task import Origin, RobotTask
 from ocelot_data.dataset.entry import Entry
-from ocelot_data.dataset.folder import Folder
 from ocelot_data.episode.features import Features
 from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.episode.signals import Signals
 from ocelot_data.episode.writer import Recording
 from ocelot_data.errors import InputError
 from ocelot_data.exports.tracks import Geometry
+
+if TYPE_CHECKING:
+    from ocelot_data.dataset.folder import Folder
 
 
 class FollowFace(RobotTask[FollowingRecipe]):
@@ -106,7 +109,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
 
     @classmethod
     def remake(
-        cls, dataset: Folder, stored: EpisodeFile, assets: Sequence[str], driver: str | None
+        cls, dataset: "Folder", stored: EpisodeFile, assets: Sequence[str], driver: str | None
     ) -> Recording:
         """From the scenario that the episode holds, so that a merge of any runs replays too."""
         signals = stored.signals()
@@ -124,7 +127,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
             return recorder.record(scenario, library, metadata=metadata)
 
     @classmethod
-    def geometry(cls, dataset: Folder, assets: Sequence[str]) -> Callable[[Signals], Geometry]:
+    def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> Callable[[Signals], Geometry]:
         return partial(EpisodeGeometry, library_of(dataset, assets))
 
     def test_episodes(self, count: int) -> list[int]:

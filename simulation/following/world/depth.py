@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.world.scenario import Face, Scenario
 from ocelot.simulation.following.world.scene import Card, Scene, card_image, card_points, corners
-from ocelot_data.dataset.folder import Folder
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
+
+if TYPE_CHECKING:
+    from ocelot_data.dataset.folder import Folder
 
 POINTS_A_FACE = 64
 _POINTS_REACH = 0.8
@@ -96,7 +99,7 @@ class EpisodeGeometry:
         return cast(self._rig, self._scene, self._signals.joint_pos[step], self._signals.face_pos[step], x, y)
 
 
-def library_of(dataset: Folder, instead: Iterable[str] = ()) -> Library:
+def library_of(dataset: "Folder", instead: Iterable[str] = ()) -> Library:
     """The assets of every run in a dataset, from the libraries that it names or from others `instead`."""
     names = set(instead) or {name for run in dataset.sources() for name in run.libraries(dataset.root)}
     try:

@@ -35,8 +35,9 @@ test: $(VENV)/.dev
 
 real-deps: $(VENV)/.dev $(REAL_DEPS)
 
+# Three at a time, as many of these wait for servers and containers.
 test-real: real-deps
-	$(PYTHON) -m pytest --quiet --numprocesses 2 --dist loadfile -m real --durations 15
+	$(PYTHON) -m pytest --quiet --numprocesses 3 --dist loadfile -m real --durations 15
 
 test-all: test test-real
 

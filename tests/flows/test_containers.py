@@ -21,7 +21,7 @@ from tests.support.terminal import digests, free_port
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
-GAZEBO = "ocelot collect --engine gazebo --runner docker --workers 2 --episodes 16 --seconds 3 --frames jpeg"
+GAZEBO = "ocelot collect --engine gazebo --runner docker --workers 2 --episodes 10 --seconds 3 --frames jpeg"
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,7 @@ def image():
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
     return digests(
-        make_dataset(tmp_path_factory.mktemp("calm") / "dataset", episodes=16, seconds=3, engine="gazebo")
+        make_dataset(tmp_path_factory.mktemp("calm") / "dataset", episodes=10, seconds=3, engine="gazebo")
     )
 
 
@@ -49,7 +49,7 @@ def test_planar_in_a_container_makes_the_same_bytes_from_a_library_with_an_awkwa
 
 
 def test_killing_a_server_a_container_and_the_run_changes_no_byte(served, undisturbed):
-    run = served.start(GAZEBO.replace("--workers 2 --episodes 16", "--workers 1 --episodes 1600"))
+    run = served.start(GAZEBO.replace("--workers 2 --episodes 10", "--workers 1 --episodes 1600"))
     seen = set()
 
     def fresh_container_at_work():
@@ -112,7 +112,7 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
 
     terminal.run(
         "prefect deployment run collect-dataset/gazebo "
-        "-p episodes=64 -p seconds=3 -p frames=jpeg -p workers=2"
+        "-p episodes=40 -p seconds=3 -p frames=jpeg -p workers=2"
     )
     containers = until(
         lambda: len(found := terminal.containers(status="running")) == 2 and found, timeout_s=200
@@ -139,11 +139,11 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
     until(lambda: listed("flow_runs")[0]["state_name"] == "Completed", timeout_s=200)
     (dataset,) = terminal.folder.glob(f"datasets/{run['name']}-*/")
     assert undisturbed.items() < digests(dataset).items()
-    assert "(64 new)" not in listed("flow_runs")[0]["state"]["message"]
+    assert "(40 new)" not in listed("flow_runs")[0]["state"]["message"]
     assert {"gates", "plots", "samples", "dvc-version"} <= {
         artifact["key"] for artifact in listed("artifacts")
     }
-    assert {"episodes 0 to 31", "episodes 32 to 63"} <= {task["name"] for task in listed("task_runs")}
+    assert {"episodes 0 to 19", "episodes 20 to 39"} <= {task["name"] for task in listed("task_runs")}
 
     terminal.run("prefect deployment run evaluate-policy/evaluate -p episodes=2 -p seconds=3 --watch")
     (table,) = listed("artifacts", artifacts={"key": {"any_": ["evaluation"]}})

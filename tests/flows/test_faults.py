@@ -34,7 +34,7 @@ def held(terminal):
     """A run and its workers, frozen so that it cannot finish before the fault lands."""
     run = terminal.start(COLLECT)
     # Found while they start, as a search through all processes can take as long as their work.
-    workers = until(lambda: len(found := terminal.processes("ocelot.simulation.worker.job")) == 2 and found)
+    workers = until(lambda: len(found := terminal.processes("ocelot.simulation.worker")) == 2 and found)
     until(lambda: len(terminal.unfinished()) >= 3)
     for worker in workers:
         worker.suspend()
@@ -89,7 +89,7 @@ def test_a_stopped_run_takes_its_workers_along_and_resumes(served, undisturbed, 
         httpx.post(address, json={"state": {"type": "CANCELLING"}}).raise_for_status()
     else:
         run.send_signal(getattr(signal, stop))
-    until(lambda: not served.processes("ocelot.simulation.worker.job"), timeout_s=5)
+    until(lambda: not served.processes("ocelot.simulation.worker"), timeout_s=5)
     assert "Traceback" not in run.communicate(timeout=60)[0] and run.returncode != 0
     until(lambda: state_of_last_run(prefect_api)[1] in ("Crashed", "Cancelled"))
     kept = sum(path.stem < "ep_000024" for path in served.unfinished())
@@ -199,7 +199,7 @@ def test_two_dask_workers_make_the_same_episodes(served, undisturbed):
     run, parents = served.start(COLLECT.replace("--workers 2", f"--dask {address}")), set()
     until(
         lambda: (
-            parents.update(p.ppid() for p in served.processes("ocelot.simulation.worker.job"))
+            parents.update(p.ppid() for p in served.processes("ocelot.simulation.worker"))
             or len(parents) == 2
         )
     )

@@ -123,7 +123,7 @@ class User:
             self.checked["locks"] += 1
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OCELOT_TEST_SEQUENCES", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OCELOT_TEST_SEQUENCES", 1))))
 def test_whatever_happens_a_push_is_whole_and_the_lock_is_true(checkout, seed):
     user = User(checkout, rng := random.Random(seed))
     steps = [

@@ -64,7 +64,7 @@ def test_the_wheel_alone_collects_in_an_empty_folder(checkout, sound_dataset):
     empty.mkdir()
     assert "Pushed" in checkout.run(f"{venv}/bin/ocelot collect {SMALL}", cwd=empty)
     assert digests(empty / "dataset") == digests(sound_dataset)
-    assert "collect_dataset" in next(venv.glob("lib/*/site-packages/infra/prefect.yaml")).read_text()
+    assert "collect_dataset" in next(venv.glob("lib/*/site-packages/ocelot/infra/prefect.yaml")).read_text()
 
 
 SECRET = "s3cr3t-Key-0f-the-test"

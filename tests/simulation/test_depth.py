@@ -97,7 +97,7 @@ def test_depth_agrees_with_a_gazebo_depth_camera_within_1_percent_away_from_edge
     scenarios = [planner.scenario(n) for n in range(8)]
     scenes = [scenario.layout.scene(planner.library) for scenario in scenarios]
     compared = []
-    with DepthEngine((224, 224)) as engine:
+    with DepthEngine(RIG.frame, RIG) as engine:
         for scenario, scene in zip(scenarios, scenes, strict=True):
             paths = scenario.face_positions()
             views = [engine.load(scene, scenario.layout.start_joint_pos, paths[0])]

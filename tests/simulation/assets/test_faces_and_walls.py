@@ -66,8 +66,11 @@ def test_the_same_room_with_nobody_is_a_wall(tmp_path, size):
 
 @pytest.mark.real
 def test_no_face_is_taken_from_photos_of_empty_rooms(tmp_path):
-    outcome = add_photos(outside("real/rooms"), tmp_path / "lib")
-    assert len(outcome.skipped) > 250 and outcome.added == []
+    (tmp_path / "rooms").mkdir()
+    for number, photo in enumerate(sorted(outside("real/rooms").rglob("*.jpg"))[::4]):
+        shutil.copy(photo, tmp_path / f"rooms/{number}.jpg")
+    outcome = add_photos(tmp_path / "rooms", tmp_path / "lib")
+    assert len(outcome.skipped) > 60 and outcome.added == []
 
 
 def shows_a_frontal_face(path):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,7 +25,7 @@ class Camera:
     def centre(self) -> tuple[float, float]:
         return (self.width - 1) / 2, (self.height - 1) / 2
 
-    @property
+    @cached_property
     def fov_rad(self) -> tuple[float, float]:
         """Across and down."""
         return 2 * math.atan(self.width / 2 / self.fx), 2 * math.atan(self.height / 2 / self.fy)

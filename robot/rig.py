@@ -108,7 +108,7 @@ class Rig(Model):
     def rate_hz(self) -> int:
         return self.camera.rate_hz
 
-    @property
+    @cached_property
     def dt(self) -> float:
         return 1 / self.camera.rate_hz
 

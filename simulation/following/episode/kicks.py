@@ -44,7 +44,7 @@ def schedule(
 
 def pose_for(rig: Rig, target_world: np.ndarray, head_m: float, where: Pair) -> Pair:
     """Joint angles that show the target at `where`, with most of its face inside the picture."""
-    camera, distance_m = rig.view, math.dist(target_world.tolist(), rig.position.tolist())
+    camera, distance_m = rig.view, math.dist(target_world.tolist(), (0, 0, rig.camera.height_m))
     margin = min(_EDGE_MARGIN * camera.width + 0.3 * head_m * camera.fy / distance_m, 0.45 * min(camera.size))
     u = margin + where[0] * (camera.width - 1 - 2 * margin)
     v = margin + where[1] * (camera.height - 1 - 2 * margin)

@@ -25,7 +25,7 @@ class PlanarEngine(BlindEngine):
     def __init__(self, size: tuple[int, int], rig: Rig) -> None:
         super().__init__(size, rig)
         self._camera = rig.view.resized(size)
-        self._intrinsics = self._camera.intrinsics
+        self._intrinsics, self._position = self._camera.intrinsics, rig.position
         self._room = Panorama(self._camera, rig)
         self._backdrop: Scene | None = None
         # A homogeneous pixel is in the frame where all four rows give a positive number.
@@ -41,13 +41,13 @@ class PlanarEngine(BlindEngine):
     def _furnish(self, scene: Scene) -> None:
         self._distractors = [Cutout(card, scene.light, self._camera, _FINER) for card, _ in scene.distractors]
         for distractor, (_, position) in zip(self._distractors, scene.distractors, strict=True):
-            distractor.move(*(position - self.rig.position).tolist())
+            distractor.move(*(position - self._position).tolist())
         self._room.load(scene.room, scene.light, _far_to_near(self._distractors))
         self._backdrop = scene
 
     def _draw(self, face_pos: np.ndarray) -> np.ndarray:
         canvas = self._room.view(self._joint_pos)
-        for face, position in zip(self._faces, (face_pos - self.rig.position).tolist(), strict=True):
+        for face, position in zip(self._faces, (face_pos - self._position).tolist(), strict=True):
             face.move(*position)
         # The panorama holds the distractors, so one is drawn again only if it may hide a face.
         furthest_m = max((face.range_m for face in self._faces), default=0)

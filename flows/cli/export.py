@@ -87,5 +87,5 @@ def droid(
         progress=progress_bar,
     )
     lost = sum(home.parts[1] == "failure" for home in homes)
-    failures = f"; {lost} lose their target and are under failure/" if lost else ""
+    failures = f"; {lost} ended in failure and are under failure/" if lost else ""
     print(f"{out}: {len(homes)} episodes{failures}")

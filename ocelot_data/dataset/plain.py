@@ -82,7 +82,7 @@ class PlainFolder(Folder):
                 break
         whole = schema1.features(rig)
         arrays = {name: whole.arrays[name] for name in whole.action.arrays}
-        lacking: dict[str, Any] = {"state": None, "extras": {}, "split_keys": {}}
+        lacking: dict[str, Any] = {"rig": schema1.RIG, "state": None, "extras": {}, "split_keys": {}}
         return whole.model_copy(update=lacking | {"arrays": arrays})
 
     def metadata(self) -> Metadata:

@@ -40,8 +40,10 @@ def splits(folder: Folder, episodes: Sequence[str], entries: Sequence[Entry]) ->
 
 
 def label_share(statistics: Statistics, labels: Sequence[str]) -> Gate:
-    count, rarest = min(((statistics.labels.get(label, 0), label) for label in labels), default=(0, "none"))
+    if not labels:
+        return Gate("label_share", "each planned label has its share", "not run")
+    count, rarest = min((statistics.labels.get(label, 0), label) for label in labels)
     # With over ten labels, half of an even share will do.
     share, least = count / max(statistics.episodes, 1), 0.5 / max(len(labels), 10)
     rule = f"each label ≥ {100 * least:.2g}% (rarest: {rarest})"
-    return Gate.balance("label_share", rule, share, least, share >= least or not labels, statistics)
+    return Gate.balance("label_share", rule, share, least, share >= least, statistics)

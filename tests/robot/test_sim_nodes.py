@@ -43,3 +43,15 @@ def test_the_oracle_follows_the_person_that_the_command_means(tmp_path):
         assert bearings[0] < min(bearings[1:])
         assert follows(nodes.probe, 8) < 5
         assert np.median(np.diff(nodes.probe.next("/clock", 5))) == pytest.approx(1 / 15)
+
+
+def test_the_nodes_take_the_rig_from_the_settings(tmp_path):
+    """The tracker centres the face only if it and the simulator agree on where the picture's centre is."""
+    (tmp_path / "rig.yaml").write_text("rig: {camera: {fov_deg: 75, size: [960, 540], rate_hz: 10}}")
+    with running_nodes(tmp_path) as nodes:
+        nodes.environment["ROBOT_RIG"] = str(tmp_path / "rig.yaml")
+        nodes.start(SIM)
+        nodes.start("ocelot.robot.nodes.tracker", max_frame_age=5)
+        assert nodes.probe.next("/camera/image_raw")[0]["shape"] == [540, 960, 3 * 960]
+        assert follows(nodes.probe, 40) < 40
+        assert np.median(np.diff(nodes.probe.next("/clock", 5))) == pytest.approx(1 / 10)

@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 
 from ocelot_data.dataset.entry import fingerprint
 from ocelot_data.dataset.plain import open_folder
-from ocelot_data.episode.features import SPLITS, Features
+from ocelot_data.episode.features import SPLITS, Features, Rows
 from ocelot_data.episode.file import DAMAGE, EpisodeFile
 from ocelot_data.episode.offsets import Offsets
 from ocelot_data.episode.signals import Signals
@@ -137,25 +138,20 @@ class Dataset(_Samples):
                     [offsets.frame(file, camera, size, step) for step in steps]
                     for camera, (_, size) in enumerate(self._cameras)
                 ]
-                stored = {name: offsets.read(file, name, steps) for name in self._arrays}
+                rows: Rows = partial(offsets.read, file, steps)
             else:
-                known, frames, stored = self._through_hdf5(episode, file, steps)
-        stored |= known.indices
-        sample: Sample = {
-            key: np.stack(some) if len(some) > 1 else some[0][None]
-            for (key, _), some in zip(self._cameras, frames, strict=True)
-        }
-        # Copied, as two columns may be made of one array and a trainer may change either.
-        sample |= {name: c.values(stored.__getitem__, len(steps)).copy() for name, c in self._columns.items()}
-        return (
-            sample
-            | known.texts
-            | {"episode": self.names.item(episode), "step": np.arange(steps.start, steps.stop)}
-        )
+                known, frames, rows = self._through_hdf5(episode, file, steps)
+            sample: Sample = {
+                name: column.values(rows, len(steps), known.indices) for name, column in self._columns.items()
+            }
+        for (key, _), some in zip(self._cameras, frames, strict=True):
+            sample[key] = np.stack(some) if len(some) > 1 else some[0][None]
+        sample.update(known.texts, episode=self.names.item(episode), step=np.arange(steps.start, steps.stop))
+        return sample
 
     def _through_hdf5(
         self, episode: int, file: FileIO, steps: range
-    ) -> tuple[_Known, list[list[np.ndarray]], dict[str, np.ndarray]]:
+    ) -> tuple[_Known, list[list[np.ndarray]], Rows]:
         span = slice(steps.start, steps.stop)
         with self._hdf5(file) as opened:
             signals = self._verified(episode, opened)
@@ -164,7 +160,7 @@ class Dataset(_Samples):
         texts = {"cmd": signals.cmd} | ({"label": signals.facts["label"]} if signals.facts else {})
         indices = {c.index: signals.arrays[c.index] for c in self._columns.values() if c.index}
         known = self._known[episode] = _Known(_identity(file), texts, indices, offsets)
-        return known, frames, {name: signals.arrays[name][span] for name in self._arrays}
+        return known, frames, lambda name: signals.arrays[name][span].copy()
 
 
 class _Clips(_Samples):

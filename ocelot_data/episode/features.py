@@ -1,7 +1,7 @@
 """What a dataset says that it holds. The reader, the general gates, the report and the exports go by this."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -12,6 +12,8 @@ SPLITS = ("train", "val", "test")
 Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
 Size = tuple[PositiveInt, PositiveInt]
 """Width and height."""
+Rows = Callable[[str], np.ndarray]
+"""Gives the rows of a stored array, by its name, for the frames in question."""
 _RESERVED = (
     "frame",
     "cmd",
@@ -51,20 +53,19 @@ class Column(_Frozen):
     With no arrays, the column says whether one is picked.
     """
 
-    def values(self, stored: Callable[[str], np.ndarray], frames: int) -> np.ndarray:
-        """`stored` gives each array, cut to these frames."""
-        parts = [stored(name) for name in self.arrays]
-        if self.index:
-            chosen = int(stored(self.index))
-            if not parts:
-                return np.full(frames, chosen >= 0)
-            parts = [
-                p[:, chosen] if chosen >= 0 else np.zeros((frames, *p.shape[2:]), p.dtype) for p in parts
-            ]
-        joined = (
-            parts[0] if len(parts) == 1 else np.concatenate([p.reshape(frames, -1) for p in parts], axis=1)
-        )
-        return joined.reshape(frames, -1) if self.names else joined
+    def values(self, rows: Rows, frames: int, indices: Mapping[str, np.ndarray]) -> np.ndarray:
+        """For some frames of an episode. `indices` holds its stored integers."""
+        arrays = self.arrays
+        if not self.index:
+            parts = list(map(rows, arrays))
+        elif (chosen := int(indices[self.index])) >= 0 and arrays:
+            parts = [rows(name)[:, chosen] for name in arrays]
+        elif arrays:
+            parts = [np.zeros((frames, *part.shape[2:]), part.dtype) for part in map(rows, arrays)]
+        else:
+            return np.full(frames, chosen >= 0)
+        joined = parts[0] if len(parts) == 1 else np.concatenate([p.reshape(frames, -1) for p in parts], 1)
+        return joined.reshape(frames, -1) if self.names and joined.ndim != 2 else joined
 
 
 class Features(_Frozen):

@@ -54,7 +54,7 @@ class Offsets:
         rows = tuple((name, (signals.arrays[name].dtype, signals.arrays[name].shape[1:])) for name in names)
         return cls(np.array(starts), _shared(rows), cameras)  # type: ignore[arg-type]
 
-    def read(self, file: FileIO, name: str, steps: range) -> np.ndarray:
+    def read(self, file: FileIO, steps: range, name: str) -> np.ndarray:
         place, (dtype, shape) = self.rows[name]
         values = np.empty((len(steps), *shape), dtype)
         file.seek(self.starts.item(place) + steps.start * (values.nbytes // len(steps)))

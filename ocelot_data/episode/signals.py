@@ -27,7 +27,7 @@ class Signals:
         return len(self.arrays[self.features.action.arrays[0]])
 
     def column(self, column: Column) -> np.ndarray:
-        return column.values(self.arrays.__getitem__, len(self))
+        return column.values(self.arrays.__getitem__, len(self), self.arrays)
 
     @property
     def action(self) -> np.ndarray:

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 from itertools import islice
@@ -27,6 +28,12 @@ def red_over_blue(width=640, height=480):
     return picture
 
 
+def answers(path):
+    """A socket's file is there a moment before anything listens on it."""
+    with socket.socket(socket.AF_UNIX) as link:
+        return link.connect_ex(str(path)) == 0
+
+
 @pytest.fixture
 def pi_camera(chip, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(DEVICES)}
@@ -34,7 +41,7 @@ def pi_camera(chip, tmp_path):
         [sys.executable, "-m", "ocelot.robot.hardware.picamera"], env=environment
     ) as server:
         try:
-            until((tmp_path / "camera.sock").exists, "the socket is there")
+            until(lambda: answers(tmp_path / "camera.sock"), "the server listens")
             yield tmp_path
         finally:
             server.terminate()

@@ -84,6 +84,10 @@ class Folder:
     def sources(self) -> list[Source]:
         return self.metadata().sources
 
+    def libraries(self) -> list[str]:
+        """The asset libraries of all its runs, by names that open from anywhere."""
+        return sorted({name for source in self.sources() for name in source.libraries(self.root)})
+
     def planned_labels(self) -> list[str]:
         """Those that every source planned."""
         sources = self.sources()

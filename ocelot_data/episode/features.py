@@ -29,6 +29,11 @@ _RESERVED = (
 """Names, and starts of names, that the reader or LeRobot gives a meaning of its own."""
 
 
+def in_picture(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """Which of (..., 2) pixels lie between the centres of the picture's first and last."""
+    return ((pixels >= 0) & (pixels <= np.array(size) - 1)).all(axis=-1)
+
+
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 

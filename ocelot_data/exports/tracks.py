@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from ocelot_data.episode.features import Size
+from ocelot_data.episode.features import Size, in_picture
 from ocelot_data.episode.signals import Signals
 
 _NEAREST_M = 0.01
@@ -51,7 +51,7 @@ class Tracks:
         points = (geometry.points - signals.extrinsics[:, None, :3, 3]) @ signals.extrinsics[:, :3, :3]
         rays = points / np.where(points[..., 2:] > _NEAREST_M, points[..., 2:], np.nan)
         pixels = (rays @ signals.intrinsics.T)[..., :2]
-        inside = ((pixels >= 0) & (pixels <= np.subtract(size, 1))).all(axis=-1)
+        inside = in_picture(pixels, size)
         centre = np.where(inside[..., None], pixels, 0)[..., None, :]
         around = np.floor(np.minimum(centre, np.subtract(size, 2))) + _NEIGHBOURS
         probes = np.concatenate([centre, around], axis=-2)

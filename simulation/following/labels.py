@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ocelot.simulation.following.features import frame_size
+from ocelot_data.episode.features import in_picture
 from ocelot_data.episode.signals import Signals
 
 SINGLE_FACE = ("track", "slow", "face_left", "face_right")
@@ -22,7 +23,7 @@ _CUES = {"left": "left", "right": "right", "slow": "slow|gentl", "closest": "clo
 
 
 def in_frame(episode: Signals, pixels: np.ndarray) -> np.ndarray:
-    return ((pixels >= 0) & (pixels <= np.array(frame_size(episode)) - 1)).all(axis=-1)
+    return in_picture(pixels, frame_size(episode))
 
 
 def _ranges_m(episode: Signals) -> np.ndarray:
@@ -68,9 +69,8 @@ def _on_a_side(sign: int) -> Callable[[Signals], bool]:
 def _furthest(sign: int) -> Callable[[Signals], bool]:
     def holds(episode: Signals) -> bool:
         x = sign * episode.face_px[..., 0]
-        return (x[:, episode.target, None] - _others(episode, x)).min() >= SIDE_MARGIN * frame_size(episode)[
-            0
-        ]
+        lead_px = (x[:, episode.target, None] - _others(episode, x)).min()
+        return lead_px >= SIDE_MARGIN * frame_size(episode)[0]
 
     return holds
 

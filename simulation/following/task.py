@@ -114,8 +114,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
         """From the scenario that the episode holds, so that a merge of any runs replays too."""
         signals = stored.signals()
         scenario, metadata = Scenario.of(signals), signals.metadata
-        named = {name for source in dataset.sources() for name in source.libraries(dataset.root)}
-        library = open_library(assets or sorted(named))
+        library = open_library(assets or dataset.libraries())
         library.require_unchanged()
         if not driver and names_code(metadata["driver"]):
             raise InputError(

@@ -68,10 +68,8 @@ class GazeboEngine(Engine):
         sandbox = Sandbox(self._prefix)
         world.write(sandbox.folder, *self._description())
         self.server = Server(sandbox)
-        self._textures, self._scenes = (
-            TextureStore(sandbox.folder, self.rig.view.resized(self.size), self.rig.position),
-            0,
-        )
+        self._textures = TextureStore(sandbox.folder, self.rig.view.resized(self.size), self.rig.position)
+        self._scenes = 0
         self.server.step(STILL, {})
         return self.server
 

@@ -11,7 +11,7 @@ from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.base import Observation
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
-from ocelot.simulation.following.world.sensor import SensorNoise
+from ocelot.simulation.following.world.sensor import CameraModel
 from ocelot_data.errors import InputError
 
 _RECIPE = {
@@ -42,7 +42,7 @@ class LiveWorld:
         self.joint_vel = STILL
         self._paths, self._steps = np.concatenate([there, there[-2:0:-1]]), 0
         self._target = scenario.target
-        self._noise = SensorNoise(layout.sensor, rig.view.size)
+        self._camera = CameraModel(layout.sensor, rig, rig.view.size)
         self._engine = open_engine(settings.engine, rig.view.size, rig)
         self._show(self._engine.load(layout.scene(library), layout.start_joint_pos, self._paths[0]))
 
@@ -56,6 +56,6 @@ class LiveWorld:
         self._engine.close()
 
     def _show(self, seen: Observation) -> None:
-        self.view = self._noise(seen.frame)
+        self.view = self._camera(seen.frame, seen.joint_pos)
         self.joint_pos: Pair = seen.joint_pos
         self.face_pos: np.ndarray = np.roll(seen.face_pos, -self._target, axis=0)

@@ -13,7 +13,7 @@ def no_pictures(monkeypatch):
     monkeypatch.setattr(
         "ocelot.simulation.following.live.open_engine", lambda _, size, rig: BlindEngine(size, rig)
     )
-    monkeypatch.setattr("ocelot.simulation.following.live.SensorNoise", lambda *_: lambda frame: frame)
+    monkeypatch.setattr("ocelot.simulation.following.live.CameraModel", lambda *_: lambda frame, _: frame)
 
 
 def test_people_wait_for_the_first_command_then_move_for_ever_without_a_jump():

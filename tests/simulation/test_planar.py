@@ -13,7 +13,7 @@ from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.scenario import Sensor
 from ocelot.simulation.following.world.scene import Card, Light, Scene
-from ocelot.simulation.following.world.sensor import SensorNoise
+from ocelot.simulation.following.world.sensor import CameraModel
 from tests.support.rigs import RIG, WIDE_SETTING
 
 EVEN = Light((0, 0, 1), sun=0, ambient=1)
@@ -107,8 +107,10 @@ def test_a_frame_is_close_to_the_full_view_resized_as_on_the_robot(library):
 
 
 def test_the_sensor_adds_its_brightness_and_fresh_noise_to_each_frame():
-    noise = SensorNoise(Sensor(noise=0.015, brightness=-12, seed=1), (224, 224))
-    first, second = (noise(np.full((224, 224, 3), 100, np.uint8)).astype(float).ravel() for _ in range(2))
+    noise = CameraModel(Sensor(noise=0.015, brightness=-12, seed=1), RIG, (224, 224))
+    first, second = (
+        noise(np.full((224, 224, 3), 100, np.uint8), (0, 0)).astype(float).ravel() for _ in range(2)
+    )
     assert (first.mean(), first.std()) == pytest.approx((88, 0.015 * 255), abs=0.06)
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.02
 

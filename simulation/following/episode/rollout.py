@@ -15,7 +15,7 @@ from ocelot.simulation.following.episode.oracle import Oracle
 from ocelot.simulation.following.features import REVISION, features
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.following.world.scene import Scene, card_points, corners
-from ocelot.simulation.following.world.sensor import SensorNoise
+from ocelot.simulation.following.world.sensor import CameraModel
 from ocelot_data.episode.signals import Signals
 
 _RESCUE_SHARE = 0.85
@@ -39,9 +39,9 @@ def rollout(
         raise ValueError("the engine has another rig than the scenario; open it with `scenario.rig`")
     oracle = Oracle(scenario.gains, rig)
     same_size = engine.size == rig.frame
-    view_noise = SensorNoise(layout.sensor, engine.size) if driver or (on_frame and same_size) else None
+    view_camera = CameraModel(layout.sensor, rig, engine.size) if driver or (on_frame and same_size) else None
     # Shrinking a noisy view would average its noise away, so a stored frame gets its own.
-    frame_noise = SensorNoise(layout.sensor, rig.frame) if on_frame and not same_size else None
+    frame_camera = CameraModel(layout.sensor, rig, rig.frame) if on_frame and not same_size else None
     kicking = {
         kick.start + step: (kick, kick.steps - step) for kick in scenario.kicks for step in range(kick.steps)
     }
@@ -52,8 +52,8 @@ def rollout(
     rows, face_pos = [], np.empty_like(paths)
     seen = engine.load(scene, layout.start_joint_pos, paths[0])
     for step in range(scenario.length):
-        frame = frame_noise(resize(seen.frame, rig.frame)) if frame_noise else None
-        view = view_noise(seen.frame) if view_noise else seen.frame
+        frame = frame_camera(resize(seen.frame, rig.frame), seen.joint_pos) if frame_camera else None
+        view = view_camera(seen.frame, seen.joint_pos) if view_camera else seen.frame
         if on_frame:
             on_frame(view if frame is None else frame)
         target = seen.face_pos[scenario.target] if layout.faces else np.array(layout.vacancy)

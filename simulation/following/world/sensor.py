@@ -6,6 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.world.scenario import Sensor
 
 _SPARE = 1 << 16
@@ -17,10 +18,10 @@ def _bank(size: int) -> np.ndarray:
     return np.random.RandomState(0).standard_normal(size + _SPARE).astype(np.float32)
 
 
-class SensorNoise:
+class CameraModel:
     """Call it on an episode's frames in order."""
 
-    def __init__(self, sensor: Sensor, size: tuple[int, int]) -> None:
+    def __init__(self, sensor: Sensor, rig: Rig, size: tuple[int, int]) -> None:
         self._size = size[0] * size[1] * 3
         self._random = random.Random(sensor.seed)
         levels = _bank(self._size) * np.float32(255 * sensor.noise) + np.float32(sensor.brightness)
@@ -28,7 +29,7 @@ class SensorNoise:
         self._rise = cv2.convertScaleAbs(np.maximum(levels, 0)).ravel()
         self._fall = cv2.convertScaleAbs(np.minimum(levels, 0)).ravel()
 
-    def __call__(self, frame: np.ndarray) -> np.ndarray:
+    def __call__(self, frame: np.ndarray, joint_pos: Pair) -> np.ndarray:
         """Changes the frame in place, and returns it."""
         start = int(self._random.random() * _SPARE)
         window = slice(start, start + self._size)

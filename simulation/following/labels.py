@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ocelot.simulation.following.features import frame_size
+from ocelot.simulation.following.world.occlusion import hides
 from ocelot_data.episode.features import in_picture
 from ocelot_data.episode.signals import Signals
 
@@ -35,19 +37,24 @@ def _others(episode: Signals, values: np.ndarray) -> np.ndarray:
     return np.delete(values, episode.target, axis=1)
 
 
+def outline_m(cutout: dict[str, Any]) -> np.ndarray:
+    """(B, 4): boxes that together hold a stored face's or distractor's picture."""
+    return np.array(cutout.get("outline_m") or [cutout["card_m"]])
+
+
 def unseen(episode: Signals) -> str | None:
     """Why the target cannot be seen in every frame, if it cannot."""
     if episode.target not in range(episode.face_px.shape[1]):
         return None
     if not (inside := in_frame(episode, episode.face_px[:, episode.target])).all():
         return f"the target is out of view in frame {inside.argmin()}"
-    faces = episode.metadata["scenario"]["layout"]["faces"]
-    box_m, card_m = (np.array([face[key] for face in faces]) for key in ("box_m", "card_m"))
-    aim = np.tile(episode.face_px, 2)
-    cards = aim + (episode.face_box - aim) * card_m / box_m
-    box, ranges = episode.face_box[:, episode.target, None], _ranges_m(episode)
-    overlap = ((cards[..., :2] < box[..., 2:]) & (cards[..., 2:] > box[..., :2])).all(axis=-1)
-    hidden = (overlap & (ranges < ranges[:, episode.target, None])).any(axis=1)
+    layout, camera = episode.metadata["scenario"]["layout"], episode.extrinsics[:, :3, 3]
+    cutouts = [(outline_m(face), episode.face_pos[:, n] - camera) for n, face in enumerate(layout["faces"])]
+    cutouts += [(outline_m(thing), thing["position"] - camera) for thing in layout["distractors"]]
+    (_, target), box_m = cutouts.pop(episode.target), np.array(layout["faces"][episode.target]["box_m"])
+    hidden = np.zeros(len(episode), bool)
+    for outline, position in cutouts:
+        hidden |= hides(position, outline, target, box_m)
     return f"the target is hidden in frame {hidden.argmax()}" if hidden.any() else None
 
 

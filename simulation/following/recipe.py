@@ -12,7 +12,7 @@ from ocelot.simulation.task import ANY_CASE, Recipe
 EngineName = Literal["planar", "gazebo"]
 MotionKind = Literal["static", "linear_drift", "sinusoidal", "random_walk"]
 WALL_CLEARANCE_M = 0.8
-"""Between the furthest face and the walls, where the distractors stand."""
+"""The least between the furthest face and the walls."""
 
 
 def _between(lowest: float, highest: float) -> AfterValidator:
@@ -38,9 +38,14 @@ Span = tuple[float, float]
 class FaceRanges(Model):
     count: Annotated[tuple[int, int], _between(1, 4)] = (1, 3)
     head_m: float = Field(default=0.2, ge=0.05, le=0.5, description="Height of the face box")
-    x_m: Annotated[Span, _between(0.4, 10)] = (1.0, 3.0)
+    x_m: Annotated[Span, _between(0.4, 10)] = (0.5, 3.0)
     y_m: Annotated[Span, _between(-10, 10)] = (-1.0, 1.0)
-    z_m: Annotated[Span, _between(0.3, 5)] = (0.5, 1.5)
+    z_m: Annotated[Span, _between(0.3, 5)] = (0.5, 1.8)
+    bodies: bool = Field(default=True, description="Whole people on the floor, in place of floating busts")
+    roll_deg: Annotated[Span, _between(-45, 45)] = (-22.0, 22.0)
+    nod_deg: Annotated[Span, _between(-30, 30)] = (-25.0, 25.0)
+    side_light: Annotated[Span, _between(0, 1)] = (0.0, 1.0)
+    back_light: Annotated[Span, _between(0, 1)] = (0.0, 1.0)
 
 
 class MotionRanges(Model):
@@ -58,22 +63,31 @@ class MotionRanges(Model):
 class LightRanges(Model):
     azimuth_deg: Annotated[Span, _between(-360, 360)] = (0.0, 360.0)
     elevation_deg: Annotated[Span, _between(0, 90)] = (15.0, 75.0)
-    sun: Annotated[Span, _between(0, 2)] = (0.4, 0.9)
-    ambient: Annotated[Span, _between(0.05, 1)] = (0.2, 0.8)
+    sun: Annotated[Span, _between(0, 2)] = (0.1, 0.6)
+    ambient: Annotated[Span, _between(0.05, 1)] = (0.45, 0.9)
 
 
 class RoomRanges(Model):
-    wall_distance_m: float = Field(
-        default=4.0, ge=2, le=16, description="The room is square, about the camera"
+    wall_distance_m: Annotated[Span, _between(2, 16)] = Field(
+        default=(2.4, 4.0), description="The room is square, about the camera"
     )
-    height_m: float = Field(default=3.0, ge=2, le=8)
-    tint: Annotated[Span, _between(0.05, 1)] = (0.3, 0.9)
-    distractors: Annotated[tuple[int, int], _between(0, 8)] = (2, 6)
+    height_m: Annotated[Span, _between(2, 8)] = (2.5, 3.0)
+    tint: Annotated[Span, _between(0.05, 1)] = (0.85, 1.0)
+    furniture: Annotated[tuple[int, int], _between(0, 8)] = (1, 4)
+    distractors: Annotated[tuple[int, int], _between(0, 8)] = (1, 4)
 
 
 class SensorRanges(Model):
+    exposure_ev: Annotated[Span, _between(-4, 4)] = (-1.0, 1.0)
+    white_balance_ev: Annotated[Span, _between(-2, 2)] = (-0.3, 0.3)
+    saturation: Annotated[Span, _between(0, 2)] = (0.5, 1.2)
+    gamma: Annotated[Span, _between(0.3, 3)] = (0.8, 1.3)
+    defocus_deg: Annotated[Span, _between(0, 0.5)] = (0.0, 0.18)
+    shutter_s: Annotated[Span, _between(0, 0.05)] = (0.0, 0.016)
     noise: Annotated[Span, _between(0, 0.1)] = (0.0, 0.015)
-    brightness: Annotated[Span, _between(-80, 80)] = (-20.0, 20.0)
+    brightness: Annotated[Span, _between(-80, 80)] = (-10.0, 15.0)
+    compressed: float = Field(default=0.15, ge=0, le=1, description="The share of cameras that give JPEG")
+    jpeg_quality: Annotated[Span, _between(30, 100)] = (60.0, 90.0)
 
 
 class Gains(Model):
@@ -128,7 +142,7 @@ class FollowingRecipe(Recipe):
     @model_validator(mode="after")
     def _faces_fit_the_room(self) -> Self:
         needed = math.hypot(self.faces.x_m[1], max(map(abs, self.faces.y_m))) + WALL_CLEARANCE_M
-        if needed > self.room.wall_distance_m:
+        if needed > self.room.wall_distance_m[1]:
             raise ValueError(f"faces would reach the walls: set room.wall_distance_m to {needed + 0.05:.1f}")
         return self
 
@@ -145,6 +159,6 @@ class FollowingRecipe(Recipe):
             raise ValueError(
                 f"`oracle.normal.cap` is {gains.cap:g}: the rig turns at {rig.speed_rad_s:g} rad/s at most"
             )
-        if rig.camera.height_m > self.room.height_m - 0.1:
+        if rig.camera.height_m > self.room.height_m[0] - 0.1:
             raise ValueError("the camera would touch the ceiling: raise `room.height_m`")
         return self

@@ -12,8 +12,13 @@ from ocelot.robot.config.model import Model
 from ocelot_data.errors import InputError
 
 MANIFEST = "library.json"
-Kind = Literal["face", "background", "floor", "ceiling", "distractor"]
+FURNITURE_PX_PER_M = 160
+Kind = Literal["face", "background", "floor", "ceiling", "distractor", "furniture", "body"]
 Split = Literal["train", "val", "test"]
+
+
+def plural(kind: Kind) -> str:
+    return {"body": "bodies", "furniture": "furniture"}.get(kind, f"{kind}s")
 
 
 class Asset(Model):
@@ -21,7 +26,7 @@ class Asset(Model):
     """A digest of the picture's content: the same picture has the same id in every library."""
     kind: Kind
     file: str
-    """Relative to the library's folder. RGBA PNG for a face or distractor, RGB for the other kinds."""
+    """Relative to the library's folder. RGB for a background, floor or ceiling, and otherwise RGBA PNG."""
     size: tuple[int, int]
     """Width and height in pixels."""
     split: Split

@@ -1,4 +1,4 @@
-"""Writes a picture into a library's folder, in the form that the engines expect."""
+"""Writes and reads a library's pictures, in the form that the engines expect."""
 
 import hashlib
 from pathlib import Path
@@ -7,9 +7,33 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ocelot.simulation.following.assets.library import Asset, Kind, Split
+from ocelot.simulation.following.assets.library import Asset, Kind, Split, plural
+from ocelot_data.errors import InputError
 
 CLEAR_BORDER_PX = 2
+
+
+def _read(path: Path, flags: int, conversion: int) -> np.ndarray:
+    picture = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    if picture is None:
+        raise InputError(f"{path} is not a readable picture; restore it or import it again")
+    return cv2.cvtColor(picture, conversion)
+
+
+def read_card(path: Path) -> np.ndarray:
+    """sRGB with straight alpha, RGBA uint8."""
+    return _read(path, cv2.IMREAD_UNCHANGED, cv2.COLOR_BGRA2RGBA)
+
+
+def read_surface(path: Path) -> np.ndarray:
+    """sRGB, uint8."""
+    return _read(path, cv2.IMREAD_COLOR, cv2.COLOR_BGR2RGB)
+
+
+def lay_over(layer: np.ndarray, patch: np.ndarray) -> None:
+    """Lay premultiplied RGBA over a patch, in place."""
+    clear = cv2.bitwise_not(cv2.extractChannel(layer, 3))
+    cv2.add(layer, cv2.multiply(patch, cv2.merge([clear] * 4), scale=1 / 255), patch)
 
 
 def cut_out(rgb: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
@@ -43,7 +67,7 @@ def store(folder: Path, kind: Kind, split: Split, picture: np.ndarray, **facts: 
         )
     data = cv2.imencode(ending, bgr, options)[1].tobytes()
     digest = hashlib.sha256(data).hexdigest()[:16]
-    file = f"{kind}s/{digest}{ending}"
+    file = f"{plural(kind)}/{digest}{ending}"
     (folder / file).parent.mkdir(parents=True, exist_ok=True)
     (folder / file).write_bytes(data)
     return Asset(id=digest, kind=kind, file=file, size=picture.shape[1::-1], split=split, **facts)

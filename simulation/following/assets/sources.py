@@ -94,8 +94,8 @@ def _join(*copies: tuple[Asset, Path]) -> tuple[Asset, Path]:
 def open_library(names: Sequence[str]) -> Library:
     """Mixes libraries, each named "builtin" or by its folder.
 
-    The built-in library always lends its floors, ceilings and distractors, and its backgrounds if the
-    named ones have none.
+    The built-in library always lends its bodies, furniture, distractors, floors and ceilings, and its
+    backgrounds if the named ones have none.
     """
     entries: dict[str, tuple[Asset, Path]] = {}
     seen = Lookalikes()
@@ -112,7 +112,7 @@ def open_library(names: Sequence[str]) -> Library:
         for asset in fresh:
             seen.add(asset, folder)
     if BUILTIN not in names:
-        lent = {"floor", "ceiling", "distractor"}
+        lent = {"floor", "ceiling", "distractor", "furniture", "body"}
         if not any(asset.kind == "background" for asset, _ in entries.values()):
             lent.add("background")
         folder = builtin_folder()

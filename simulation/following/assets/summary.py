@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ocelot.simulation.following.assets.library import Asset
+from ocelot.simulation.following.assets.library import Asset, plural
 from ocelot.simulation.following.planning.commands import wordings
 from ocelot_data.episode.features import SPLITS
 
@@ -12,8 +12,8 @@ def holdings(assets: Iterable[Asset]) -> Iterator[str]:
     assets = list(assets)
     counts: Counter[tuple[str, str]] = Counter((asset.kind, asset.split) for asset in assets)
     for kind in sorted({asset.kind for asset in assets}):
-        yield f"{kind}s: " + ", ".join(f"{counts[kind, split]} {split}" for split in SPLITS)
-    claims = Counter(claim for asset in assets for claim in asset.attributes.items())
+        yield f"{plural(kind)}: " + ", ".join(f"{counts[kind, split]} {split}" for split in SPLITS)
+    claims = Counter(claim for asset in assets if asset.kind == "face" for claim in asset.attributes.items())
     for key in sorted({key for key, _ in claims}):
         yes, no = claims[key, True], claims[key, False]
         unused = "" if yes and no else "; not used until it is known both ways"

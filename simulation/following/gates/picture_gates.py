@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from ocelot.simulation.following.gates import appearance
-from ocelot.simulation.following.labels import in_frame
+from ocelot.simulation.following.labels import in_frame, outline_m
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import thumbnail
 
@@ -58,12 +59,15 @@ def _shifted(picture: np.ndarray, mask: np.ndarray | None = None) -> float:
 
 
 def _people(episode: Signals, size: tuple[int, ...]) -> list[list[list[int]]]:
-    """From the second thumbnail on: each card's left, top, right and bottom, wherever it or the last puts it.
+    """From the second thumbnail on: boxes round the people, wherever it or the last puts them.
 
     People move by themselves, so they say nothing of how the camera turned.
     """
-    poses = episode.extrinsics[1:]
-    cards = np.concatenate([_corners(episode, "card_m", at, poses) for at in (np.s_[1:], np.s_[:-1])], axis=2)
+    poses, outlines = episode.extrinsics[1:], list(map(outline_m, _faces(episode)))
+    owners = [face for face, outline in enumerate(outlines) for _ in outline]
+    edges = np.concatenate([np.empty((0, 4)), *outlines])
+    places = episode.face_pos[1:, owners], episode.face_pos[:-1, owners]
+    cards = np.concatenate([_corners(episode, edges, at, poses) for at in places], axis=2)
     swept = np.concatenate([cards.min(axis=2), cards.max(axis=2)], axis=-1)
     return np.clip(swept / 4 + (-1.5, -1.5, 2.5, 2.5), 0, max(size)).astype(int).tolist()
 
@@ -133,7 +137,8 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
     """Looks for the target in its box, in a few frames from first to last."""
     if episode.target not in range(episode.face_pos.shape[1]):
         return None
-    boxes = _corners(episode, "box_m", np.s_[:], episode.extrinsics)[:, episode.target]
+    box_m = np.array([_faces(episode)[episode.target]["box_m"]])
+    boxes = _corners(episode, box_m, episode.face_pos[:, [episode.target]], episode.extrinsics)[:, 0]
     whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1))
     if not len(whole):
         return None
@@ -153,15 +158,16 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
     return None
 
 
-def _corners(episode: Signals, extent: str, steps: slice, poses: np.ndarray) -> np.ndarray:
-    """(N, F, 4, 2) pixels of each face's `box_m` or `card_m` at some steps, clockwise from the top left.
+def _faces(episode: Signals) -> list[dict[str, Any]]:
+    return episode.metadata["scenario"]["layout"]["faces"]
+
+
+def _corners(episode: Signals, extents: np.ndarray, anchors: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """(N, B, 4, 2) pixels of (B, 4) boxes on cards at (N, B, 3), clockwise from the top left.
 
     A card stands upright and faces the camera.
     """
-    edges = np.array([face[extent] for face in episode.metadata["scenario"]["layout"]["faces"]]).reshape(
-        -1, 4, 1
-    )
-    away = (episode.face_pos[steps] - poses[:, None, :3, 3])[:, :, None]
+    edges, away = extents[..., None], (anchors - poses[:, None, :3, 3])[:, :, None]
     rightwards = away[..., [1, 0, 2]] * (1, -1, 0) / np.hypot(away[..., :1], away[..., 1:2])
     rays = away + edges[:, [0, 2, 2, 0]] * rightwards + edges[:, [1, 1, 3, 3]] * (0, 0, -1)
     pixels = rays @ (poses[:, None, :3, :3] @ episode.intrinsics.T)

@@ -16,6 +16,8 @@ from ocelot.simulation.following.episode import kicks
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.planning import commands, strata, surroundings
 from ocelot.simulation.following.planning.casting import Casting
+from ocelot.simulation.following.planning.dressing import dress
+from ocelot.simulation.following.planning.furnishing import furnish
 from ocelot.simulation.following.planning.staging import Staging
 from ocelot.simulation.following.planning.visibility import invisible
 from ocelot.simulation.following.recipe import FollowingRecipe
@@ -125,7 +127,8 @@ class Planner:
     ) -> Iterator[tuple[Face, ...]]:
         """One cast, placed in several ways."""
         cast = self.casting.cast(rng, group.split, group.labels, attribute)
-        stage = Staging(rng, self.recipe, cast, group.labels) if cast else None
+        people = [dress(rng, self.recipe.faces, self.library, face, attribute is not None) for face in cast]
+        stage = Staging(rng, self.recipe, people, group.labels) if cast else None
         for _ in range(_TRIES_A_CAST):
             if (faces := stage.attempt() if stage else ()) is not None:
                 yield faces
@@ -140,10 +143,12 @@ class Planner:
         if (start := self._start(rng, group, positions[0])) is None:
             return None
         furthest_m = np.linalg.norm(positions[..., :2], axis=-1).max()
+        room = surroundings.room(rng, recipe.room, self.library, group.split, furthest_m)
+        pools, camera_m = (self.library, group.split), recipe.rig.camera.height_m
         return Layout(
             faces=faces,
-            distractors=surroundings.distractors(rng, recipe.room, self.library, group.split, furthest_m),
-            room=surroundings.room(rng, recipe.room, self.library, group.split),
+            distractors=furnish(rng, recipe.room, pools, room, faces, positions, camera_m),
+            room=room,
             lighting=surroundings.lighting(rng, recipe.light),
             sensor=surroundings.sensor(rng, recipe.sensor),
             start_joint_pos=start,

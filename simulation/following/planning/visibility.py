@@ -11,6 +11,7 @@ from ocelot.simulation.following.gates import appearance
 from ocelot.simulation.following.gates.appearance import Visibility
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.following.world.scene import Card, Extent, Scene, card_image, corners
+from ocelot.simulation.following.world.sensor import Colours
 from ocelot_data.episode.signals import Signals
 
 _CLEARLY_VISIBLE = Visibility(brightness=12, contrast=6, likeness=0.85)
@@ -18,12 +19,12 @@ _CLEARLY_VISIBLE = Visibility(brightness=12, contrast=6, likeness=0.85)
 _OPAQUE = 250
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8)
 def _colours(card: Card, box_m: Extent) -> np.ndarray:
     """The face's box as an RGBA grid."""
     picture, (left, top, right, bottom) = card_image(card.texture), card.extent
     box = (corners(box_m) - (left, top)) / (right - left, bottom - top) * picture.shape[1::-1] - 0.5
-    return appearance.cells(picture, box)
+    return cv2.cvtColor(appearance.cells(picture, box), cv2.COLOR_mRGBA2RGBA)
 
 
 def _target_colours(scenario: Scenario, scene: Scene) -> np.ndarray:
@@ -52,8 +53,8 @@ def invisible(scenario: Scenario, scene: Scene, rehearsal: Signals) -> str | Non
     sunward = normals @ scene.light.to_sun
     colours, look = _target_colours(scenario, scene), target_look(scenario, scene)
     for normal in normals[[sunward.argmin(), sunward.argmax()]].tolist():
-        shown = lit(colours, (scene.light.gain(normal),) * 3).astype(int) + sensor.brightness
-        seen = cv2.cvtColor(shown.clip(0, 255).astype(np.uint8), cv2.COLOR_RGBA2GRAY)
+        shown = Colours(sensor)(lit(colours, (scene.light.gain(normal),) * 3)[..., :3].copy())
+        seen = cv2.cvtColor(cv2.add(shown, (sensor.brightness,) * 4), cv2.COLOR_RGB2GRAY)
         if shortfall := Visibility.of(seen, look, noise).shortfall(_CLEARLY_VISIBLE):
             return f"the target {shortfall}"
     return None

@@ -11,6 +11,7 @@ import numpy as np
 from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.assets.library import Library
+from ocelot.simulation.following.world.figure import Figure
 from ocelot.simulation.following.world.scenario import Face, Scenario
 from ocelot.simulation.following.world.scene import Card, Scene, card_image, card_points, corners
 from ocelot_data.episode.signals import Signals
@@ -26,7 +27,7 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 @lru_cache(maxsize=64)
-def _solid(texture: Path) -> np.ndarray:
+def _solid(texture: Path | Figure) -> np.ndarray:
     """Where a card hides more than it lets through."""
     return card_image(texture)[..., 3] >= 128
 

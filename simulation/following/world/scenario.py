@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from pydantic import Field
@@ -13,10 +14,27 @@ from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.assets.library import Library, Split
 from ocelot.simulation.following.recipe import Gains
+from ocelot.simulation.following.world.figure import Box, Figure, Pose, Trunk
 from ocelot.simulation.following.world.motion import Motion
 from ocelot.simulation.following.world.scene import Card, Extent, Light, Scene, Surface, Vector
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
+
+
+class Body(Model):
+    asset: str
+    mirrored: bool
+    drop: float
+    """From the aim point down to the floor, in heights of the face's box."""
+
+
+def figure(library: Library, face: str, pose: Pose, body: Body | None) -> Figure:
+    def stored(asset: str) -> tuple[Path, Box]:
+        box = library.assets[asset].box
+        assert box is not None
+        return library.path(asset), box
+
+    return Figure(*stored(face), pose, body and Trunk(*stored(body.asset), body.mirrored, body.drop))
 
 
 class Face(Model):
@@ -25,6 +43,15 @@ class Face(Model):
     box_m: Extent
     card_m: Extent
     motion: Motion
+    pose: Pose | None = None
+    """Without one, the card is the asset's own picture."""
+    body: Body | None = None
+    outline_m: tuple[Extent, ...] = ()
+    """Boxes that together hold the figure. Without any, the whole card counts."""
+
+    def card(self, library: Library) -> Card:
+        texture = figure(library, self.asset, self.pose, self.body) if self.pose else library.path(self.asset)
+        return Card(texture, self.card_m)
 
 
 class Distractor(Model):
@@ -85,6 +112,15 @@ class Sensor(Model):
     """Standard deviation, as a share of full scale."""
     brightness: int
     seed: int
+    exposure_ev: float = 0
+    white_balance: Pair = (0, 0)
+    """Red and blue against green, in stops."""
+    saturation: float = 1
+    gamma: float = 1
+    defocus_rad: float = 0
+    """The standard deviation of the lens's blur."""
+    shutter_s: float = 0
+    jpeg_quality: int | None = None
 
 
 class Layout(Model):
@@ -111,6 +147,7 @@ class Layout(Model):
 
     def scene(self, library: Library) -> Scene:
         needed = {*self.background_ids, *(f.asset for f in self.faces), *(d.asset for d in self.distractors)}
+        needed |= {face.body.asset for face in self.faces if face.body}
         if missing := sorted(needed - library.assets.keys()):
             raise InputError(
                 f"asset {missing[0]} is in none of the libraries; name its library with --assets"
@@ -118,7 +155,7 @@ class Layout(Model):
         return Scene(
             self.lighting.light(),
             self.room.surfaces(library),
-            tuple(Card(library.path(face.asset), face.card_m) for face in self.faces),
+            tuple(face.card(library) for face in self.faces),
             tuple((Card(library.path(item.asset), item.card_m), item.position) for item in self.distractors),
         )
 

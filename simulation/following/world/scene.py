@@ -6,13 +6,15 @@ Every plane is matt and casts no shadow. In linear space its colour is
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import mul
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ocelot_data.errors import InputError
+from ocelot.simulation.following.assets.pictures import read_card, read_surface
+from ocelot.simulation.following.world.figure import Figure, draw
 
 Vector = tuple[float, float, float]
 Extent = tuple[float, float, float, float]
@@ -58,7 +60,7 @@ class Surface:
 class Card:
     """An upright cut-out that turns about its anchor to face the camera. A face's anchor is its aim point."""
 
-    texture: Path
+    texture: Path | Figure
     extent: Extent
 
 
@@ -87,21 +89,19 @@ def corners(extent: Extent) -> np.ndarray:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 
-def _read(texture: Path, flags: int, conversion: int) -> np.ndarray:
-    picture = cv2.imdecode(np.fromfile(texture, np.uint8), flags)
-    if picture is None:
-        raise InputError(f"{texture} is not a readable picture; restore it or import it again")
-    return cv2.cvtColor(picture, conversion)
+def card_image(texture: Path | Figure) -> np.ndarray:
+    """A card's picture: sRGB with premultiplied alpha, RGBA uint8. It is shared, and must not be changed."""
+    return draw(texture).premultiplied if isinstance(texture, Figure) else _stored_card(texture)
 
 
-def card_image(texture: Path) -> np.ndarray:
-    """A card's picture: sRGB with straight alpha, RGBA uint8."""
-    return _read(texture, cv2.IMREAD_UNCHANGED, cv2.COLOR_BGRA2RGBA)
+@lru_cache(maxsize=400)
+def _stored_card(texture: Path) -> np.ndarray:
+    return cv2.cvtColor(read_card(texture), cv2.COLOR_RGBA2mRGBA)
 
 
 def surface_image(texture: Path, size_m: tuple[float, float]) -> np.ndarray:
     """A surface's picture, sRGB uint8: the texture at full height, cut or mirrored to the width."""
-    picture = _read(texture, cv2.IMREAD_COLOR, cv2.COLOR_BGR2RGB)
+    picture = read_surface(texture)
     width = round(picture.shape[0] * size_m[0] / size_m[1])
     return cv2.copyMakeBorder(
         picture[:, :width], 0, 0, 0, max(0, width - picture.shape[1]), cv2.BORDER_REFLECT

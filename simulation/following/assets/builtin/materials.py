@@ -1,13 +1,16 @@
 """Flat textures for walls, floors and ceilings: sRGB uint8 pictures of a given height and width."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from ocelot.simulation.following.assets.builtin import props
 from ocelot.simulation.following.assets.builtin.paint import dye, fabric, ramp
-from ocelot.simulation.following.assets.builtin.props import WOOD
 
 Colour = tuple[float, ...]
+ORNAMENTS = 24
 
 
 def srgb(colour: np.ndarray) -> Colour:
@@ -22,8 +25,21 @@ def pale(rng: Generator) -> Colour:
     return tuple(0.36 * channel + 145 for channel in paint(rng, 0.6))
 
 
+def off_white(rng: Generator) -> Colour:
+    warmth = rng.uniform(-0.02, 0.1)
+    return shaded((1, 1 - warmth + rng.normal(0, 0.01), 1 - 2.2 * warmth), rng.uniform(195, 240))
+
+
+@cache
+def ornament(number: int) -> np.ndarray:
+    """One of `ORNAMENTS` small things, premultiplied. They are drawn once, as many pictures show them."""
+    picture = props.draw(("plant", "lamp", "vase", "globe")[number % 4], np.random.default_rng([2, number]))
+    left, top, width, height = cv2.boundingRect(picture[..., 3])
+    return picture[top : top + height, left : left + width]
+
+
 def timber(rng: Generator) -> Colour:
-    return srgb(ramp(WOOD, rng.random())) if rng.random() < 0.7 else pale(rng)
+    return srgb(ramp(props.WOOD, rng.random())) if rng.random() < 0.7 else pale(rng)
 
 
 def shaded(colour: Colour, gain: float) -> Colour:
@@ -118,7 +134,7 @@ def weather(picture: np.ndarray, rng: Generator) -> np.ndarray:
 
 def floor(rng: Generator, size: int = 512) -> np.ndarray:
     if rng.random() < 0.55:
-        wood = srgb(ramp(WOOD, rng.uniform(0, 0.7)))
+        wood = srgb(ramp(props.WOOD, rng.uniform(0, 0.7)))
         picture = courses(rng, size, size, (int(rng.integers(7, 14)), 90), wood, shaded(wood, 0.6))
         relight(picture, 1 + 0.06 * clouds(rng, size, size, (5, 70)))
     else:

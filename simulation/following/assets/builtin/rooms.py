@@ -21,18 +21,14 @@ _MARGIN = 256
 """Spare wall on every side, so that nothing needs clipping as it is placed."""
 
 
-class _Room:
+class Wall:
     """Places are given by their left edge and their top, in pixels."""
 
-    def __init__(self, rng: Generator) -> None:
+    def __init__(self, rng: Generator, bare: np.ndarray) -> None:
         self.rng = rng
-        self.sheet = cv2.copyMakeBorder(
-            materials.wall(rng, HEIGHT, WIDTH), _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE
-        )
+        self.sheet = cv2.copyMakeBorder(bare, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         self.shadow_x = int(rng.integers(-7, 8))
-        self.ornaments = [
-            props.draw(name, rng) for name in ("plant", *rng.choice(["vase", "lamp", "globe"], 1))
-        ]
+        self.ornaments: list[np.ndarray] = []
 
     def part(self, x: int, y: int, width: int, height: int) -> np.ndarray:
         return self.sheet[y + _MARGIN : y + _MARGIN + height, x + _MARGIN : x + _MARGIN + width]
@@ -173,7 +169,8 @@ def _cushion(cloth: np.ndarray) -> np.ndarray:
 
 
 def draw(rng: Generator) -> np.ndarray:
-    room = _Room(rng)
+    room = Wall(rng, materials.wall(rng, HEIGHT, WIDTH))
+    room.ornaments = [props.draw(name, rng) for name in ("plant", *rng.choice(["vase", "lamp", "globe"], 1))]
     if rng.random() < 0.35:
         room.put(0, 270, room.panels(WIDTH, 114, 16, 1, timber(rng)))
     room.put(0, HEIGHT - 13, plain(13, WIDTH, timber(rng)))

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from ocelot.robot.camera import Camera
+from ocelot.simulation.following.world.figure import Figure
 from ocelot.simulation.following.world.scene import Extent, Surface, card_image, surface_image
 
 _TEXELS_A_PIXEL = 1.25
@@ -64,14 +65,14 @@ class TextureStore:
             self._write(key, _mipmaps(rimmed), (-x, -y, 1 + x, 1 + y))
         return self._written[key]
 
-    def card(self, path: Path) -> Texture:
+    def card(self, path: Path | Figure) -> Texture:
         """Shrunk in sRGB, as the robot shrinks its view, and stored premultiplied in linear space."""
         if path not in self._written:
             picture = card_image(path)
             height, width = picture.shape[:2]
             (top, bottom), (left, right) = _margins(height), _margins(width)
             padded = cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_CONSTANT)
-            levels = _mipmaps(_times_alpha(padded.astype(np.float32), 1))
+            levels = _mipmaps(padded.astype(np.float32))
             extent = -left / width, -top / height, 1 + right / width, 1 + bottom / height
             stored = [cv2.convertScaleAbs(_times_alpha(level, 1 / _GAMMA - 1)) for level in levels]
             self._write(path, stored, extent)

@@ -30,12 +30,18 @@ class Cutout:
         self._normal = -x / self.range_m, -y / self.range_m, 0.0
         right_x, right_y = y / self.range_m, -x / self.range_m
         left, top, right, bottom = self._card.extent
+        bearing = math.atan2(y, x)
+        self._span = bearing - math.atan(right / self.range_m), bearing - math.atan(left / self.range_m)
         self.basis = (
             (right_x * (right - left), 0.0, x + right_x * left),
             (right_y * (right - left), 0.0, y + right_y * left),
             (0.0, top - bottom, z - top),
         )
         """Takes (u, v, 1) on the unit square to the ray from the camera to that point of the card."""
+
+    def overlaps(self, other: "Cutout") -> bool:
+        """Whether they share any bearing."""
+        return self._span[0] < other._span[1] and other._span[0] < self._span[1]
 
     def texture(self) -> np.ndarray:
         """Premultiplied RGBA."""
@@ -49,9 +55,3 @@ class Cutout:
                 )
             self._texture = cv2.cvtColor(textures.lit(self._levels[level], (gain,) * 3), cv2.COLOR_RGBA2mRGBA)
         return self._texture
-
-
-def blend(layer: np.ndarray, patch: np.ndarray) -> None:
-    """Lay premultiplied RGBA over a patch, in place."""
-    clear = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(layer, 3)), cv2.COLOR_GRAY2RGBA)
-    cv2.add(layer, cv2.multiply(patch, clear, scale=1 / 255), patch)

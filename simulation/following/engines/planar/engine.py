@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from ocelot.robot.rig import Pair, Rig, camera_from_world
+from ocelot.simulation.following.assets.pictures import lay_over
 from ocelot.simulation.following.engines.base import Observation
 from ocelot.simulation.following.engines.blind import BlindEngine
-from ocelot.simulation.following.engines.planar.cutout import UNIT_SQUARE, Cutout, blend
+from ocelot.simulation.following.engines.planar.cutout import UNIT_SQUARE, Cutout
 from ocelot.simulation.following.engines.planar.panorama import Panorama
 from ocelot.simulation.following.world.scene import Scene
 
@@ -50,8 +51,10 @@ class PlanarEngine(BlindEngine):
         for face, position in zip(self._faces, (face_pos - self._position).tolist(), strict=True):
             face.move(*position)
         # The panorama holds the distractors, so one is drawn again only if it may hide a face.
-        furthest_m = max((face.range_m for face in self._faces), default=0)
-        cards = _far_to_near(self._faces + [card for card in self._distractors if card.range_m < furthest_m])
+        cards: list[Cutout] = []
+        for card in _far_to_near(self._faces + self._distractors):
+            if card in self._faces or any(map(card.overlaps, cards)):
+                cards.append(card)
         pixel_from_ray = self._intrinsics @ camera_from_world(self._joint_pos)
         homographies = pixel_from_ray @ np.array([card.basis for card in cards]).reshape(-1, 3, 3)
         quads = homographies @ UNIT_SQUARE
@@ -79,4 +82,4 @@ class PlanarEngine(BlindEngine):
                 for (a, b, c), shift in ((x, x0), (y, y0), (w, 0))
             ]
         )
-        blend(cv2.warpPerspective(texture, patch_from_texel, patch.shape[1::-1]), patch)
+        lay_over(cv2.warpPerspective(texture, patch_from_texel, patch.shape[1::-1]), patch)

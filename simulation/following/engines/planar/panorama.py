@@ -14,8 +14,9 @@ import numpy as np
 
 from ocelot.robot.camera import Camera
 from ocelot.robot.rig import Pair, Rig
+from ocelot.simulation.following.assets.pictures import lay_over
 from ocelot.simulation.following.engines.planar import textures
-from ocelot.simulation.following.engines.planar.cutout import UNIT_SQUARE, Cutout, blend
+from ocelot.simulation.following.engines.planar.cutout import UNIT_SQUARE, Cutout
 from ocelot.simulation.following.world.scene import Light, Surface, Vector
 
 _TILE = 128
@@ -189,4 +190,4 @@ class Panorama:
         u, v = _hits(np.array(card.basis), *rays)
         x, y = u * texture.shape[1] - 0.5, v * texture.shape[0] - 0.5
         patch = self._texels[rows.start : rows.stop, columns.start : columns.stop]
-        blend(cv2.remap(texture, x, y, cv2.INTER_LINEAR), patch)
+        lay_over(cv2.remap(texture, x, y, cv2.INTER_LINEAR), patch)

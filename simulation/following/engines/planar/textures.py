@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from ocelot.robot.camera import Camera
+from ocelot.simulation.following.world.figure import Figure
 from ocelot.simulation.following.world.scene import Extent, Surface, Vector, card_image, surface_image
 
 OVERSAMPLING = 1.35
@@ -33,14 +34,9 @@ def _table(gain: Vector) -> np.ndarray:
     return np.rint(255 * np.column_stack([srgb, _SRGB])).astype(np.uint8)[:, None]
 
 
-@lru_cache(maxsize=400)
-def _premultiplied(texture: Path) -> np.ndarray:
-    return cv2.cvtColor(card_image(texture), cv2.COLOR_RGBA2mRGBA)
-
-
-def card_level(texture: Path, extent: Extent, camera: Camera, level: int) -> np.ndarray:
+def card_level(texture: Path | Figure, extent: Extent, camera: Camera, level: int) -> np.ndarray:
     """A card's straight-alpha picture as seen from `2 ** (level / LEVELS_PER_OCTAVE)` metres."""
-    source = _premultiplied(texture)
+    source = card_image(texture)
     texels = OVERSAMPLING / 2 ** (level / LEVELS_PER_OCTAVE)
     left, top, right, bottom = extent
     width = min(source.shape[1], math.ceil((right - left) * camera.fx * texels))

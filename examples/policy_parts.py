@@ -1,0 +1,61 @@
+"""What both training examples need: their arguments, a command encoder and the ONNX export."""
+
+import argparse
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ocelot.robot.policies.onnx_policy import encode_command
+from ocelot_data import Dataset
+from ocelot_data.errors import InputError
+
+MEANING = 32
+_BUCKETS = 4093
+
+
+class CommandEncoder(nn.Module):
+    """(B, 128) bytes to (B, MEANING): the sum of an embedding for each hashed 4-gram."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.grams = nn.Embedding(_BUCKETS, MEANING, padding_idx=0, _weight=torch.zeros(_BUCKETS, MEANING))
+
+    def forward(self, command: Tensor) -> Tensor:
+        text = command.long()
+        grams = (text[:, :-3] * 29791 + text[:, 1:-2] * 961 + text[:, 2:-1] * 31 + text[:, 3:]) % _BUCKETS
+        kept = F.dropout(torch.ones_like(grams, dtype=torch.float32), 0.2, self.training)
+        return (kept[:, None] @ self.grams(grams))[:, 0].tanh()
+
+
+def parser(description: str, steps: int) -> argparse.ArgumentParser:
+    flags = argparse.ArgumentParser(description=description)
+    flags.add_argument("dataset", type=Path)
+    flags.add_argument("output", type=Path, help="the ONNX file to write")
+    flags.add_argument("--steps", type=int, default=steps, help="of training")
+    flags.add_argument("--seed", type=int, default=0)
+    return flags
+
+
+def parse(flags: argparse.ArgumentParser) -> tuple[argparse.Namespace, Dataset]:
+    """The arguments and the train split. Whatever would fail after training is refused here."""
+    args = flags.parse_args()
+    if args.steps < 1 or args.seed < 0:
+        flags.error("--steps must be 1 or more, and --seed 0 or more")
+    if args.output.suffix != ".onnx" or not args.output.parent.is_dir():
+        flags.error(f"cannot write {args.output}; name a .onnx file in a folder that exists")
+    try:
+        data = Dataset(args.dataset, "train")
+    except InputError as error:
+        flags.error(str(error))
+    if not len(data) or data.features.task != "follow-face":
+        flags.error(f"{args.dataset} needs train episodes of `follow-face`; run `ocelot collect`")
+    return args, data
+
+
+def export(policy: nn.Module, frame_shape: tuple[int, ...], path: Path) -> None:
+    """With the inputs and the output that `--policy FILE.onnx` expects."""
+    inputs = torch.zeros(1, *frame_shape, dtype=torch.uint8), torch.from_numpy(encode_command("")[None])
+    names = {"input_names": ["frame", "command"], "output_names": ["action"]}
+    torch.onnx.export(policy.eval(), inputs, path, **names, external_data=False, verbose=False)

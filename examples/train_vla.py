@@ -1,0 +1,149 @@
+"""Train a vision-language-action policy on frozen DINOv2 features, and export it as ONNX.
+
+    python examples/train_vla.py DATASET vla.onnx
+    ocelot evaluate --policy vla.onnx --footage LIBRARY
+
+It learns from each frame, its command and its action: no box or target is read. See docs/training.md.
+"""
+
+import math
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from onnxruntime.quantization import quantize_dynamic
+from policy_parts import MEANING, CommandEncoder, export, parse, parser
+from rich.progress import track
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import AutoModel
+
+from ocelot.robot.policies.onnx_policy import encode_command
+from ocelot_data import Dataset
+from ocelot_data.parallel import cores
+
+PATCH, WIDTH = 14, 384
+"""DINOv2-small's: pixels on a patch's side, and numbers in its token."""
+CUES = 8
+CANDIDATES = 6
+BATCH = 48
+TOKEN_NOISE = 1.0
+DECAY = 1.0
+SETTLED_RAD_S = 0.02
+
+Choice = tuple[Tensor, Tensor]
+"""The log-probability of each option and, last, of nobody; the action for each option."""
+
+
+class Backbone(nn.Module):
+    """Frames (B, H, W, 3) to patch tokens (B, patches, WIDTH)."""
+
+    def __init__(self, model: str, frame_shape: tuple[int, ...]) -> None:
+        super().__init__()
+        self.grid = rows, columns = tuple(round(side / PATCH) for side in frame_shape[:2])
+        self.dino = AutoModel.from_pretrained(model, attn_implementation="eager").requires_grad_(False)
+        tokens = torch.zeros(1, 1 + rows * columns, WIDTH)
+        places = self.dino.embeddings.interpolate_pos_encoding(tokens, rows * PATCH, columns * PATCH)
+        self.register_buffer("places", places)
+        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406])[:, None, None])
+        self.register_buffer("std", 255 * torch.tensor([0.229, 0.224, 0.225])[:, None, None])
+
+    def forward(self, frames: Tensor) -> Tensor:
+        pixels = (frames.permute(0, 3, 1, 2).float() - self.mean) / self.std
+        pixels = F.interpolate(pixels, [side * PATCH for side in self.grid], mode="bilinear")
+        patches = self.dino.embeddings.patch_embeddings(pixels)
+        x = torch.cat([self.dino.embeddings.cls_token.expand(len(frames), -1, -1), patches], 1) + self.places
+        for layer in self.dino.encoder.layer:
+            x = layer(x)
+        return self.dino.layernorm(x)[:, 1:]
+
+
+class Head(nn.Module):
+    """Finds the few places that could be a face, lets the command choose among them, and turns to that one."""
+
+    def __init__(self, grid: tuple[int, ...], tokens: Tensor) -> None:
+        super().__init__()
+        self.grid = grid
+        self.register_buffer("mean", tokens.float().mean((0, 1)))
+        self.register_buffer("std", tokens.float().std((0, 1)))
+        y, x = ((torch.arange(side) + 0.5) * 2 / side - 1 for side in grid)
+        self.register_buffer("places", torch.stack(torch.meshgrid(x, y, indexing="xy")))
+        self.probe = nn.Linear(WIDTH, 3 + CUES, bias=False)
+        self.probe.weight.data *= 0.1
+        self.threshold = nn.Parameter(torch.tensor(1.0))
+        self.command = CommandEncoder()
+        self.taste = nn.Linear(MEANING, 3 + CUES)
+        self.manner = nn.Linear(MEANING, 4)
+        self.spread = nn.Parameter(torch.tensor(-1.0))
+
+    def forward(self, tokens: Tensor, command: Tensor) -> tuple[Choice, Choice]:
+        """A choice among all patches, which ignores whom the command means, and one among the candidates."""
+        maps = self.probe((tokens - self.mean) / self.std)
+        if self.training:
+            # The same as noise on every token, for far less work.
+            maps = maps + TOKEN_NOISE * torch.randn_like(maps) * self.probe.weight.norm(dim=1)
+        logit, shift, looks = maps.mT.unflatten(2, self.grid).tensor_split([1, 3], 1)
+        logit, position = logit - 4 * self.threshold, self.places + 0.05 * shift
+        meaning = self.command(command)
+        anywhere = F.pad(logit.flatten(1), (0, 1)).log_softmax(1), self.turn(position.flatten(2).mT, meaning)
+
+        # Each peak of the heat map is a candidate, placed and described by a soft-argmax about it.
+        heat = logit.sigmoid() + 1e-6
+        mass = F.avg_pool2d(heat, 3, 1, 1)
+        pooled = F.avg_pool2d(heat * torch.cat([position, looks], 1), 3, 1, 1) / mass
+        peaks = torch.where(logit == F.max_pool2d(logit, 3, 1, 1), logit, -20).flatten(1)
+        best, cells = peaks.topk(CANDIDATES)
+        found = pooled.flatten(2).mT.take_along_dim(cells[..., None], 1)
+        position, looks = found[..., :2], found[..., 2:]
+        real = best.sigmoid().clamp(1e-6, 1 - 1e-4)[..., None]
+        cues = torch.cat([4 * real, 2 * position.norm(dim=2, keepdim=True), 16 * position[..., :1], looks], 2)
+        merit = cues @ self.taste(meaning)[..., None]
+        # A candidate is the target if it is a face and no other face beats it.
+        beaten = real.mT * (merit.mT - merit).sigmoid() * (1 - torch.eye(CANDIDATES, device=merit.device))
+        odds = torch.cat([real[..., 0].log() + (1 - beaten).log().sum(2), (1 - real).log().sum(1)], 1)
+        return anywhere, (odds.log_softmax(1), self.turn(position, meaning))
+
+    def turn(self, position: Tensor, meaning: Tensor) -> Tensor:
+        """The action that turns to each position. The command sets its gain and its top speed."""
+        gain, cap = (0.3 * self.manner(meaning) + 0.6).exp()[:, None].chunk(2, 2)
+        return (gain * position * position.new_tensor([-1, 1])).maximum(-cap).minimum(cap)
+
+    def loss(self, tokens: Tensor, command: Tensor, action: Tensor) -> Tensor:
+        """The action's negative log-likelihood. Only with nobody there is it exactly zero."""
+        still, total = (action == 0).all(1), torch.zeros((), device=action.device)
+        for odds, actions in self(tokens, command):
+            # Student's t: a moving face adds a feed-forward term, which one frame does not show.
+            miss = ((actions - action[:, None]) / self.spread.exp()).square().sum(2)
+            moving = (odds[:, :-1] - 2.5 * miss.log1p() - 2 * self.spread).logsumexp(1)
+            total = total - torch.where(still, odds[:, -1], moving).mean()
+        return total
+
+    def act(self, tokens: Tensor, command: Tensor) -> Tensor:
+        _, (odds, actions) = self(tokens, command)
+        best = actions.take_along_dim(odds[:, :-1].argmax(1)[:, None, None], 1)[:, 0]
+        moving = (odds[:, -1:] < math.log(0.5)) & (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
+        return best * moving
+
+
+def train(head: Head, tokens: np.ndarray, commands: Tensor, actions: Tensor, steps: int) -> None:
+    device = head.threshold.device
+    others = [weights for weights in head.parameters() if weights is not head.probe.weight]
+    optimiser = torch.optim.AdamW(
+        [{"params": [head.probe.weight], "weight_decay": DECAY}, {"params": others, "weight_decay": 0.02}]
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 1e-2], steps + 1, pct_start=0.1)
+    # Empty rooms are few, and they alone show what is not a face.
+    odds = 1 + 2 * (actions == 0).all(1).float()
+    for _ in track(range(steps), "Training"):
+        rows = torch.multinomial(odds, BATCH, replacement=True)
+        batch = torch.from_numpy(tokens[rows.numpy()]).to(device).float()
+        optimiser.zero_grad()
+        head.loss(batch, commands[rows].to(device), actions[rows].to(device)).backward()
+        optimiser.step()
+        schedule.step()
+    head.eval()

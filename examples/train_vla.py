@@ -7,25 +7,14 @@ It learns from each frame, its command and its action: no box or target is read.
 """
 
 import math
-import tempfile
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import torch
-from onnxruntime.quantization import quantize_dynamic
-from policy_parts import MEANING, CommandEncoder, export, parse, parser
+from policy_parts import MEANING, CommandEncoder
 from rich.progress import track
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import AutoModel
-
-from ocelot.robot.policies.onnx_policy import encode_command
-from ocelot_data import Dataset
-from ocelot_data.parallel import cores
 
 PATCH, WIDTH = 14, 384
 """DINOv2-small's: pixels on a patch's side, and numbers in its token."""
@@ -64,7 +53,7 @@ class Backbone(nn.Module):
 
 
 class Head(nn.Module):
-    """Finds the few places that could be a face, lets the command choose among them, and turns to that one."""
+    """Finds the few places that could be a face, lets the command choose one, and turns to it."""
 
     def __init__(self, grid: tuple[int, ...], tokens: Tensor) -> None:
         super().__init__()

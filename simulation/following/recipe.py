@@ -78,7 +78,7 @@ class RoomRanges(Model):
 
 
 class SensorRanges(Model):
-    exposure_ev: Annotated[Span, _between(-4, 4)] = (-1.0, 1.0)
+    exposure_ev: Annotated[Span, _between(-4, 4)] = (-0.7, 1.3)
     white_balance_ev: Annotated[Span, _between(-2, 2)] = (-0.3, 0.3)
     saturation: Annotated[Span, _between(0, 2)] = (0.5, 1.2)
     gamma: Annotated[Span, _between(0.3, 3)] = (0.8, 1.3)

@@ -74,7 +74,8 @@ def dress(
         pool = [
             each
             for each in library.pool("body", face.split)
-            if not (adult and each.attributes["child"]) and not (unhidden and each.attributes["hand at the face"])
+            if not (adult and each.attributes["child"])
+            and not (unhidden and each.attributes["hand at the face"])
         ]
         body, standing = _body(rng, faces, pool)
     drawing, scale = draw(figure(library, face.id, pose, body)), faces.head_m / FACE_PX

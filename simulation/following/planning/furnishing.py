@@ -31,7 +31,9 @@ class _Footprint(NamedTuple):
     def allows(self, other: "_Footprint", its_top: float) -> bool:
         if other.left_rad < self.right_rad or self.left_rad < other.right_rad:
             return True
-        return other.near_m > self.far_m + _GAP_M or (other.far_m + _GAP_M < self.near_m and its_top < self.clear_above)
+        return other.near_m > self.far_m + _GAP_M or (
+            other.far_m + _GAP_M < self.near_m and its_top < self.clear_above
+        )
 
 
 def _swept(face: Face, path: np.ndarray, camera_m: float) -> _Footprint:
@@ -55,7 +57,7 @@ def furnish(
     paths: np.ndarray,
     camera_m: float,
 ) -> tuple[Distractor, ...]:
-    """`paths` is (T, F, 3), or where a face would have been. A thing for which no place is found is left out."""
+    """`paths` is (T, F, 3), or where a face would have been. What finds no place is left out."""
     library, split = pools
     taken = [_swept(face, paths[:, n], camera_m) for n, face in enumerate(faces)]
     ahead, placed = math.atan2(paths[0, 0, 1], paths[0, 0, 0]), []
@@ -67,9 +69,15 @@ def furnish(
         if furthest_m < nearest_m or z + half_height > room.height_m:
             return
         for turn, depth in rng.random((_TRIES, 2)).tolist():
-            bearing, range_m = ahead + (2 * turn - 1) * _SPREAD_RAD, nearest_m + (furthest_m - nearest_m) * depth**0.6
+            bearing, range_m = (
+                ahead + (2 * turn - 1) * _SPREAD_RAD,
+                nearest_m + (furthest_m - nearest_m) * depth**0.6,
+            )
             half_rad, far_m = math.atan(half_width / range_m), math.hypot(range_m, half_width)
-            own, rise = _Footprint(bearing - half_rad, bearing + half_rad, range_m, far_m), z + half_height - camera_m
+            own, rise = (
+                _Footprint(bearing - half_rad, bearing + half_rad, range_m, far_m),
+                z + half_height - camera_m,
+            )
             if all(other.allows(own, max(rise / range_m, rise / far_m)) for other in taken):
                 taken.append(own)
                 position = range_m * math.cos(bearing), range_m * math.sin(bearing), z
@@ -77,10 +85,14 @@ def furnish(
                 placed.append(Distractor(asset=asset.id, card_m=card, position=position))
                 return
 
-    for asset in pick(rng, library.pool("furniture", split), int(rng.integers(*ranges.furniture, endpoint=True))):
+    for asset in pick(
+        rng, library.pool("furniture", split), int(rng.integers(*ranges.furniture, endpoint=True))
+    ):
         half_height = asset.size[1] / FURNITURE_PX_PER_M / 2 * rng.uniform(0.85, 1.05)
         place(asset, half_height, half_height)
-    for asset in pick(rng, library.pool("distractor", split), int(rng.integers(*ranges.distractors, endpoint=True))):
+    for asset in pick(
+        rng, library.pool("distractor", split), int(rng.integers(*ranges.distractors, endpoint=True))
+    ):
         half_height = rng.uniform(0.1, 0.35)
         place(asset, half_height, rng.uniform(half_height + 0.01, min(2.1, room.height_m) - half_height))
     return tuple(placed)

@@ -42,7 +42,7 @@ class Staging:
             (faces.x_m, faces.y_m, (person.body.drop * faces.head_m,) * 2 if person.body else faces.z_m)
             for person in cast
         ]
-        self._low, self._high = np.moveaxis(bounds, 2, 0)
+        self._low, self._high = np.moveaxis(np.array(bounds), 2, 0)
         self._kinds = [recipe.motion.kinds[n] for n in rng.integers(len(recipe.motion.kinds), size=len(cast))]
         self._speeds = rng.uniform(*recipe.motion.speed_m_s, len(cast))
 

@@ -54,7 +54,7 @@ def invisible(scenario: Scenario, scene: Scene, rehearsal: Signals) -> str | Non
     colours, look = _target_colours(scenario, scene), target_look(scenario, scene)
     for normal in normals[[sunward.argmin(), sunward.argmax()]].tolist():
         shown = Colours(sensor)(lit(colours, (scene.light.gain(normal),) * 3)[..., :3].copy())
-        seen = cv2.cvtColor(cv2.add(shown, (sensor.brightness,) * 4), cv2.COLOR_RGB2GRAY)
+        seen = cv2.cvtColor(cv2.add(shown, np.full((4, 1), float(sensor.brightness))), cv2.COLOR_RGB2GRAY)
         if shortfall := Visibility.of(seen, look, noise).shortfall(_CLEARLY_VISIBLE):
             return f"the target {shortfall}"
     return None

@@ -66,10 +66,10 @@ class Drawing(NamedTuple):
     """Its top left, in pixels from the aim point. The face's box is `FACE_PX` high."""
 
     def outline(self) -> np.ndarray:
-        """(BANDS, 4): boxes, one below the other, that together hold the figure. Those of the head are lowest."""
+        """(BANDS, 4): boxes, one below the other, that together hold the figure."""
         alpha = cv2.extractChannel(self.premultiplied, 3)
         rows = np.linspace(0, 1, BANDS + 1) ** 1.6 * len(alpha)
-        bands = []
+        bands: list[tuple[int, ...] | None] = []
         for top, bottom in pairwise(rows.round().astype(int).tolist()):
             left, down, width, height = cv2.boundingRect(alpha[top:bottom])
             bands.append((left, top + down, left + width, top + down + height) if width else None)
@@ -108,8 +108,9 @@ def _masked(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 def _light(pose: Pose, x: np.ndarray, rows: int, skin: tuple[float, ...]) -> np.ndarray:
-    """A gain for `_times`, where `x` runs from -1 to 1 across the form. Dark skin is dimmed less, to stay visible."""
+    """A gain for `_times`, where `x` runs from -1 to 1 across the form."""
     shadow = 0.5 * abs(pose.side_light) * (1 - np.tanh(2 * x * math.copysign(1, pose.side_light))) / 2
+    # Dark skin is dimmed less, so that it stays visible.
     gain = 1 - min(1, sum(skin) / 450) * (1 - (1 - shadow) * (1 - 0.45 * pose.back_light))
     return cv2.repeat(cv2.convertScaleAbs(gain.reshape(1, -1), alpha=128), rows, 1)
 
@@ -123,7 +124,7 @@ def _posed(picture: np.ndarray, pose: Pose) -> np.ndarray:
 
 
 def _body(trunk: Trunk, pose: Pose, skin: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """At the head's scale: the picture; its top part with only the hands before the head; the neck's x and y."""
+    """At the head's scale: the picture, the hands that go before the head, and the neck's x and y."""
     colours, masks = np.hsplit(_panels(trunk.texture), 2)
     x0, y0, x1, y1 = trunk.box
     x, y, (height, width) = (x0 + x1) / 2, (y0 + y1) / 2, colours.shape[:2]

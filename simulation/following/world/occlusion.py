@@ -13,10 +13,17 @@ def hides(cutout: np.ndarray, outline_m: np.ndarray, face: np.ndarray, box_m: np
         return nearer
     # The rays through the box's corners, followed back to the cut-out's plane.
     sides, levels = box_m[::2, None], box_m[1::2, None, None]
-    angle = np.arctan2(cutout[:, 1], cutout[:, 0]) - np.arctan2(face[:, 1], face[:, 0]) + np.arctan(sides / far_m)
+    angle = (
+        np.arctan2(cutout[:, 1], cutout[:, 0]) - np.arctan2(face[:, 1], face[:, 0]) + np.arctan(sides / far_m)
+    )
     reach_m = near_m / np.maximum(np.cos(angle), 1e-3)
     x = reach_m * np.sin(angle)
     y = cutout[:, 2] - (face[:, 2] - levels) * reach_m / np.hypot(far_m, sides)
     left, top, right, bottom = outline_m.T[..., None]
-    overlap = (left < x.max(axis=0)) & (x.min(axis=0) < right) & (top < y[1].max(axis=0)) & (y[0].min(axis=0) < bottom)
+    overlap = (
+        (left < x.max(axis=0))
+        & (x.min(axis=0) < right)
+        & (top < y[1].max(axis=0))
+        & (y[0].min(axis=0) < bottom)
+    )
     return nearer & overlap.any(axis=0)

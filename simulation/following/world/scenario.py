@@ -34,7 +34,8 @@ def figure(library: Library, face: str, pose: Pose, body: Body | None) -> Figure
         assert box is not None
         return library.path(asset), box
 
-    return Figure(*stored(face), pose, body and Trunk(*stored(body.asset), body.mirrored, body.drop))
+    trunk = Trunk(*stored(body.asset), body.mirrored, body.drop) if body else None
+    return Figure(*stored(face), pose, trunk)
 
 
 class Face(Model):

@@ -54,7 +54,11 @@ def _streak(across: float, down: float) -> np.ndarray:
     reach_x, reach_y = math.ceil(abs(across) / 2), math.ceil(abs(down) / 2)
     along = np.linspace(-0.5, 0.5, 16 * max(reach_x, reach_y))
     kernel = np.zeros((2 * reach_y + 1, 2 * reach_x + 1), np.float32)
-    np.add.at(kernel, (np.rint(along * down).astype(int) + reach_y, np.rint(along * across).astype(int) + reach_x), 1)
+    np.add.at(
+        kernel,
+        (np.rint(along * down).astype(int) + reach_y, np.rint(along * across).astype(int) + reach_x),
+        1,
+    )
     return kernel / kernel.sum()
 
 
@@ -64,7 +68,9 @@ class CameraModel:
     def __init__(self, sensor: Sensor, rig: Rig, size: tuple[int, int]) -> None:
         camera = rig.view.resized(size)
         self._sensor, self._colours = sensor, Colours(sensor)
-        self._px_per_rad = streak_px(np.ones(2), np.array([camera.fx, camera.fy]), sensor.shutter_s, rig.dt).tolist()
+        self._px_per_rad = streak_px(
+            np.ones(2), np.array([camera.fx, camera.fy]), sensor.shutter_s, rig.dt
+        ).tolist()
         self._sigma_px = sensor.defocus_rad * camera.fx, sensor.defocus_rad * camera.fy
         self._last_joint_pos: Pair | None = None
         self._size = size[0] * size[1] * 3
@@ -84,7 +90,9 @@ class CameraModel:
 
     def _blurred(self, frame: np.ndarray, joint_pos: Pair) -> np.ndarray:
         last, self._last_joint_pos = self._last_joint_pos or joint_pos, joint_pos
-        across, down = ((now - was) * px for now, was, px in zip(joint_pos, last, self._px_per_rad, strict=True))
+        across, down = (
+            (now - was) * px for now, was, px in zip(joint_pos, last, self._px_per_rad, strict=True)
+        )
         if math.hypot(across, down) >= _LEAST_STREAK_PX:
             frame = cv2.filter2D(frame, -1, _streak(round(2 * across) / 2, round(2 * down) / 2))
         if (sigma := max(self._sigma_px)) >= _LEAST_SIGMA_PX:

@@ -13,7 +13,15 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ocelot.simulation.following.assets.builtin import bodies, furniture, homes, materials, people, props, rooms
+from ocelot.simulation.following.assets.builtin import (
+    bodies,
+    furniture,
+    homes,
+    materials,
+    people,
+    props,
+    rooms,
+)
 from ocelot.simulation.following.assets.library import MANIFEST, Asset, Kind, Manifest, Split
 from ocelot.simulation.following.assets.pictures import cut_out, store
 from ocelot_data.parallel import cores
@@ -51,9 +59,7 @@ def _body(folder: Path, split: Split, index: int, rng: Generator) -> Asset:
     return store(folder, "body", split, picture, box=box, attributes=attributes)
 
 
-def _object(
-    kind: Kind, names: list[str], draw: Callable[[str, Generator], np.ndarray]
-) -> Painter:
+def _object(kind: Kind, names: list[str], draw: Callable[[str, Generator], np.ndarray]) -> Painter:
     def paint(folder: Path, split: Split, index: int, rng: Generator) -> Asset:
         name = names[index % len(names)]
         return store(folder, kind, split, _card(draw(name, rng))[0], notes={"object": name})

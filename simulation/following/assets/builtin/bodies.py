@@ -1,6 +1,6 @@
 """Headless bodies of adults and children: standing, on a seat or on the floor.
 
-Lengths are pixels, 50 to a face's height. The neck is at x = 0, and y = 0 is level with the middle of the face.
+Lengths are pixels, 50 to a face's height. The neck is at x = 0, and the middle of the face near y = 0.
 """
 
 from dataclasses import dataclass
@@ -67,8 +67,8 @@ class _Body:
         self.canvas = canvas = Canvas(rng, -150, -24, 150, floor + 2)
         self.masks = np.zeros((2, *canvas.shape), np.float32)
         """What is skin, and what goes before the head."""
-        self.top = rng.integers(2**31), 0.72
-        self.bottoms = rng.integers(2**31), 0.9
+        self.top = int(rng.integers(2**31)), 0.72
+        self.bottoms = int(rng.integers(2**31)), 0.9
 
     def add(
         self,
@@ -147,12 +147,14 @@ class _Body:
         joints = np.array([(0, 52), *_ARMS[pose][:2]], float)
         joints[1:] += rng.normal(0, 2 if before else 6, (2, 2))
         joints[:, 0] = side * (root + joints[:, 0] * root / 40)
-        joints[:, 1] = np.minimum(build.level(joints[:, 1]), self.floor - 25)
+        joints[:, 1] = [min(build.level(y), self.floor - 25) for y in joints[:, 1]]
         radii = (np.array([10.5, 9.5, 6.3]) * build.wide).tolist()
         if sleeve < 1:
             self.limb(joints, radii, 14, _SKIN)
         if sleeve:
-            cuff = joints if sleeve == 1 else np.array([joints[0], joints[0] + (joints[1] - joints[0]) * 0.55])
+            cuff = (
+                joints if sleeve == 1 else np.array([joints[0], joints[0] + (joints[1] - joints[0]) * 0.55])
+            )
             self.limb(cuff, [radius + 1.5 for radius in radii[: len(cuff)]], 16, self.top)
         ahead = np.multiply(_ARMS[pose][2], (side, 1)) + rng.normal(0, 0.12, 2)
         ahead *= build.wide / np.linalg.norm(ahead)
@@ -162,7 +164,11 @@ class _Body:
         hand = [wrist + 6 * ahead, wrist + 19 * ahead + 15 * aside, wrist + 6 * ahead]
         for finger in 1.5, 0.5, -0.5, -1.5:
             knuckle = wrist + 18 * ahead + 4 * finger * aside
-            hand += [knuckle, wrist + (length - 2 * abs(finger)) * ahead + 4 * spread * finger * aside, knuckle]
+            hand += [
+                knuckle,
+                wrist + (length - 2 * abs(finger)) * ahead + 4 * spread * finger * aside,
+                knuckle,
+            ]
         self.limb(np.array(hand), [2.4 * build.wide] * len(hand), 26, _SKIN, before)
         self.limb(wrist + np.outer((3, 14), ahead), [6 * build.wide, 8.5 * build.wide], 25, _SKIN, before)
 
@@ -171,32 +177,36 @@ class _Body:
         hip, ankle = build.level(172), self.floor - 11.0
         bare, shoe, thick = rng.random() < 0.25, dye(rng, 0.08, 0.8), np.array([20, 13.5, 8.5]) * build.wide
         for side in 1, -1:
-            x = side * build.shoulder * 0.46
+            out = side * build.shoulder * 0.46
             if posture == "standing":
                 stride = side * rng.uniform(-4, 10 + 30 * build.turn)
-                joints = [(x, hip), (x + 0.6 * stride, (hip + ankle) / 2), (x + stride, ankle)]
+                joints = [(out, hip), (out + 0.6 * stride, (hip + ankle) / 2), (out + stride, ankle)]
             elif posture == "seated":
-                knee = x + (side * rng.uniform(0, 16) + 85 * build.turn) * build.tall
-                joints = [(x, hip), (knee, hip + 8), (knee + rng.normal(0, 8), ankle)]
+                knee = out + (side * rng.uniform(0, 16) + 85 * build.turn) * build.tall
+                joints = [(out, hip), (knee, hip + 8), (knee + rng.normal(0, 8), ankle)]
             else:
-                joints = [(x, hip - 4), (side * 72 * build.tall, ankle - 12), (-0.6 * x, ankle)]
+                joints = [(out, hip - 4), (side * 72 * build.tall, ankle - 12), (-0.6 * out, ankle)]
             points = np.array(joints)
             self.limb(points[2] + [[0, 2], [side * 5 + 20 * build.turn, 4]], [8, 7], 4, shoe)
             if bare:
                 self.limb(points, (thick - 2).tolist(), 2, _SKIN)
             self.limb(points[: 3 - bare], thick[: 3 - bare].tolist(), 4, self.bottoms)
-        self.limb(np.array([[-0.4, 0], [0.4, 0]]) * build.shoulder + (0, hip - 2), [thick[0]] * 2, 4, self.bottoms)
+        self.limb(
+            np.array([[-0.4, 0], [0.4, 0]]) * build.shoulder + (0, hip - 2), [thick[0]] * 2, 4, self.bottoms
+        )
         if bare and posture == "standing" and rng.random() < 0.6:  # a skirt
             x, y = at = self.canvas.window(-75, hip - 20, 75, hip + 100 * build.tall)
             half = build.shoulder * 0.9 + 0.16 * (y - hip + 20)
-            self.add(at, step(half - np.abs(x)), 20 + 3 * noise(rng, x / 9, y / 90), self.cloth(self.bottoms, x, y))
+            self.add(
+                at, step(half - np.abs(x)), 20 + 3 * noise(rng, x / 9, y / 90), self.cloth(self.bottoms, x, y)
+            )
 
     def seat(self) -> None:
         rng, seat = self.rng, self.build.level(172) + 20
         back, half = rng.uniform(45, 100), rng.uniform(48, 62)
         if rng.random() < 0.5:  # an armchair
-            cover = rng.integers(2**31), 0.8
-            for x in -30, 30:
+            cover = int(rng.integers(2**31)), 0.8
+            for x in -30.0, 30.0:
                 self.limb(np.array([[x, back + 30], [x, self.floor - 40]]), [40, 40], -50, cover)
             for x in -half - 16, half + 16:
                 self.limb(np.array([[x, seat - 35], [x, self.floor - 20]]), [19, 19], -25, cover)

@@ -53,14 +53,16 @@ class _Piece:
         scale = FURNITURE_PX_PER_M * _DISTANCE_M / (_DISTANCE_M - z)
         return np.stack([_WIDTH / 2 + x * scale, _HORIZON + (1 - y) * scale], axis=1)
 
-    def box(self, x: _Span, y: _Span, z: _Span, colour: Colour, soft_m: float = 0, printed: bool = False) -> None:
+    def box(
+        self, x: _Span, y: _Span, z: _Span, colour: Colour, soft_m: float = 0, printed: bool = False
+    ) -> None:
         """`soft_m` rounds its edges, as of a cushion."""
         corners = self.project(np.array(list(product(x, y, z))))
         left, top = np.maximum(corners.min(axis=0) - 8, 0).astype(int)
         patch = self.sheet[top : int(corners[:, 1].max()) + 12, left : int(corners[:, 0].max()) + 8]
         if not patch.size:
             return
-        layer = np.zeros_like(patch)
+        layer: np.ndarray = np.zeros_like(patch)
         sides = (4, 5, 7, 6), (0, 1, 3, 2), (2, 3, 7, 6), (1, 3, 7, 5)
         for side, shade in zip(sides, (self.shades[0], *self.shades), strict=True):
             if side != sides[2] or y[1] < 1:
@@ -70,12 +72,18 @@ class _Piece:
             size = (round(soft_m * FURNITURE_PX_PER_M) | 1,) * 2
             cover = (layer := cv2.blur(layer, size))[..., 3] / np.float32(255)
             gain = (6 * cover - 3.6).clip(0, 1) / (cover + 1e-3)
-            folds = gain * (0.35 + 0.65 * cover) * (1 + 0.09 * clouds(self.rng, *cover.shape, (16, 30)))
+            folds = (
+                gain
+                * (0.35 + 0.65 * cover)
+                * (1 + 0.09 * clouds(self.rng, len(cover), cover.shape[1], (16, 30)))
+            )
             layer = cv2.multiply(layer, cv2.merge([folds] * 3 + [gain]), dtype=cv2.CV_8U)
         if printed:
-            pattern = cv2.cvtColor(materials.cloth(self.rng, *layer.shape[:2], 0), cv2.COLOR_RGB2RGBA)
+            pattern = cv2.cvtColor(
+                materials.cloth(self.rng, len(layer), layer.shape[1], 0), cv2.COLOR_RGB2RGBA
+            )
             layer = cv2.multiply(layer, cv2.convertScaleAbs(pattern, alpha=0.6, beta=102), scale=1 / 255)
-        shadow = ~(cv2.blur(np.roll(layer[..., 3], 3, axis=0), (9, 9)) // 3)
+        shadow = 255 - cv2.blur(np.roll(layer[..., 3], 3, axis=0), (9, 9)) // 3
         patch[:] = cv2.multiply(patch, cv2.merge([shadow] * 3 + [np.full_like(shadow, 255)]), scale=1 / 255)
         lay_over(layer, patch)
 
@@ -87,7 +95,9 @@ class _Piece:
         wide, tall, knob = 2 * half / columns, (y[1] - y[0]) / rows, homely(self.rng)
         for column, row in product(range(columns), range(rows)):
             x, low = half - (column + 0.5) * wide, y[0] + row * tall
-            self.box((x - 0.46 * wide, x + 0.46 * wide), (low + 0.02, low + tall - 0.02), (z, z + 0.02), colour)
+            self.box(
+                (x - 0.46 * wide, x + 0.46 * wide), (low + 0.02, low + tall - 0.02), (z, z + 0.02), colour
+            )
             self.box((x - 0.04, x + 0.04), (low + 0.7 * tall, low + 0.7 * tall + 0.02), (z, z + 0.04), knob)
 
     def things(self, half: float, y: float) -> None:
@@ -134,7 +144,12 @@ def _bed(piece: _Piece, rng: Generator) -> None:
 
 
 def _table(piece: _Piece, rng: Generator) -> None:
-    half, deep, top, wood = rng.uniform(0.25, 0.8), rng.uniform(0.22, 0.4), rng.uniform(0.42, 0.78), homely(rng)
+    half, deep, top, wood = (
+        rng.uniform(0.25, 0.8),
+        rng.uniform(0.22, 0.4),
+        rng.uniform(0.42, 0.78),
+        homely(rng),
+    )
     piece.legs(half - 0.05, deep - 0.05, top, wood)
     piece.box((-half, half), (top - rng.uniform(0.03, 0.14), top), (-deep, deep), wood)
     piece.things(half, top)
@@ -146,7 +161,9 @@ def _chest(piece: _Piece, rng: Generator) -> None:
     piece.doors(half, (0.08, top), 0.25, math.ceil(half / 0.3), int(rng.integers(1, 5)), wood)
     piece.box((-half - 0.02, half + 0.02), (top, top + 0.04), (-0.27, 0.29), homely(rng))
     if rng.random() < 0.3:  # a screen
-        piece.box((-0.8 * half, 0.8 * half), (top + 0.1, top + 0.1 + 0.9 * half), (-0.03, 0), paint(rng, 0.05, 0.2))
+        piece.box(
+            (-0.8 * half, 0.8 * half), (top + 0.1, top + 0.1 + 0.9 * half), (-0.03, 0), paint(rng, 0.05, 0.2)
+        )
     else:
         piece.things(half, top + 0.04)
 
@@ -198,7 +215,7 @@ def draw(name: str, rng: Generator) -> np.ndarray:
     piece = _Piece(rng)
     PIECES[name](piece, rng)
     left, top, width, height = cv2.boundingRect(piece.sheet[..., 3])
-    picture = piece.sheet[top : top + height, left : left + width]
+    picture: np.ndarray = piece.sheet[top : top + height, left : left + width]
     light = cv2.resize(piece.grain, (width, height)) * np.linspace(1, 0.8, height, dtype=np.float32)[:, None]
     picture = cv2.multiply(picture, cv2.merge([light] * 3 + [np.ones_like(light)]), dtype=cv2.CV_8U)
     picture = cv2.min(picture, cv2.merge([picture[..., 3]] * 4))

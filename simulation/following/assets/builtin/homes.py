@@ -53,12 +53,18 @@ class _Home(Wall):
     def daylight(self, x: int, width: int) -> None:
         """A window so bright that little shows of what lies outside."""
         top, height, glare = self.between(50, 110), self.between(120, 260), self.rng.uniform(0.3, 0.95)
-        view = cv2.convertScaleAbs(materials.outdoors(self.rng, height, width), alpha=1 - glare, beta=270 * glare)
+        view = cv2.convertScaleAbs(
+            materials.outdoors(self.rng, height, width), alpha=1 - glare, beta=270 * glare
+        )
         bars = shaded(self.trim, self.rng.uniform(0.3, 0.9))
-        view[:, :: width // self.between(1, 4)] = view[:: self.rng.choice([5, height // 2, height // 3])] = bars
+        view[:, :: width // self.between(1, 4)] = view[:: self.rng.choice([5, height // 2, height // 3])] = (
+            bars
+        )
         self.framed(x, top, cv2.erode(view, np.ones((2, 3))), self.trim)
         if self.rng.random() < 0.6:
-            curtain = plain(long := self.between(height + 30, HEIGHT - top + 30), self.between(25, 70), homely(self.rng))
+            curtain = plain(
+                long := self.between(height + 30, HEIGHT - top + 30), self.between(25, 70), homely(self.rng)
+            )
             relight(curtain, 0.9 + 0.17 * clouds(self.rng, long, curtain.shape[1], (900, 8)))
             for left in x - 15, x + width - curtain.shape[1] + 25:
                 self.put(left, top - 14, curtain)
@@ -76,7 +82,11 @@ class _Home(Wall):
         self.put(x, 190, materials.courses(self.rng, 80, width, (tile, tile), homely(self.rng), self.trim))
         self.put(x, 90, self.panels(width, self.between(85, 110), columns, 1, wood))
         self.put(x, 270, self.panels(width, 114, columns, self.between(1, 4), wood))
-        self.put(x + self.between(0, width - 70), 280, self.panels(70, 95, 1, 1, shaded(self.trim, self.rng.random())))
+        self.put(
+            x + self.between(0, width - 70),
+            280,
+            self.panels(70, 95, 1, 1, shaded(self.trim, self.rng.random())),
+        )
         self.put(x - 3, 265, plain(6, width + 6, homely(self.rng)))
         self.clutter(x, 265, width, 45)
 
@@ -110,7 +120,9 @@ def draw(rng: Generator) -> np.ndarray:
 
 def ceiling(rng: Generator, size: int = 256) -> np.ndarray:
     picture = plain(size, size, off_white(rng))
-    for x, y, radius in rng.integers((30, 30, 2), (size - 30, size - 30, 9), (rng.integers(2, 9), 3)).tolist():
+    for x, y, radius in rng.integers(
+        (30, 30, 2), (size - 30, size - 30, 9), (rng.integers(2, 9), 3)
+    ).tolist():
         cv2.circle(picture, (x, y), radius + 1, homely(rng), -1, cv2.LINE_AA)
         cv2.circle(picture, (x, y), radius, (255, 250, 235), -1, cv2.LINE_AA)
     return materials.weather(picture, rng)

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ocelot.robot.policies.onnx_policy import encode_command
 from ocelot_data import Dataset
 from ocelot_data.errors import InputError
 
@@ -54,8 +53,7 @@ def parse(flags: argparse.ArgumentParser) -> tuple[argparse.Namespace, Dataset]:
     return args, data
 
 
-def export(policy: nn.Module, frame_shape: tuple[int, ...], path: Path) -> None:
-    """With the inputs and the output that `--policy FILE.onnx` expects."""
-    inputs = torch.zeros(1, *frame_shape, dtype=torch.uint8), torch.from_numpy(encode_command("")[None])
-    names = {"input_names": ["frame", "command"], "output_names": ["action"]}
-    torch.onnx.export(policy.eval(), inputs, path, **names, external_data=False, verbose=False)
+def export(model: nn.Module, inputs: dict[str, Tensor], output: str, path: Path) -> None:
+    """`inputs` holds an example of each, by name."""
+    names = {"input_names": list(inputs), "output_names": [output]}
+    torch.onnx.export(model.eval(), tuple(inputs.values()), path, **names, external_data=False, verbose=False)

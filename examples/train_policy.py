@@ -7,14 +7,13 @@
 the commands and the oracle's actions which face is meant and how to turn to it. See docs/training.md.
 """
 
-import argparse
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+from policy_parts import MEANING, CommandEncoder, export, parse, parser
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -95,18 +94,15 @@ class Chooser(nn.Module):
 
     def __init__(self, attributes: int) -> None:
         super().__init__()
-        self.grams = nn.Embedding(4093, 32, padding_idx=0, _weight=torch.zeros(4093, 32))
-        self.taste = nn.Linear(32, 4 + attributes)
-        self.manner = nn.Linear(32, 4)
+        self.command = CommandEncoder()
+        self.taste = nn.Linear(MEANING, 4 + attributes)
+        self.manner = nn.Linear(MEANING, 4)
         self.realness = nn.Linear(1, 1)
         self.realness.weight.data.fill_(1)
 
     def forward(self, candidates: Tensor, command: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The log-odds of each candidate and, last, of nobody; the action for each; the cues' weights."""
-        text = command.long()
-        grams = (text[:, :-3] * 29791 + text[:, 1:-2] * 961 + text[:, 2:-1] * 31 + text[:, 3:]) % 4093
-        meaning = F.dropout(self.grams(grams), 0.2, self.training).sum(1).tanh()
-
+        meaning = self.command(command)
         logit, position, height, attributes = candidates.tensor_split([1, 3, 4], 2)
         real = self.realness(logit).sigmoid().clamp(1e-6, 1 - 1e-4)
         # The finder's confidence is squashed, or the clearest face would outvote the one that is meant.
@@ -263,40 +259,29 @@ def train_chooser(chooser: Chooser, seen: list[Tensor], steps: int) -> None:
     optimise(chooser, steps, loss)
 
 
-def export(policy: Policy, shape: tuple[int, ...], path: Path) -> None:
-    inputs = torch.zeros(1, *shape, dtype=torch.uint8), torch.from_numpy(encode_command("")[None])
-    names = {"input_names": ["frame", "command"], "output_names": ["action"]}
-    torch.onnx.export(policy.eval(), inputs, path, **names, external_data=False, verbose=False)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Train a small policy on a dataset's train split.")
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("output", type=Path, help="the ONNX file to write")
-    parser.add_argument("--steps", type=int, default=4000, help="of the finder; the rest is in proportion")
-    parser.add_argument("--bf16", action="store_true", help="faster on a CPU that has bfloat16 instructions")
-    args = parser.parse_args()
-    if args.steps < 1:
-        parser.error("--steps must be 1 or more")
-    if args.output.suffix != ".onnx" or not args.output.parent.is_dir():
-        parser.error(f"cannot write {args.output}; name a .onnx file in a folder that exists")
+    global rng
+    flags = parser("Train a small policy on a dataset's train split.", steps=4000)
+    flags.add_argument("--bf16", action="store_true", help="faster on a CPU that has bfloat16 instructions")
+    args, data = parse(flags)
     try:
-        data = Dataset(args.dataset, "train")
         stored = [data.signals(number) for number in range(len(data.names))]
     except InputError as error:
-        parser.error(str(error))
+        flags.error(str(error))
     episodes = dict(zip(data.names, stored, strict=True))
-    if not episodes or "face_box" not in data.features.arrays:
-        parser.error(f"{args.dataset} needs train episodes, all with face boxes; run `ocelot collect`")
+    if "face_box" not in data.features.arrays:
+        flags.error(f"{args.dataset} needs face boxes in every episode; run `ocelot collect`")
     attributes = sorted({name for episode in episodes.values() for known in cast(episode) for name in known})
     labels = {name: (face_labels(e, attributes), distractor_px(e)) for name, e in episodes.items()}
 
-    torch.manual_seed(0)
+    torch.manual_seed(args.seed)
+    rng = np.random.default_rng(args.seed)
     finder, chooser = Finder(len(attributes)), Chooser(len(attributes))
     train_finder(finder, crops(data, labels), args.steps, args.bf16)
     batches = [sightings(data, finder, args.bf16) for _ in range(args.steps // 2 + 1)]
     train_chooser(chooser, [torch.cat(part) for part in zip(*batches, strict=True)], len(batches))
-    export(Policy(finder, chooser), data[0]["frame"].shape, args.output)
+    frame, command = (torch.from_numpy(each[None]) for each in (data[0]["frame"], encode_command("")))
+    export(Policy(finder, chooser), {"frame": frame, "command": command}, "action", args.output)
     print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")
 
 

@@ -6,18 +6,31 @@
 It learns from each frame, its command and its action: no box or target is read. See docs/training.md.
 """
 
+import hashlib
+import logging
 import math
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import torch
-from policy_parts import MEANING, CommandEncoder
+from onnxruntime.quantization import quantize_dynamic
+from policy_parts import MEANING, CommandEncoder, export, parse, parser
 from rich.progress import track
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import AutoModel
+
+from ocelot.robot.policies.onnx_policy import encode_command
+from ocelot_data import Dataset
+from ocelot_data.parallel import cores
 
 PATCH, WIDTH = 14, 384
 """DINOv2-small's: pixels on a patch's side, and numbers in its token."""
+LAYERS = 10
+"""Of its 12. The last two cost time, and tell faces no better."""
 CUES = 8
 CANDIDATES = 6
 BATCH = 48
@@ -29,12 +42,18 @@ Choice = tuple[Tensor, Tensor]
 """The log-probability of each option and, last, of nobody; the action for each option."""
 
 
+def patch_grid(frame_shape: tuple[int, ...]) -> tuple[int, int]:
+    return round(frame_shape[0] / PATCH), round(frame_shape[1] / PATCH)
+
+
 class Backbone(nn.Module):
     """Frames (B, H, W, 3) to patch tokens (B, patches, WIDTH)."""
 
     def __init__(self, model: str, frame_shape: tuple[int, ...]) -> None:
+        from transformers import AutoModel
+
         super().__init__()
-        self.grid = rows, columns = tuple(round(side / PATCH) for side in frame_shape[:2])
+        self.grid = rows, columns = patch_grid(frame_shape)
         self.dino = AutoModel.from_pretrained(model, attn_implementation="eager").requires_grad_(False)
         tokens = torch.zeros(1, 1 + rows * columns, WIDTH)
         places = self.dino.embeddings.interpolate_pos_encoding(tokens, rows * PATCH, columns * PATCH)
@@ -47,7 +66,7 @@ class Backbone(nn.Module):
         pixels = F.interpolate(pixels, [side * PATCH for side in self.grid], mode="bilinear")
         patches = self.dino.embeddings.patch_embeddings(pixels)
         x = torch.cat([self.dino.embeddings.cls_token.expand(len(frames), -1, -1), patches], 1) + self.places
-        for layer in self.dino.encoder.layer:
+        for layer in self.dino.encoder.layer[:LAYERS]:
             x = layer(x)
         return self.dino.layernorm(x)[:, 1:]
 
@@ -70,9 +89,10 @@ class Head(nn.Module):
         self.manner = nn.Linear(MEANING, 4)
         self.spread = nn.Parameter(torch.tensor(-1.0))
 
-    def forward(self, tokens: Tensor, command: Tensor) -> tuple[Choice, Choice]:
+    def choices(self, tokens: Tensor, command: Tensor) -> tuple[Choice, Choice]:
         """A choice among all patches, which ignores whom the command means, and one among the candidates."""
-        maps = self.probe((tokens - self.mean) / self.std)
+        weights = self.probe.weight / self.std
+        maps = F.linear(tokens, weights, -weights @ self.mean)
         if self.training:
             # The same as noise on every token, for far less work.
             maps = maps + TOKEN_NOISE * torch.randn_like(maps) * self.probe.weight.norm(dim=1)
@@ -105,21 +125,21 @@ class Head(nn.Module):
     def loss(self, tokens: Tensor, command: Tensor, action: Tensor) -> Tensor:
         """The action's negative log-likelihood. Only with nobody there is it exactly zero."""
         still, total = (action == 0).all(1), torch.zeros((), device=action.device)
-        for odds, actions in self(tokens, command):
+        for odds, actions in self.choices(tokens, command):
             # Student's t: a moving face adds a feed-forward term, which one frame does not show.
             miss = ((actions - action[:, None]) / self.spread.exp()).square().sum(2)
             moving = (odds[:, :-1] - 2.5 * miss.log1p() - 2 * self.spread).logsumexp(1)
             total = total - torch.where(still, odds[:, -1], moving).mean()
         return total
 
-    def act(self, tokens: Tensor, command: Tensor) -> Tensor:
-        _, (odds, actions) = self(tokens, command)
+    def forward(self, tokens: Tensor, command: Tensor) -> Tensor:
+        _, (odds, actions) = self.choices(tokens, command)
         best = actions.take_along_dim(odds[:, :-1].argmax(1)[:, None, None], 1)[:, 0]
         moving = (odds[:, -1:] < math.log(0.5)) & (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
         return best * moving
 
 
-def train(head: Head, tokens: np.ndarray, commands: Tensor, actions: Tensor, steps: int) -> None:
+def train(head: Head, tokens: Tensor, commands: Tensor, actions: Tensor, steps: int) -> None:
     device = head.threshold.device
     others = [weights for weights in head.parameters() if weights is not head.probe.weight]
     optimiser = torch.optim.AdamW(
@@ -128,11 +148,107 @@ def train(head: Head, tokens: np.ndarray, commands: Tensor, actions: Tensor, ste
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 1e-2], steps + 1, pct_start=0.1)
     # Empty rooms are few, and they alone show what is not a face.
     odds = 1 + 2 * (actions == 0).all(1).float()
+    batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
     for _ in track(range(steps), "Training"):
         rows = torch.multinomial(odds, BATCH, replacement=True)
-        batch = torch.from_numpy(tokens[rows.numpy()]).to(device).float()
+        for place, row in enumerate(rows.tolist()):
+            batch[place] = tokens[row]
         optimiser.zero_grad()
         head.loss(batch, commands[rows].to(device), actions[rows].to(device)).backward()
         optimiser.step()
         schedule.step()
     head.eval()
+
+
+def write_backbone(backbone: Backbone, frame: np.ndarray, path: Path) -> None:
+    """With 8-bit weights, which run half as fast again on a CPU."""
+    draft = path.with_suffix(".draft")
+    export(backbone, {"frame": torch.from_numpy(frame[None])}, "tokens", draft)
+    model = onnx.load(draft, "protobuf")
+    del model.graph.value_info[:]  # The quantiser infers shapes afresh.
+    quantize_dynamic(model, draft, ["MatMul"], per_channel=True, reduce_range=True)
+    draft.rename(path)
+
+
+def write_tokens(data: Dataset, rows: list[int], encoder: Backbone | Path, path: Path) -> None:
+    """The backbone is frozen, so each frame goes through it once: as ONNX on a CPU, or as it is on a GPU."""
+    if isinstance(encoder, Path):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(encoder, options, ["CPUExecutionProvider"])
+
+    def encode(row: int) -> np.ndarray:
+        frame = data[row]["frame"][None]
+        if isinstance(encoder, Path):
+            return session.run(None, {"frame": frame})[0]
+        return encoder(torch.from_numpy(frame).cuda()).cpu().numpy()
+
+    draft = path.with_suffix(".draft")
+    with draft.open("wb") as file, ThreadPoolExecutor(cores()) as pool:
+        for tokens in track(pool.map(encode, rows), "Encoding frames", len(rows)):
+            file.write(tokens.astype(np.float16))
+    draft.rename(path)
+
+
+def write_policy(backbone: Path, head: Head, tokens: Tensor, path: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = {"patches": tokens, "command": torch.from_numpy(encode_command("")[None])}
+        export(head, inputs, "action", Path(folder, "head.onnx"))
+        first, second = onnx.load(backbone), onnx.load(Path(folder, "head.onnx"))
+    onnx.compose.add_prefix(first, "dino/", rename_inputs=False, inplace=True)
+    onnx.save(onnx.compose.merge_models(first, second, [("dino/tokens", "patches")]), path)
+
+
+def main() -> None:
+    flags = parser("Train a head on frozen DINOv2 features, from a dataset's train split.", steps=3000)
+    flags.add_argument("--frames", type=int, default=8000, help="to learn from; each takes 197 KB of disk")
+    flags.add_argument(
+        "--model", default="facebook/dinov2-small", help="its name on Hugging Face, or a folder"
+    )
+    flags.add_argument("--cache", type=Path, help="a folder that keeps the features for further runs")
+    args, data = parse(flags)
+    if args.frames < 1:
+        flags.error("--frames must be 1 or more")
+    logging.disable(logging.WARNING)
+
+    # One frame from each equal stretch of the data, so that as many scenes as possible take part.
+    count, pick = min(args.frames, len(data)), np.random.default_rng(0)
+    rows = ((np.arange(count) + pick.random(count)) * len(data) / count).astype(int).tolist()
+    frame, device = data[0]["frame"], "cuda" if torch.cuda.is_available() else "cpu"
+    digest = hashlib.sha256(f"{args.model} {LAYERS} {frame.shape}".encode())
+    backbone_name, commands, actions = f"{digest.hexdigest()[:16]}.onnx", [], []
+    for sample in map(data.__getitem__, rows):
+        digest.update(sample["frame"].tobytes())
+        commands.append(encode_command(sample["cmd"]))
+        actions.append(sample["action"])
+
+    # Beside the output, as the temporary folder is often held in memory.
+    with tempfile.TemporaryDirectory(prefix=".features-", dir=args.output.parent) as scratch:
+        cache = args.cache or Path(scratch)
+        cache.mkdir(parents=True, exist_ok=True)
+        backbone, features = cache / backbone_name, cache / f"{digest.hexdigest()[:16]}.tokens"
+        try:
+            dino = Backbone(args.model, frame.shape) if device == "cuda" or not backbone.exists() else None
+        except OSError as error:
+            flags.error(f"cannot load {args.model} ({str(error).splitlines()[0]}); name a copy with --model")
+        if dino and not backbone.exists():
+            write_backbone(dino, frame, backbone)
+        if not features.exists():
+            write_tokens(data, rows, dino.cuda() if dino and device == "cuda" else backbone, features)
+
+        torch.manual_seed(args.seed)
+        tokens = torch.from_numpy(np.memmap(features, np.float16, "c").reshape(count, -1, WIDTH))
+        head = Head(patch_grid(frame.shape), tokens[:: 1 + count // 200]).to(device)
+        train(
+            head,
+            tokens,
+            torch.from_numpy(np.stack(commands)),
+            torch.from_numpy(np.stack(actions)),
+            args.steps,
+        )
+        write_policy(backbone, head.cpu(), tokens[:1].float(), args.output)
+    print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")
+
+
+if __name__ == "__main__":
+    main()

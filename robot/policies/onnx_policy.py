@@ -49,9 +49,13 @@ class OnnxPolicy:
 
     def reset(self, command: str) -> None:
         self._command = encode_command(command)[None]
+        self._frame: np.ndarray = np.empty(0)
 
     def act(self, view: np.ndarray) -> Pair:
-        inputs = {"frame": resize(view, self.view_size)[None], "command": self._command}
-        (action,) = self._session.run(["action"], inputs)
-        pan, tilt = action[0].tolist()
-        return pan, tilt
+        frame = resize(view, self.view_size)[None]
+        # A model holds no state, so a still camera before a photo needs no second run.
+        if not np.array_equal(frame, self._frame):
+            (action,) = self._session.run(["action"], {"frame": frame, "command": self._command})
+            pan, tilt = action[0].tolist()
+            self._frame, self._action = frame, (pan, tilt)
+        return self._action

@@ -2,6 +2,7 @@
 #
 #   docker compose up                            the robot, on the Pi
 #   docker compose run --rm check                the hardware check
+#   docker compose run --rm fetch-yunet          downloads the model for `policy: yunet`
 #   docker compose --profile record up           the robot, recording into bags/
 #   BAG=NAME docker compose --profile replay up  the tracker on bags/NAME
 #   docker compose --profile sim up              the tracker in the simulator, on any machine
@@ -28,6 +29,8 @@ x-node: &node
     ROBOT_PARAMS: robot/robot.yaml
     ROBOT_RIG: ${ROBOT_RIG:-} # a settings file with `rig:`; empty is params.yaml
     ROBOT_STATE: /state
+    HF_HOME: &models /state/huggingface
+    HF_HUB_OFFLINE: "1" # a node that waited for a download would not steer; see `fetch-yunet`
     ROS_DOMAIN_ID: ${ROS_DOMAIN_ID:-0}
   volumes:
     - &project .:/project:ro
@@ -148,6 +151,17 @@ services:
     profiles: [oracle]
     command: python3 -m ocelot.simulation.following.nodes oracle
 
+  # The nodes have no network, so this puts the model where they look. It runs no ROS.
+  fetch-yunet:
+    <<: *service
+    profiles: [tools]
+    restart: "no"
+    network_mode: host
+    entrypoint: [python3, -m, ocelot.robot.policies.yunet_model]
+    command: []
+    environment: { HF_HOME: *models, HF_ENDPOINT: null }
+    volumes: [*state]
+
   # docker compose run --rm ros2 param set /tracker_node kp_pan 2.0
   ros2:
     <<: *node
@@ -157,6 +171,6 @@ services:
     command: topic list
 
 volumes:
-  state: # Unix sockets, locks and the emergency stop's latch
+  state: # Unix sockets, locks, the emergency stop's latch and YuNet's model
   frames: # shared memory between the nodes, apart from the host's
     driver_opts: { type: tmpfs, device: tmpfs, o: size=256m }

@@ -9,7 +9,8 @@ camera_node:
 tracker_node:
   ros__parameters:
     enabled: true
-    policy: haar  # or an ONNX file
+    policy: haar  # or yunet, or an ONNX file
+    detector: yunet  # for the policy yunet: Hugging Face's model, or an ONNX file
     command: track the face
     kp_pan: 3.0  # 1/s
     kp_tilt: 3.0
@@ -18,6 +19,7 @@ tracker_node:
     max_frame_age: 0.5  # s
     min_neighbors: 4
     min_face_size: 30  # px
+    min_score: 0.8
 
 servo_node:
   ros__parameters:

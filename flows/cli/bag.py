@@ -17,7 +17,10 @@ app = typer.Typer()
 def bag(
     bag: Annotated[Path, typer.Argument(help="A bag's folder, or one .mcap or .db3 file.")],
     video: Video = None,
-    policy: Annotated[str | None, typer.Option(help="haar or FILE.onnx.")] = None,
+    policy: Annotated[str | None, typer.Option(help="haar, yunet or FILE.onnx.")] = None,
+    detector: Annotated[
+        str | None, typer.Option(help="YuNet's ONNX file, in place of a download. Implies --policy yunet.")
+    ] = None,
     command: Annotated[str | None, typer.Option(help="The language command for the policy.")] = None,
     params: Annotated[Path | None, typer.Option(help="A parameter file like robot/robot.yaml.")] = None,
     config: Config = None,
@@ -29,12 +32,16 @@ def bag(
     from ocelot.robot.config.parameters import TrackerSettings, load
     from ocelot.robot.config.rig_settings import load_rig
     from ocelot.robot.policies.overlay import annotate
+    from ocelot_data.errors import InputError
     from ocelot_data.report.movie import write_video
 
-    flags = {
-        name: value for name, value in {"policy": policy, "command": command}.items() if value is not None
-    }
-    settings = load(TrackerSettings, params).changed(flags | {"enabled": True})
+    if detector is not None:
+        policy = policy or "yunet"
+        if policy.lower() != "yunet":
+            raise InputError(f"--detector is for --policy yunet, not {policy}; leave one of them out")
+    flags = {"policy": policy, "detector": detector, "command": command, "enabled": True}
+    given = {name: value for name, value in flags.items() if value is not None}
+    settings = load(TrackerSettings, params).changed(given)
     rig = load_rig(config)
     rows: list[dict[str, Any]] = []
 
@@ -55,6 +62,6 @@ def bag(
     if as_json:
         print(json.dumps(rows))
         return
-    found = f"a face in {sum(bool(row['box']) for row in rows)}, " if settings.policy == "haar" else ""
+    found = f"a face in {sum(bool(row['box']) for row in rows)}, " if settings.finds_faces else ""
     moving = sum(any(row["velocity"]) for row in rows)
     print(f"{len(rows)} frames over {rows[-1]['time_s']:.1f} s: {found}a command to move in {moving}")

@@ -21,6 +21,7 @@ from ocelot.robot.errors import RobotError
 from ocelot.robot.rig import Rig
 
 PARAMS = Path(__file__).parents[1] / "robot.yaml"
+TRACKERS = "haar", "yunet"
 _ROS_OWN = {"use_sim_time", "start_type_description_service"}  # rclpy gives every node these
 
 
@@ -92,6 +93,7 @@ class CameraSettings(Parameters):
 class TrackerSettings(Parameters):
     enabled: bool = True
     policy: str = "haar"
+    detector: str = "yunet"
     command: str = "track the face"
     kp_pan: float = Field(default=3.0, ge=0)
     kp_tilt: float = Field(default=3.0, ge=0)
@@ -100,15 +102,32 @@ class TrackerSettings(Parameters):
     max_frame_age: float = Field(default=0.5, gt=0, le=5)
     min_neighbors: int = Field(default=4, ge=1, le=50)
     min_face_size: int = Field(default=30, ge=20)
+    min_score: float = Field(default=0.8, ge=0.3, lt=1)
 
     @field_validator("policy")
     @classmethod
     def _not_code(cls, policy: str) -> str:
-        policy = "haar" if policy.lower() == "haar" else policy
+        policy = policy.lower() if policy.lower() in TRACKERS else policy
         # `load_policy` also imports and calls `module:name`, which no ROS parameter may ask for.
-        if policy != "haar" and not policy.lower().endswith(".onnx"):
-            raise ValueError("give haar or the path of an .onnx file")
+        if policy not in TRACKERS and not policy.lower().endswith(".onnx"):
+            raise ValueError("give haar or yunet, or the path of an .onnx file")
         return policy
+
+    @field_validator("detector")
+    @classmethod
+    def _a_model(cls, detector: str) -> str:
+        if detector.lower() != "yunet" and not detector.lower().endswith(".onnx"):
+            raise ValueError("give yunet for Hugging Face's model, or the path of an .onnx file")
+        return detector
+
+    @property
+    def spec(self) -> str:
+        """The policy with its detector, as `load_policy` takes it."""
+        return f"yunet:{self.detector}" if self.policy == "yunet" else self.policy
+
+    @property
+    def finds_faces(self) -> bool:
+        return self.policy == "haar" or self.spec.lower().startswith("yunet:")
 
     def require_fit(self, rig: Rig) -> None:
         # A gain above the frame rate would carry the camera past the face within one frame.

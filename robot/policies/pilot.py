@@ -8,30 +8,30 @@ from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.errors import RobotError
 from ocelot.robot.policies.detector import Detection
 from ocelot.robot.policies.policy import load_policy
-from ocelot.robot.policies.tracker import HaarTracker
+from ocelot.robot.policies.tracker import FaceTracker
 from ocelot.robot.rig import STILL, Pair, Rig
 
 
 class Pilot:
     def __init__(self, settings: TrackerSettings, rig: Rig) -> None:
         self.settings, self._rig = settings, rig
-        self._policy = load_policy(settings.policy, self._rig)
+        self._policy = load_policy(settings.spec, self._rig)
         self._policy.reset(settings.command)
         self.configure(settings)
 
     @property
     def face(self) -> Detection | None:
-        """The face that was followed in the last view. Only the Haar tracker tells."""
-        return self._policy.face if isinstance(self._policy, HaarTracker) else None
+        """The face that was followed in the last view. Only the trackers tell."""
+        return self._policy.face if isinstance(self._policy, FaceTracker) else None
 
     def configure(self, settings: TrackerSettings) -> None:
         """Take new settings. If the policy cannot be loaded or refuses the command, nothing changes."""
         settings.require_fit(self._rig)
         old = self.settings
-        policy = self._policy if settings.policy == old.policy else load_policy(settings.policy, self._rig)
-        if (settings.policy, settings.command, settings.enabled) != (old.policy, old.command, old.enabled):
+        policy = self._policy if settings.spec == old.spec else load_policy(settings.spec, self._rig)
+        if (settings.spec, settings.command, settings.enabled) != (old.spec, old.command, old.enabled):
             policy.reset(settings.command)
-        if isinstance(policy, HaarTracker):
+        if isinstance(policy, FaceTracker):
             policy.settings = settings
         self._policy, self.settings = policy, settings
 

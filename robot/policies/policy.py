@@ -10,6 +10,7 @@ import numpy as np
 
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.robot.rig import Pair, Rig
 
 
@@ -24,28 +25,48 @@ class Policy(Protocol):
         """Pan and tilt velocities in rad/s for the camera's whole view: (height, width, 3) uint8 RGB."""
 
 
+def _detector(spec: str) -> str | None:
+    """FILE of `yunet:FILE`, and `yunet` of `yunet`. None for any other policy."""
+    name, colon, file = spec.partition(":")
+    if name.lower() != "yunet":
+        return None
+    return file if colon else name
+
+
+def model_file(spec: str) -> Path | None:
+    """The ONNX file that a policy reads, if any. For `yunet` that may take a download."""
+    if (detector := _detector(spec)) is not None:
+        return detector_file(detector)
+    return Path(spec) if spec.lower().endswith(".onnx") else None
+
+
 def names_code(spec: str) -> bool:
     """Whether loading it imports and calls a user's module."""
-    return ":" in spec and not spec.lower().endswith(".onnx")
+    return ":" in spec and _detector(spec) is None and not spec.lower().endswith(".onnx")
 
 
 def load_policy(spec: str, rig: Rig | None = None) -> Policy:
-    """`haar`, an ONNX file, or `module:name` for a policy or a class or function that makes one.
+    """`haar`, `yunet`, `yunet:FILE.onnx`, an ONNX file, or `module:name`.
 
-    A class or function with a parameter `rig` is given the rig, which is the default one if none is named.
+    The last is a policy, or a class or function that makes one. One with a parameter `rig` is given the rig,
+    which is the default one if none is named.
     """
     rig = rig or make_rig()
     if spec == "haar":
         from ocelot.robot.policies.tracker import HaarTracker
 
         return HaarTracker(rig)
+    if _detector(spec) is not None:
+        from ocelot.robot.policies.yunet_tracker import YuNetTracker
+
+        return YuNetTracker(rig, model_file(spec))
     if spec.lower().endswith(".onnx"):
         from ocelot.robot.policies.onnx_policy import OnnxPolicy
 
         return OnnxPolicy(Path(spec), rig)
     module, _, name = spec.partition(":")
     if not module or not name:
-        raise RobotError(f"unknown policy `{spec}`; give oracle, haar, FILE.onnx or module:name")
+        raise RobotError(f"unknown policy `{spec}`; give oracle, haar, yunet, FILE.onnx or module:name")
     try:
         found = getattr(importlib.import_module(module), name)
         policy = found

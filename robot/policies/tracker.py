@@ -1,6 +1,7 @@
-"""The classical policy: Haar detection and proportional control."""
+"""The classical policies: face detection and proportional control."""
 
 import math
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -19,23 +20,23 @@ def error_rad(face: Detection, rig: Rig) -> Pair:
     return math.atan2(left, forward), -math.atan2(up, math.hypot(forward, left))
 
 
-class HaarTracker:
-    """Follows one person and stands still without them. It cannot read the command."""
+class FaceTracker(ABC):
+    """Turns towards one person, and stands still without them."""
 
     def __init__(self, rig: Rig, settings: TrackerSettings | None = None) -> None:
         self._rig = rig
         self.settings = settings or TrackerSettings()
         self.face: Detection | None = None
         """Where the person was in the last view, if they were found."""
-        self._lock = FaceLock(round(_REACH_RAD_S * rig.dt * rig.view.fx))
 
-    def reset(self, command: str) -> None:
-        self.face = None
-        self._lock.release()
+    @abstractmethod
+    def reset(self, command: str) -> None: ...
+
+    @abstractmethod
+    def _find(self, view: np.ndarray) -> Detection | None: ...
 
     def act(self, view: np.ndarray) -> Pair:
-        settings = self.settings
-        self.face = self._lock.find(view, settings.min_face_size, settings.min_neighbors)
+        settings, self.face = self.settings, self._find(view)
         if self.face is None:
             return 0.0, 0.0
         pan, tilt = error_rad(self.face, self._rig)
@@ -43,3 +44,18 @@ class HaarTracker:
             control.velocity(pan, settings.kp_pan, settings.deadband, settings.max_velocity),
             control.velocity(tilt, settings.kp_tilt, settings.deadband, settings.max_velocity),
         )
+
+
+class HaarTracker(FaceTracker):
+    """Follows the largest face. It cannot read the command."""
+
+    def __init__(self, rig: Rig, settings: TrackerSettings | None = None) -> None:
+        super().__init__(rig, settings)
+        self._lock = FaceLock(round(_REACH_RAD_S * rig.dt * rig.view.fx))
+
+    def reset(self, command: str) -> None:
+        self.face = None
+        self._lock.release()
+
+    def _find(self, view: np.ndarray) -> Detection | None:
+        return self._lock.find(view, self.settings.min_face_size, self.settings.min_neighbors)

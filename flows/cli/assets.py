@@ -23,13 +23,20 @@ def add(
             help="A CSV or Excel sheet of what is true of each face.", show_default="PHOTOS/attributes.*"
         ),
     ] = None,
+    detector: Annotated[
+        str | None,
+        typer.Option(
+            help="Find faces with YuNet: its ONNX file, or yunet to download it once.",
+            show_default="Haar cascades",
+        ),
+    ] = None,
 ) -> None:
     """Import photos into a library."""
     from ocelot.simulation.following.assets.importer.importing import add_photos
     from ocelot.simulation.following.assets.summary import holdings
     from ocelot_data.errors import InputError
 
-    outcome = add_photos(photos, library, kind, attributes, progress_bar)
+    outcome = add_photos(photos, library, kind, attributes, progress_bar, detector)
     for name, reason in outcome.skipped.items():
         print(f"skipped {name}: {reason}")
     for name in outcome.unmatched:

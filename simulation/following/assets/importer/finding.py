@@ -5,6 +5,7 @@ missed in a wall is a wrong label too, so there every single hit gets a closer l
 """
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -35,6 +36,16 @@ _WALL_SEARCHES = (
     ("profileface", 0, True),
 )
 """The cascade, the tilt in degrees, and whether the wall is mirrored."""
+
+
+class FaceFinder(Protocol):
+    """Several threads may use one at once."""
+
+    def faces(self, rgb: np.ndarray) -> dict[Box, bool]:
+        """The box of each possible face, and whether it is surely one that looks towards the camera."""
+
+    def may_show_a_face(self, wall: np.ndarray) -> bool:
+        """`wall` is RGB, `WALL_SEARCH_PX` high. Doubt counts as a face."""
 
 
 def _view(grey: np.ndarray, tilt_deg: float, mirrored: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -122,7 +133,11 @@ def _suspects(grey: np.ndarray) -> Iterator[Square]:
             rest = rest[~group]
 
 
-def may_show_a_face(wall: np.ndarray) -> bool:
-    """`wall` is RGB, `WALL_SEARCH_PX` high. Doubt counts as a face."""
-    grey = cv2.cvtColor(wall, cv2.COLOR_RGB2GRAY)
-    return any(face_score(wall, square) >= POSSIBLE_SCORE for square in _suspects(grey))
+class HaarFinder:
+    def faces(self, rgb: np.ndarray) -> dict[Box, bool]:
+        scores = {box: box_score(rgb, box) for box in find_faces(rgb)}
+        return {box: score >= SURE_SCORE for box, score in scores.items() if score >= POSSIBLE_SCORE}
+
+    def may_show_a_face(self, wall: np.ndarray) -> bool:
+        grey = cv2.cvtColor(wall, cv2.COLOR_RGB2GRAY)
+        return any(face_score(wall, square) >= POSSIBLE_SCORE for square in _suspects(grey))

@@ -13,19 +13,14 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.simulation.following.assets.importer.attributes import Facts, Sheet, read_sheet
-from ocelot.simulation.following.assets.importer.finding import (
-    POSSIBLE_SCORE,
-    SURE_SCORE,
-    WALL_SEARCH_PX,
-    box_score,
-    find_faces,
-    may_show_a_face,
-)
+from ocelot.simulation.following.assets.importer.finding import WALL_SEARCH_PX, FaceFinder, HaarFinder
 from ocelot.simulation.following.assets.importer.matting import cut_out_person
 from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
 from ocelot.simulation.following.assets.importer.sheets import choose_sheet, is_sheet, plain_heading
 from ocelot.simulation.following.assets.importer.splitting import assign_splits
+from ocelot.simulation.following.assets.importer.yunet_finding import YuNetFinder
 from ocelot.simulation.following.assets.library import MANIFEST, Asset, Manifest, read_manifest
 from ocelot.simulation.following.assets.lookalikes import Lookalikes, likeness_notes
 from ocelot.simulation.following.assets.phrases import meaning
@@ -58,10 +53,12 @@ class Outcome:
     """Whether the sheet did not say its encoding, and was taken for Windows-1252."""
 
 
-def _face(rgba: np.ndarray, rgb: np.ndarray, hat: bool) -> tuple[np.ndarray, tuple[float, ...]]:
-    scores = {box: box_score(rgb, box) for box in find_faces(rgb)}
-    boxes = [box for box, score in scores.items() if score >= POSSIBLE_SCORE]
-    if max(scores.values(), default=0) < SURE_SCORE:
+def _face(
+    rgba: np.ndarray, rgb: np.ndarray, hat: bool, finder: FaceFinder
+) -> tuple[np.ndarray, tuple[float, ...]]:
+    sure = finder.faces(rgb)
+    boxes = list(sure)
+    if not any(sure.values()):
         raise Unusable("no face that looks towards the camera")
     if len(boxes) > 1:
         raise Unusable(f"{len(boxes)} faces; crop it to one")
@@ -81,19 +78,25 @@ def _at_height(rgb: np.ndarray, height: int) -> np.ndarray:
     return scaled[:, max(0, width - widest) // 2 :][:, :widest]
 
 
-def _wall(rgb: np.ndarray) -> np.ndarray:
+def _wall(rgb: np.ndarray, finder: FaceFinder) -> np.ndarray:
     if min(rgb.shape[:2]) < WALL_PX[1] / 3:
         raise Unusable(f"under {WALL_PX[1] // 3} pixels on a side")
     wall = _at_height(rgb, WALL_PX[1])
     if wall.std(axis=(0, 1)).max() < 5:
         raise Unusable("so plain that its frames would be blank")
-    if may_show_a_face(_at_height(rgb, WALL_SEARCH_PX)):
+    if finder.may_show_a_face(_at_height(rgb, WALL_SEARCH_PX)):
         raise Unusable("it seems to show a face, which no label would account for")
     return wall
 
 
 def _prepare(
-    photo: Path, name: str, kind: PhotoKind, hat: bool, known: dict[object, Asset], drafts: Path
+    photo: Path,
+    name: str,
+    kind: PhotoKind,
+    hat: bool,
+    known: dict[object, Asset],
+    drafts: Path,
+    finder: FaceFinder,
 ) -> Asset | str:
     """The asset made of this photo, now or earlier, or the reason why there is none."""
     try:
@@ -102,7 +105,7 @@ def _prepare(
             return known[digest]
         rgba = read_photo(photo)
         rgb = flatten(rgba)
-        picture, box = _face(rgba, rgb, hat) if kind == "face" else (_wall(rgb), None)
+        picture, box = _face(rgba, rgb, hat, finder) if kind == "face" else (_wall(rgb, finder), None)
     except Unusable as reason:
         return str(reason)
     except Exception as error:  # decoders raise errors of every type, and one photo must not end the import
@@ -212,8 +215,12 @@ def add_photos(
     kind: PhotoKind = "face",
     sheet_file: Path | None = None,
     progress: Progress = unwatched,
+    detector: str | None = None,
 ) -> Outcome:
-    """Faces take their attributes from `sheet_file`, or else from the sheet among the photos."""
+    """Faces take their attributes from `sheet_file`, or else from the sheet among the photos.
+
+    `detector` is `yunet` or YuNet's file. Without one, the Haar cascades find the faces.
+    """
     files = _files(photos, library)
     sheets = [name for name, path in files.items() if is_sheet(path)]
     if kind == "face":
@@ -228,6 +235,7 @@ def add_photos(
         raise InputError(f"{photos} holds no photos")
     sheet = read_sheet(sheet_file, photos, files) if sheet_file else Sheet({}, [])
     hats = {name for name, facts in sheet.facts.items() if facts.hat}
+    finder = HaarFinder() if detector is None else YuNetFinder(detector_file(detector))
     with _editing(library) as drafts:
         old = read_manifest(library).assets if (library / MANIFEST).exists() else ()
         # A picture that has gone from the library is made again.
@@ -236,7 +244,7 @@ def add_photos(
         pool = ThreadPoolExecutor(min(8, cores()))
         try:
             results = pool.map(
-                lambda name: _prepare(files[name], name, kind, name in hats, known, drafts), files
+                lambda name: _prepare(files[name], name, kind, name in hats, known, drafts, finder), files
             )
             made = dict(zip(files, progress(results, len(files)), strict=True))
         finally:

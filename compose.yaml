@@ -156,7 +156,7 @@ services:
     <<: *service
     profiles: [tools]
     restart: "no"
-    network_mode: host
+    network_mode: bridge
     entrypoint: [python3, -m, ocelot.robot.policies.yunet_model]
     command: []
     environment: { HF_HOME: *models, HF_ENDPOINT: null }

@@ -10,7 +10,7 @@ from ocelot.robot.camera import Camera, resize
 from ocelot.robot.policies.detector import Detection
 
 _SIZE = 96, 72
-_CLEAR = 0.15  # the height of a correlation peak that noise alone does not reach
+_CLEAR = 0.35  # the height of a correlation peak that noise alone does not reach
 _WIDEST_RAD = 1.5  # short of the tangent's pole
 
 

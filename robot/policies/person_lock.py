@@ -20,7 +20,8 @@ _PREFERENCES: dict[str, Callable[[Detection], float]] = {
 # A face is a known person's if their mismatch is under 1. Being elsewhere counts for less than that, so that
 # someone who looks just the same is known again anywhere.
 _PER_FACE_AWAY, _MOST_FOR_PLACE = 0.4, 0.8
-_PER_LOOK, _PER_LOG_SIZE = 1.5, 1.0
+_PER_LOOK, _PER_LOG_SIZE = 2.0, 1.0
+_FOR_ABSENCE = 0.1  # in a close call, a face is that of whoever was seen in the frame before
 
 
 @dataclass(frozen=True)
@@ -41,20 +42,29 @@ def choose(command: str, sightings: Sequence[Sighting]) -> Sighting | None:
     )
 
 
-def _mismatch(known: Sighting, seen: Sighting) -> float:
-    before, now = known.face, seen.face
-    away = math.hypot(now.u - before.u, now.v - before.v) / before.size
-    return (
-        min(_PER_FACE_AWAY * away, _MOST_FOR_PLACE)
-        + _PER_LOG_SIZE * abs(math.log(now.size / before.size))
-        + _PER_LOOK * (1 - float(known.look @ seen.look))
-    )
-
-
 @dataclass(eq=False)
 class _Track:
     last: Sighting
     missed: int = 0
+    step_px: tuple[float, float] = (0.0, 0.0)
+    """The person's own motion a frame, smoothed."""
+
+    def mismatch(self, seen: Sighting) -> float:
+        before, now = self.last.face, seen.face
+        away_px = math.dist((now.u - before.u, now.v - before.v), (0, 0) if self.missed else self.step_px)
+        return (
+            min(_PER_FACE_AWAY * away_px / before.size + _FOR_ABSENCE * bool(self.missed), _MOST_FOR_PLACE)
+            + _PER_LOG_SIZE * abs(math.log(now.size / before.size))
+            + _PER_LOOK * (1 - float(self.last.look @ seen.look))
+        )
+
+    def update(self, seen: Sighting | None) -> None:
+        if seen is None:
+            self.missed += 1
+            return
+        before, now, (du, dv) = self.last.face, seen.face, self.step_px
+        self.step_px = (0, 0) if self.missed else ((du + now.u - before.u) / 2, (dv + now.v - before.v) / 2)
+        self.last, self.missed = seen, 0
 
 
 class PersonLock:
@@ -81,13 +91,12 @@ class PersonLock:
     def update(self, sightings: Sequence[Sighting]) -> Detection | None:
         """Take one frame's faces, and return the picked person's. A pick is made among these faces alone."""
         owners = self._owners(sightings)
+        own = {track: sightings[index] for index, track in owners.items()}
         for track in self._tracks:
-            track.missed += 1
-        for index, seen in enumerate(sightings):
-            if index in owners:
-                owners[index].last, owners[index].missed = seen, 0
-            elif seen.sure:
-                self._tracks.append(_Track(seen))
+            track.update(own.get(track))
+        self._tracks += [
+            _Track(seen) for index, seen in enumerate(sightings) if seen.sure and index not in owners
+        ]
         self._tracks = [track for track in self._tracks if track.missed <= self._patience]
         if self._target not in self._tracks:
             picked = choose(self._command, sightings)
@@ -97,7 +106,7 @@ class PersonLock:
     def _owners(self, sightings: Sequence[Sighting]) -> dict[int, _Track]:
         """Whose each face is, by its index. The best matches are settled first."""
         pairs = [
-            (_mismatch(track.last, seen), index, track)
+            (track.mismatch(seen), index, track)
             for track in self._tracks
             for index, seen in enumerate(sightings)
         ]

@@ -15,7 +15,8 @@ from ocelot.robot.policies.yunet import YuNet
 from ocelot.robot.rig import Rig
 
 _SEARCH_PX = 640  # the most for the longer side of a searched view
-_SMALLEST_PX = 18  # the smallest face that counts is scaled to this for a search
+_OF_MIN_SIZE = 2 / 3  # of `min_face_size`, which suits Haar: YuNet is sure of smaller faces
+_SMALLEST_PX = 12  # the smallest face that counts is scaled to this for a search
 _WINDOW_PX, _FACE_PX = 128, 40  # a closer look, and the face in it
 _DOUBTFUL = 0.6  # of `min_score`: enough to keep a person, or to earn a closer look
 _USUAL_FX = 500  # px a radian; a coarser camera shows the same person smaller
@@ -63,7 +64,7 @@ class YuNetTracker(FaceTracker):
 
     @property
     def _min_size(self) -> float:
-        return self.settings.min_face_size * min(1, self._rig.view.fx / _USUAL_FX)
+        return _OF_MIN_SIZE * self.settings.min_face_size * min(1, self._rig.view.fx / _USUAL_FX)
 
     def _everywhere(self, view: np.ndarray) -> list[Sighting]:
         height, width = view.shape[:2]

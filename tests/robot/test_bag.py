@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from ocelot.flows.cli.bag import app
 from ocelot.robot.errors import RobotError
 from tests.support.bench import BEHIND, Room
+from tests.support.outside import outside
 from tests.support.rigs import RIG
 
 PLACES = [(1.5, 0.4 - 0.02 * step, 1.1) for step in range(6)] + [BEHIND] * 2
@@ -51,6 +52,14 @@ def test_it_finds_the_face_where_it_was_and_writes_the_video(bag, tmp_path):
     left, top, side, _ = boxes[0]
     assert len(pictures) == 8
     assert pictures[0][top, left + side // 2].tolist() == pytest.approx((0, 255, 0), abs=100)
+
+
+@pytest.mark.real
+def test_yunet_reports_the_face_too(bag):
+    detector = "--detector", outside("real/yunet.onnx")
+    boxes = np.array([row["box"] for row in json.loads(ocelot_bag(bag, *detector, "--json"))[:6]])
+    assert boxes[:, :2] + boxes[:, 2:] / 2 == pytest.approx(RIG.project(np.array(PLACES[:6]), (0, 0)), abs=10)
+    assert "a face in 6," in ocelot_bag(bag, "--policy", "yunet", *detector)
 
 
 def test_it_reads_a_bare_mcap_file_with_the_given_parameters(bag, tmp_path):

@@ -30,7 +30,7 @@ PROFILES = {
     "sim": {"tracker", "sim", "sim-image"},
     "oracle": {"oracle", "sim", "sim-image"},
     "check": {"picamera", "check"},
-    "tools": {"ros2"},
+    "tools": {"ros2", "fetch-yunet"},
 }
 LEASE = """
 import fcntl, socket, struct, sys
@@ -72,12 +72,25 @@ def test_nothing_is_open_to_the_network_until_the_owner_says_so():
     closed, opened = services("--profile", "*"), services(STREAM_ADDRESS="0.0.0.0", VISUALIZE="true")
     assert not any(service.get("ports") for service in closed.values())
     assert {each.get("environment", {}).get("ROS_NETWORK") for each in closed.values()} == {"loopback", None}
-    assert [name for name, service in closed.items() if service["network_mode"] != "none"] == ["relay"]
+    networked = {
+        name: each["network_mode"] for name, each in closed.items() if each["network_mode"] != "none"
+    }
+    assert networked == {"relay": "host", "fetch-yunet": "bridge"}
     assert [name for name, each in closed.items() if {"privileged", "cap_add"} & each.keys()] == ["picamera"]
     assert "127.0.0.1" in closed["relay"]["command"]
     assert "0.0.0.0" in opened["relay"]["command"]
     assert "enabled:=false" in closed["visualizer"]["command"]
     assert "enabled:=true" in opened["visualizer"]["command"]
+
+
+def test_yunet_is_downloaded_to_where_the_tracker_looks():
+    every = services("--profile", "*")
+    fetcher, tracker = every["fetch-yunet"], every["tracker"]
+    (volume,) = fetcher["volumes"]
+    assert volume in tracker["volumes"]
+    assert fetcher["environment"]["HF_HOME"] == tracker["environment"]["HF_HOME"]
+    assert fetcher["environment"]["HF_HOME"].startswith(f"{volume['target']}/")
+    assert "HF_HUB_OFFLINE" not in fetcher["environment"]
 
 
 def test_lan_puts_every_ros_service_on_the_hosts_network():

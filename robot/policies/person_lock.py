@@ -21,6 +21,7 @@ _PREFERENCES: dict[str, Callable[[Detection], float]] = {
 # someone who looks just the same is known again anywhere.
 _PER_FACE_AWAY, _MOST_FOR_PLACE = 0.4, 0.8
 _PER_LOOK, _PER_LOG_SIZE = 2.0, 1.0
+_MOST_FOR_LOOK = 0.7  # from one frame to the next, as a hand or a shadow changes a look at once
 _FOR_ABSENCE = 0.1  # in a close call, a face is that of whoever was seen in the frame before
 
 
@@ -52,10 +53,11 @@ class _Track:
     def mismatch(self, seen: Sighting) -> float:
         before, now = self.last.face, seen.face
         away_px = math.dist((now.u - before.u, now.v - before.v), (0, 0) if self.missed else self.step_px)
+        changed = _PER_LOOK * (1 - float(self.last.look @ seen.look))
         return (
             min(_PER_FACE_AWAY * away_px / before.size + _FOR_ABSENCE * bool(self.missed), _MOST_FOR_PLACE)
             + _PER_LOG_SIZE * abs(math.log(now.size / before.size))
-            + _PER_LOOK * (1 - float(self.last.look @ seen.look))
+            + (changed if self.missed else min(changed, _MOST_FOR_LOOK))
         )
 
     def update(self, seen: Sighting | None) -> None:

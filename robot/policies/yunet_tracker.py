@@ -23,18 +23,22 @@ _USUAL_FX = 500  # px a radian; a coarser camera shows the same person smaller
 _LOOK_CELLS = 4, 8
 
 
-def _crop(view: np.ndarray, u: float, v: float, scale: float, size: tuple[int, int]) -> np.ndarray:
-    """A picture of this size round a point, magnified by `scale`. It is black beyond the view's edge."""
+def _crop(
+    view: np.ndarray, u: float, v: float, scale: float, size: tuple[int, int], border: int
+) -> np.ndarray:
+    """A picture of this size round a point, magnified by `scale`. `border` is OpenCV's mode."""
     # Made at twice the size and averaged down, which takes out most aliasing.
     width, height, scale = 2 * size[0], 2 * size[1], 2 * scale
     to_crop = np.array([[scale, 0, (width - 1) / 2 - scale * u], [0, scale, (height - 1) / 2 - scale * v]])
-    return resize(cv2.warpAffine(view, to_crop, (width, height)), size)
+    return resize(cv2.warpAffine(view, to_crop, (width, height), borderMode=border), size)
 
 
 def _look(view: np.ndarray, face: Detection) -> np.ndarray:
     """The colours of hair, face and collar on a coarse grid, whatever the exposure."""
     width, height = 4 * _LOOK_CELLS[0], 4 * _LOOK_CELLS[1]
-    strip = _crop(view, face.u, face.v + 0.1 * face.size, height / (1.5 * face.size), (width, height))
+    # Black beyond the view's edge would outweigh the person's own colours.
+    scale = height / (1.5 * face.size)
+    strip = _crop(view, face.u, face.v + 0.1 * face.size, scale, (width, height), cv2.BORDER_REPLICATE)
     cells = resize(strip, _LOOK_CELLS).ravel().astype(float)
     cells -= cells.mean()
     return cells / max(float(np.linalg.norm(cells)), 1e-6)
@@ -80,7 +84,7 @@ class YuNetTracker(FaceTracker):
 
     def _around(self, view: np.ndarray, face: Detection) -> list[Sighting]:
         scale = _FACE_PX / face.size
-        window = _crop(view, face.u, face.v, scale, (_WINDOW_PX, _WINDOW_PX))
+        window = _crop(view, face.u, face.v, scale, (_WINDOW_PX, _WINDOW_PX), cv2.BORDER_CONSTANT)
         return self._sightings(self._inspector, window, view, face, scale)
 
     def _sightings(

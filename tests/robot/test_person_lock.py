@@ -50,6 +50,10 @@ def test_a_newcomer_who_suits_the_command_better_is_ignored():
         assert followed(PersonLock(command, RATE_HZ), *frames) == [300, 305, 310]
 
 
+def test_a_look_that_changes_at_once_is_the_same_person_only_in_the_same_place():
+    assert followed(PersonLock("", RATE_HZ), [at(300)], [at(310, BO)], [at(400, CY)]) == [300, 310, None]
+
+
 def test_people_who_cross_are_told_apart():
     places = range(200, 401, 40)
     frames = [[at(600 - u, BO), at(u)] for u in places]
@@ -62,7 +66,7 @@ def test_a_lookalike_who_passes_in_front_is_not_taken_for_the_person():
 
 
 def test_a_lost_person_is_waited_for_and_known_again_elsewhere():
-    frames = [[at(300)], *[[at(310, BO)]] * PATIENCE, [at(310, BO), at(600)]]
+    frames = [[at(300)], [], *[[at(310, BO)]] * (PATIENCE - 1), [at(310, BO), at(600)]]
     assert followed(PersonLock("", RATE_HZ), *frames) == [300, *[None] * PATIENCE, 600]
 
 

@@ -18,7 +18,9 @@ def detector_file(detector: str) -> Path:
 
 
 def fetch_model() -> Path:
-    """The file in Hugging Face's cache. The hub is asked only if it is not there yet."""
+    """`$OCELOT_YUNET`, else the file in Hugging Face's cache. The hub is asked only if that lacks it."""
+    if named := os.environ.get("OCELOT_YUNET"):
+        return Path(named)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the client reads it on import
     try:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache

@@ -47,7 +47,11 @@ def hub(status):
 
 def fetch(home, endpoint, **variables):
     """In a process of its own, as the client reads its settings on import."""
-    own = {name: value for name, value in os.environ.items() if not name.startswith(("HF_", "DO_NOT_"))}
+    own = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("HF_", "DO_NOT_", "OCELOT_YUNET"))
+    }
     return subprocess.run(
         [sys.executable, "-m", "ocelot.robot.policies.yunet_model"],
         env=own | {"HF_HOME": str(home), "HF_ENDPOINT": endpoint, "no_proxy": "127.0.0.1"} | variables,
@@ -105,6 +109,11 @@ def test_a_bad_file_is_refused_and_the_robot_keeps_its_policy(tmp_path, content,
     with pytest.raises(RobotError, match=cause):
         pilot.configure(pilot.settings.changed({"policy": "YuNet", "detector": str(file)}))
     assert pilot.settings.policy == "haar"
+
+
+def test_the_environment_may_name_the_file_that_plain_yunet_reads(monkeypatch):
+    monkeypatch.setenv("OCELOT_YUNET", "mine.onnx")
+    assert [model_file(spec) for spec in ("yunet", "yunet:b.onnx")] == [Path("mine.onnx"), Path("b.onnx")]
 
 
 def test_a_detector_that_is_no_model_or_has_no_use_is_refused():

@@ -134,6 +134,10 @@ class RobotTask(ABC, Generic[R]):
         """The files and folders that `make` reads, which a container must be given."""
         return []
 
+    def variables(self) -> dict[str, str]:
+        """The environment variables by which `make` finds those in a container."""
+        return {}
+
     def library_files(self, library: Path) -> list[Path]:
         """Those that a pushed version of an asset library must hold."""
         return []

@@ -29,7 +29,7 @@ def _comma_separated(value: Any) -> Any:
 
 
 def _built_in_driver(name: str) -> str:
-    return name.lower() if name.lower() in ("oracle", "haar") else name
+    return name.lower() if name.lower() in ("oracle", "haar", "yunet") else name
 
 
 Span = tuple[float, float]

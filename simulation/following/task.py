@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ocelot.robot.policies.policy import load_policy, names_code
+from ocelot.robot.policies.policy import load_policy, model_file, names_code
 from ocelot.simulation.following.assets import builtin_folder, open_library
 from ocelot.simulation.following.assets.library import MANIFEST, read_manifest
 from ocelot.simulation.following.episode.recording import Recorder
@@ -75,11 +75,11 @@ class FollowFace(RobotTask[FollowingRecipe]):
             require()
 
     def origin(self) -> Origin:
-        weights, casting = Path(self.recipe.driver), self.planner.casting
+        weights, casting = self._weights(), self.planner.casting
         return Origin(
             engine=self.recipe.engine,
             asset_digest=self.planner.library.digest,
-            driver_digest=hashlib.sha256(weights.read_bytes()).hexdigest()[:32] if weights.is_file() else "",
+            driver_digest=hashlib.sha256(weights.read_bytes()).hexdigest()[:32] if weights else "",
             labels=casting.labels,
             labels_left_out=casting.left_out,
         )
@@ -91,9 +91,15 @@ class FollowFace(RobotTask[FollowingRecipe]):
     def runs_user_code(self) -> bool:
         return names_code(self.recipe.driver)
 
+    def _weights(self) -> Path | None:
+        file = model_file(self.recipe.driver)
+        return Path(os.path.normpath(file.absolute())) if file and file.is_file() else None
+
     def inputs(self) -> list[Path]:
-        weights = Path(os.path.normpath(Path(self.recipe.driver).absolute()))
-        return [builtin_folder(), weights] if weights.is_file() else [builtin_folder()]
+        return [builtin_folder(), *filter(None, [self._weights()])]
+
+    def variables(self) -> dict[str, str]:
+        return {"OCELOT_YUNET": str(self._weights())} if self.recipe.driver == "yunet" else {}
 
     def library_files(self, library: Path) -> list[Path]:
         return [library / MANIFEST, *(library / asset.file for asset in read_manifest(library).assets)]

@@ -64,6 +64,7 @@ class ContainerWorker:
         variables = {"HOME": "/tmp", "GZ_PARTITION": name, "OCELOT_CACHE": str(cache_folder())}
         # The same arithmetic as outside, to the last bit.
         variables |= {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
+        variables |= job.settings.open_task().variables()
         client = connect()
         self._container = client.containers.create(
             image,

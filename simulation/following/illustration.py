@@ -19,6 +19,31 @@ _TARGET, _OTHER, _ACTION, _EXECUTED = (60, 255, 110), (200, 200, 200), (255, 220
 _PX_PER_RAD_S = 80
 
 
+def annotated(
+    frame: np.ndarray,
+    camera_size: tuple[int, int],
+    boxes: np.ndarray,
+    target: int,
+    action: np.ndarray,
+    executed: np.ndarray | None = None,
+) -> np.ndarray:
+    """A new picture in the camera's own shape, which a stored frame may be squeezed from."""
+    size = round(HEIGHT * camera_size[0] / camera_size[1]), HEIGHT
+    picture = cv2.resize(frame, size, interpolation=cv2.INTER_CUBIC)
+    scale = np.tile(np.divide(size, frame.shape[1::-1]), 2)
+    for face, box in enumerate(boxes):
+        x0, y0, x1, y1 = np.clip((box + 0.5) * scale - 0.5, -1e4, 1e4).round().astype(int).tolist()
+        colour, thickness = (_TARGET, 2) if face == target else (_OTHER, 1)
+        cv2.rectangle(picture, (x0, y0), (x1, y1), colour, thickness)
+    centre = size[0] // 2, size[1] // 2
+    arrows = [] if executed is None else [(executed, _EXECUTED)]
+    for (pan, tilt), colour in [*arrows, (action, _ACTION)]:
+        tip = round(centre[0] - pan * _PX_PER_RAD_S), round(centre[1] + tilt * _PX_PER_RAD_S)
+        cv2.arrowedLine(picture, centre, tip, colour, 2, cv2.LINE_AA, tipLength=0.15)
+    cv2.circle(picture, centre, 3, _ACTION, -1, cv2.LINE_AA)
+    return picture
+
+
 class FollowingIllustrator(Illustrator):
     legend = (
         "The green box is the target. The yellow arrow is the oracle's action; "
@@ -27,22 +52,9 @@ class FollowingIllustrator(Illustrator):
     plots = 1
 
     def draw(self, frames: Sequence[np.ndarray], episode: Signals, step: int) -> np.ndarray:
-        """In the camera's own shape, which a stored frame may be squeezed from."""
-        (frame,), (width, height) = frames, episode.features.rig["camera"]["size"]
-        size = round(HEIGHT * width / height), HEIGHT
-        picture = cv2.resize(frame, size, interpolation=cv2.INTER_CUBIC)
-        scale = np.tile(np.divide(size, frame.shape[1::-1]), 2)
-        for face, box in enumerate(episode.face_box[step]):
-            x0, y0, x1, y1 = np.clip((box + 0.5) * scale - 0.5, -1e4, 1e4).round().astype(int).tolist()
-            colour, thickness = (_TARGET, 2) if face == episode.target else (_OTHER, 1)
-            cv2.rectangle(picture, (x0, y0), (x1, y1), colour, thickness)
-        centre = size[0] // 2, size[1] // 2
-        arrows = [(episode.executed_vel[step], _EXECUTED)] if episode.perturbed[step] else []
-        for (pan, tilt), colour in [*arrows, (episode.action[step], _ACTION)]:
-            tip = round(centre[0] - pan * _PX_PER_RAD_S), round(centre[1] + tilt * _PX_PER_RAD_S)
-            cv2.arrowedLine(picture, centre, tip, colour, 2, cv2.LINE_AA, tipLength=0.15)
-        cv2.circle(picture, centre, 3, _ACTION, -1, cv2.LINE_AA)
-        return picture
+        executed = episode.executed_vel[step] if episode.perturbed[step] else None
+        camera_size, boxes = episode.features.rig["camera"]["size"], episode.face_box[step]
+        return annotated(frames[0], camera_size, boxes, episode.target, episode.action[step], executed)
 
     def telling_step(self, episode: Signals) -> int:
         """One with everybody in view and the action nearest to 0.9 rad/s, where there is most to see."""

@@ -51,7 +51,12 @@ class Trial:
 
 def off_axis_rad(episode: Signals) -> np.ndarray:
     """(N, F): the angle between the optical axis and each face."""
-    points = (episode.face_pos - episode.extrinsics[:, None, :3, 3]) @ episode.extrinsics[:, :3, :3]
+    return angles_from_axis(episode.face_pos, episode.extrinsics)
+
+
+def angles_from_axis(points_world: np.ndarray, world_from_camera: np.ndarray) -> np.ndarray:
+    """(N, P) in rad, for points (N, P, 3) and poses (N, 4, 4)."""
+    points = (points_world - world_from_camera[:, None, :3, 3]) @ world_from_camera[:, :3, :3]
     return np.arctan2(np.linalg.norm(points[..., :2], axis=-1), points[..., 2])
 
 

@@ -3,14 +3,17 @@
 import json
 import sys
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ocelot.flows.cli import _options as flag
 from ocelot.flows.cli._display import print_table, progress_bar
+from ocelot.flows.cli.footage import evaluate_on_footage
 
 app = typer.Typer()
+_NOT_SETTINGS = ("footage", "command", "video", "as_json")
 
 
 @app.command()
@@ -18,8 +21,15 @@ def evaluate(
     driver: Annotated[
         str | None,
         typer.Option(
-            "--policy", metavar="oracle|haar|FILE.onnx|module:name", show_default="the `driver` setting"
+            "--policy", metavar="oracle|haar|yunet|FILE.onnx|module:name", show_default="the `driver` setting"
         ),
+    ] = None,
+    footage: Annotated[
+        Path | None,
+        typer.Option(metavar="LIBRARY", help="Score on real photos and videos from `ocelot footage add`."),
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="With --footage: see whom the policy picks for this.")
     ] = None,
     config: flag.Config = None,
     task: flag.Task = None,
@@ -34,16 +44,25 @@ def evaluate(
     video: flag.Video = None,
     as_json: flag.Json = False,
 ) -> None:
-    """Score a policy in closed loop, on scenes of the test split."""
-    flags = {name: value for name, value in locals().items() if name not in ("video", "as_json")}
+    """Score a policy in closed loop, on scenes of the test split or on real footage."""
+    flags = {name: value for name, value in locals().items() if name not in _NOT_SETTINGS}
     from ocelot.simulation.settings import load_settings, read_file
-    from ocelot.tasks.evaluation import EPISODES, evaluate
+    from ocelot.simulation.task import Scores
+    from ocelot_data.errors import InputError
 
-    # The `episodes` of ./params.yaml is a dataset's size, so it counts only if --config names the file.
-    if episodes is None and not (config and "episodes" in read_file(config)):
-        flags["episodes"] = EPISODES
-    settings = load_settings(**flags)
-    scorecard = evaluate(settings, video, partial(print, file=sys.stderr), progress=progress_bar)
+    scorecard: Scores
+    if footage:
+        scorecard = evaluate_on_footage(footage, flags, command, video)
+    elif command is not None:
+        raise InputError("--command needs --footage; simulated scenes come with their own commands")
+    else:
+        from ocelot.tasks.evaluation import EPISODES, evaluate
+
+        # The `episodes` of ./params.yaml is a dataset's size, so it counts only if --config names the file.
+        if episodes is None and not (config and "episodes" in read_file(config)):
+            flags["episodes"] = EPISODES
+        settings = load_settings(**flags)
+        scorecard = evaluate(settings, video, partial(print, file=sys.stderr), progress=progress_bar)
     if as_json:
         print(json.dumps(scorecard.as_json(), indent=2))
     else:

@@ -1,0 +1,1 @@
+"""The engine that shows real photos and videos."""

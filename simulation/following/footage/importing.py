@@ -1,0 +1,200 @@
+"""Adds photos and videos to a footage library. A file is listed only once it is stored whole."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
+from ocelot.simulation.following.footage import given_faces
+from ocelot.simulation.following.footage.labelling import ClipWatcher, Labeller
+from ocelot.simulation.following.footage.library import (
+    MANIFEST,
+    MEDIA,
+    Box,
+    Clip,
+    FootageLibrary,
+    FootageManifest,
+    Item,
+    Still,
+)
+from ocelot.simulation.following.footage.phone_video import SUFFIXES, PhoneVideo
+from ocelot.simulation.following.footage.tracks import SURE_SCORE
+from ocelot_data.atomic import DRAFT_SUFFIX, atomically, write_text
+from ocelot_data.errors import InputError
+from ocelot_data.locks import lock
+from ocelot_data.progress import Progress, unwatched
+from ocelot_data.report.movie import write_video
+
+_SMALLEST_FACE_PX = 4
+_SMALLEST_SIDE_PX = 32
+
+
+@dataclass
+class Imported:
+    added: list[str] = field(default_factory=list)
+    known: list[str] = field(default_factory=list)
+    """Files that an earlier import added."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The reason for each file that was left out."""
+    remarks: list[str] = field(default_factory=list)
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+
+
+def _files(pictures: Path, library: Path) -> dict[str, Path]:
+    """By name. Hidden files and folders, and the library itself, are not looked at."""
+    if pictures.is_file():
+        return {_printable(Path(pictures.name)): pictures}
+    if not pictures.is_dir():
+        raise InputError(f"{pictures} does not exist; name a photo, a video or a folder of them")
+    root, own = pictures.resolve(), library.resolve()
+    if (root / MANIFEST).exists() or root == own:
+        raise InputError(f"{pictures} cannot be both pictures and a library; the order is PICTURES LIBRARY")
+    return {
+        _printable(path.relative_to(root)): path
+        for path in sorted(root.rglob("*"))
+        if not any(part.startswith(".") for part in path.relative_to(root).parts)
+        and not path.is_relative_to(own)
+        and (path.is_symlink() or not path.is_dir())
+    }
+
+
+@contextmanager
+def _editing(folder: Path) -> Iterator[dict[str, Item]]:
+    """The library's items by id, which are saved however the import ends. Other imports wait."""
+    strangers = {path.name for path in folder.glob("[!.]*")} - {MEDIA}
+    if folder.is_file() or (strangers and MANIFEST not in strangers):
+        raise InputError(f"{folder} holds other things; name a footage library, or a new folder for one")
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        lock(handle, folder, wait=True)
+        for remains in folder.glob(f"{MEDIA}/.*{DRAFT_SUFFIX}"):
+            remains.unlink()
+        old = FootageLibrary.open(folder).items if (folder / MANIFEST).exists() else ()
+        items = {item.id: item for item in old}
+        try:
+            yield items
+        finally:
+            _save(folder, items)
+    finally:
+        os.close(handle)
+
+
+def _save(folder: Path, items: dict[str, Item]) -> None:
+    if items:
+        manifest = FootageManifest(items=tuple(sorted(items.values(), key=lambda item: (item.name, item.id))))
+        write_text(folder / MANIFEST, manifest.model_dump_json(indent=1))
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and path.is_file()
+
+
+def _digest(path: Path) -> str:
+    if not _is_video(path):
+        return photo_digest(path)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    except OSError as error:
+        raise Unusable(f"cannot be read ({error.strerror})") from error
+
+
+def _rescaled(boxes: tuple[Box, ...], photo: Path, size: tuple[int, int]) -> tuple[Box, ...]:
+    """From the photo's own pixels to those of its working copy, which may be smaller."""
+    with Image.open(photo) as file:
+        scaled = np.reshape(boxes, (-1, 4)) * max(size) / max(file.size)
+    centres = (scaled[:, :2] + scaled[:, 2:]) / 2
+    if (centres < 0).any() or (centres > size).any():
+        raise Unusable("faces.json puts a face outside it; give boxes in pixels of the upright picture")
+    if (scaled[:, 2:] - scaled[:, :2] < _SMALLEST_FACE_PX).any():
+        raise Unusable("faces.json gives it a face too small to see; give boxes in pixels, not in shares")
+    return tuple(map(tuple, scaled.round(2).tolist()))
+
+
+def _add_still(
+    path: Path, name: str, digest: str, boxes: tuple[Box, ...] | None, labeller: Labeller, media: Path
+) -> Still:
+    try:
+        rgb = flatten(read_photo(path))
+    except Unusable:
+        raise
+    except Exception as error:  # decoders raise errors of every type, and one photo must not end the import
+        raise Unusable(f"cannot be read ({type(error).__name__})") from error
+    size = rgb.shape[1], rgb.shape[0]
+    if min(size) < _SMALLEST_SIDE_PX:
+        raise Unusable(f"under {_SMALLEST_SIDE_PX} pixels on a side")
+    still = Still(
+        id=digest,
+        name=name,
+        size=size,
+        labelled_by="yunet" if boxes is None else "faces.json",
+        faces=labeller.faces(rgb) if boxes is None else _rescaled(boxes, path, size),
+    )
+    with atomically(media / still.files[0]) as draft:
+        Image.fromarray(rgb).save(draft, "PNG", compress_level=1)
+    return still
+
+
+def _add_clip(path: Path, name: str, digest: str, labeller: Labeller, media: Path) -> Clip:
+    watcher, stored = ClipWatcher(labeller), media / f"{digest}.mp4"
+    with closing(PhoneVideo(path)) as source:
+        write_video(stored, watcher.watch(source.pictures()), source.rate_hz)
+    sightings = watcher.sightings()
+    with atomically(stored.with_suffix(".npz")) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, faces=sightings.faces, change=sightings.change)
+    frames = len(sightings.change)
+    return Clip(
+        id=digest, name=name, size=watcher.size, labelled_by="yunet", rate_hz=source.rate_hz, frames=frames
+    )
+
+
+def add_footage(
+    pictures: Path, folder: Path, detector: Path | None = None, progress: Progress = unwatched
+) -> Imported:
+    """Import a photo, a video or a folder of them. `detector` is a YuNet model; None is the hub's."""
+    files, alone = _files(pictures, folder), pictures.is_file()
+    nearby = pictures.parent.iterdir() if alone else files.values()
+    lists = [path for path in nearby if path.name.lower() == given_faces.FILE_NAME]
+    files = {name: path for name, path in files.items() if path not in lists}
+    if not files:
+        raise InputError(f"{pictures} holds no photos or videos")
+    if detector and not detector.is_file():
+        raise InputError(f"the detector {detector} is not a file; name a YuNet model, as FILE.onnx")
+    given, imported = given_faces.read_given_faces(lists), Imported()
+    photos = {given_faces.key(path) for path in files.values() if not _is_video(path)}
+    for stray in [] if alone else sorted(given.keys() - photos):
+        imported.remarks.append(f"faces.json names {Path(stray).name}, which is not among the photos")
+
+    labeller, library, first_names = Labeller(detector), FootageLibrary(folder, ()), dict[str, str]()
+    # What needs no detector comes first, so that it is kept if the model cannot be had.
+    queue = sorted(files.items(), key=lambda file: given_faces.key(file[1]) not in given)
+    with _editing(folder) as items:
+        for name, path in progress(queue, len(queue)):
+            try:
+                digest, boxes = _digest(path), given.get(given_faces.key(path))
+                if digest in first_names:
+                    raise Unusable(f"a copy of {first_names[digest]}")
+                whole = digest in items and all(map(Path.exists, library.paths(items[digest])))
+                if _is_video(path) and not whole:
+                    items[digest] = clip = _add_clip(path, name, digest, labeller, folder / MEDIA)
+                    _save(folder, items)  # A clip takes minutes, which a killed import must not lose.
+                    if not (library.sightings(clip).faces[:, 5] >= SURE_SCORE).any():
+                        imported.remarks.append(f"{name} shows no face, so it counts as a room with nobody")
+                elif not _is_video(path) and (not whole or boxes is not None):
+                    items[digest] = _add_still(path, name, digest, boxes, labeller, folder / MEDIA)
+            except Unusable as reason:
+                imported.skipped[name] = str(reason)
+            else:
+                first_names[digest] = name
+                (imported.known if whole else imported.added).append(name)
+    return imported

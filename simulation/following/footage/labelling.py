@@ -1,0 +1,80 @@
+"""Finds the faces in stills and clips with YuNet."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ocelot.robot.camera import resize
+from ocelot.robot.policies.yunet import YuNet
+from ocelot.simulation.following.assets.importer.photos import Unusable
+from ocelot.simulation.following.footage.library import Box, Sightings
+from ocelot.simulation.following.footage.tracks import MINOR_SHARE, POSSIBLE_SCORE, SURE_SCORE
+
+_SEARCH_PX, _CLOSE_UP_PX = 640, 256
+"""YuNet knows faces of up to about 300 pixels, so a close-up is found only in a smaller picture."""
+_THUMBNAIL = 96, 96
+_CHANGED_LEVELS = 12
+"""Above the noise and flicker of a thumbnail's pixel."""
+
+
+class Labeller:
+    """Loads the model when it is first needed, as that may take a download."""
+
+    def __init__(self, model: Path | None) -> None:
+        self._model = model
+
+    @cached_property
+    def _detector(self) -> YuNet:
+        return YuNet(self._model)
+
+    def candidates(self, rgb: np.ndarray) -> np.ndarray:
+        """(F, 5): the box and score of everything that may be a face."""
+        found = self._search(rgb, _SEARCH_PX)
+        if (found[:, 4] >= SURE_SCORE).any():
+            return found
+        large = self._search(rgb, _CLOSE_UP_PX)
+        return large if (large[:, 4] >= SURE_SCORE).any() else found
+
+    def _search(self, rgb: np.ndarray, longest_px: int) -> np.ndarray:
+        size = np.array(rgb.shape[1::-1])
+        width, height = np.maximum(1, size * min(1, longest_px / size.max())).round().astype(int).tolist()
+        found = self._detector.find(resize(rgb, (width, height)), min_score=POSSIBLE_SCORE)
+        rows = np.array([(*face.box, face.score) for face in found]).reshape(-1, 5)
+        rows[:, :4] *= np.tile(size / (width, height), 2)
+        return rows
+
+    def faces(self, rgb: np.ndarray) -> tuple[Box, ...]:
+        """A still's, without those in the background. Raises `Unusable` if one is in doubt."""
+        found = self.candidates(rgb)
+        heights, sure = found[:, 3] - found[:, 1], found[:, 4] >= SURE_SCORE
+        counted = heights >= MINOR_SHARE * heights[sure].max(initial=0)
+        if not sure[counted].all():
+            raise Unusable("the detector is unsure of a face; give this picture's boxes in faces.json")
+        return tuple(map(tuple, found[counted, :4].round(1).tolist()))
+
+
+class ClipWatcher:
+    """Gathers a clip's sightings while its pictures pass through to be stored."""
+
+    def __init__(self, labeller: Labeller) -> None:
+        self._labeller = labeller
+        self._faces: list[np.ndarray] = []
+        self._change: list[float] = []
+        self.size = 0, 0
+
+    def watch(self, pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        last_picture, last_thumbnail = None, None
+        for number, picture in enumerate(pictures):
+            if picture is not last_picture:
+                found, thumbnail = self._labeller.candidates(picture), resize(picture, _THUMBNAIL)
+            difference = cv2.absdiff(thumbnail, thumbnail if last_thumbnail is None else last_thumbnail)
+            self._change.append(float((difference.max(axis=2) > _CHANGED_LEVELS).mean()))
+            self._faces.append(np.insert(found, 0, number, axis=1))
+            last_picture, last_thumbnail, self.size = picture, thumbnail, picture.shape[1::-1]
+            yield picture
+
+    def sightings(self) -> Sightings:
+        return Sightings(np.concatenate(self._faces), np.array(self._change))

@@ -1,0 +1,77 @@
+"""Reads videos as phones save them, a frame at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+
+from ocelot.simulation.following.assets.importer.photos import Unusable
+
+SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".3gp", ".mts", ".m2ts", ".mpg", ".h264", ".wmv")
+LONGEST_SIDE_PX = 1280
+MAX_RATE_HZ = 15
+_LONGEST_GAP_S = 60
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise Unusable(f"a damaged or unfinished video ({error.strerror})") from error
+
+
+class PhoneVideo:
+    """A video made upright, no larger than `LONGEST_SIDE_PX` and steady at `rate_hz`. Raises `Unusable`."""
+
+    def __init__(self, path: Path) -> None:
+        with _decoding():
+            self._container = av.open(str(path.absolute()), metadata_errors="ignore")
+        if not self._container.streams.video:
+            self.close()
+            raise Unusable("it holds no pictures")
+        self._stream = self._container.streams.video[0]
+        self._stream.thread_type = "AUTO"
+        self._own_rate_hz = float(self._stream.average_rate or self._stream.guessed_rate or MAX_RATE_HZ)
+        self.rate_hz = min(max(round(self._own_rate_hz), 1), MAX_RATE_HZ)
+
+    def close(self) -> None:
+        self._container.close()
+
+    def _frames(self) -> Iterator[av.VideoFrame]:
+        with _decoding():
+            yield from self._container.decode(self._stream)
+
+    def _timed(self) -> Iterator[tuple[av.VideoFrame, float]]:
+        """Each frame, with the time at which it gives way to the next."""
+        frames, usual_s = self._frames(), 1 / self._own_rate_hz
+        if (shown := next(frames, None)) is None:
+            raise Unusable("it holds no pictures")
+        now_s = 0.0
+        for frame in frames:
+            # A bare H.264 stream has no times, and those of joined recordings start again.
+            gap_s = 0 if frame.time is None or shown.time is None else frame.time - shown.time
+            if gap_s > _LONGEST_GAP_S:
+                raise Unusable(f"its clock jumps by {gap_s:.0f} s")
+            now_s += gap_s if gap_s > 0 else usual_s
+            yield shown, now_s
+            shown = frame
+        yield shown, now_s + usual_s
+
+    def pictures(self) -> Iterator[np.ndarray]:
+        """RGB: what a player shows in the middle of each step. A frame that is held is the same array."""
+        made, size, turns = 0, None, 0
+        for frame, until_s in self._timed():
+            if size is None:
+                shape = np.array([frame.width * float(self._stream.sample_aspect_ratio or 1), frame.height])
+                halves = np.maximum(1, shape * min(1, LONGEST_SIDE_PX / shape.max()) / 2)
+                size, turns = (2 * halves.round().astype(int)).tolist(), round(frame.rotation / 90)
+            if (due := round(until_s * self.rate_hz)) > made:
+                rgb = frame.to_ndarray(width=size[0], height=size[1], format="rgb24", interpolation="AREA")
+                upright = np.ascontiguousarray(np.rot90(rgb, turns))
+                yield from (upright for _ in range(due - made))
+                made = due
+        if not made:
+            raise Unusable("too short for a video")

@@ -1,0 +1,105 @@
+"""Follows faces through a clip, and finds the stretches in which it is sure who is there."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from ocelot.simulation.following.footage.library import Sightings
+
+POSSIBLE_SCORE, SURE_SCORE = 0.5, 0.75
+MINOR_SHARE = 0.5
+"""A face under this share of the largest one's height is in the background, and is not counted."""
+_LONGEST_GAP_S = 0.5
+"""For which a face may be missed, and still be the same person's."""
+_REACH = 0.8
+"""How far a face may be from where it was last found, in its own heights."""
+_FEWEST_SURE_FRAMES = 3
+_QUIET_S = 2.0
+_STILL_SHARE = 0.001
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Frames that show the same people, or nobody, in the same order from the left."""
+
+    first: int
+    boxes: np.ndarray
+    """(T, F, 4), from the left. Interpolated where a face was missed."""
+    sure: np.ndarray
+    """(T,): whether the detector was sure of each of these faces, and suspected no other."""
+
+
+class _Track:
+    """One face from its first sighting to its last."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        seen = rows[:, 0].astype(int)
+        self.first, self.frames = seen[0], np.arange(seen[0], seen[-1] + 1)
+        self.boxes = np.stack([np.interp(self.frames, seen, side) for side in rows[:, 1:5].T], axis=1)
+        self.sure = np.isin(self.frames, seen[rows[:, 5] >= SURE_SCORE])
+        self.is_person = self.sure.sum() >= _FEWEST_SURE_FRAMES
+
+    def box(self, frame: int) -> np.ndarray:
+        return self.boxes[frame - self.first]
+
+    def height(self, frame: int) -> float:
+        return self.box(frame)[3] - self.box(frame)[1]
+
+
+def _distance(earlier: np.ndarray, later: np.ndarray) -> float:
+    """Between two sightings' centres, in heights of the smaller face."""
+    shift = (later[1:3] + later[3:5] - earlier[1:3] - earlier[3:5]) / 2
+    return float(np.hypot(*shift) / max(min(earlier[4] - earlier[2], later[4] - later[2]), 1))
+
+
+def _link(faces: np.ndarray, rate_hz: int) -> list[_Track]:
+    """Each sighting joins the nearest recent track; the nearest pairs are joined first."""
+    tracks: list[list[np.ndarray]] = []
+    recent: list[list[np.ndarray]] = []
+    for frame, rows in groupby(faces, lambda row: row[0]):
+        recent = [track for track in recent if frame - track[-1][0] <= 1 + _LONGEST_GAP_S * rate_hz]
+        new = dict(enumerate(rows))
+        pairs = ((_distance(track[-1], new[n]), t, n) for t, track in enumerate(recent) for n in new)
+        for distance, t, n in sorted(pairs):
+            if distance <= _REACH and n in new and recent[t][-1][0] < frame:
+                recent[t].append(new.pop(n))
+        begun = [[row] for row in new.values()]
+        tracks += begun
+        recent += begun
+    return [_Track(np.array(track)) for track in tracks]
+
+
+def _surely_empty(sightings: Sightings, anybody: bool, rate_hz: int) -> np.ndarray:
+    """For each frame. A person seen from behind shows no face, but does move."""
+    signs = (sightings.change > _STILL_SHARE) & anybody
+    signs[sightings.faces[:, 0].astype(int)] = True
+    reach = round(_QUIET_S * rate_hz)
+    return np.convolve(signs, np.ones(2 * reach + 1))[reach:-reach] == 0
+
+
+def find_stretches(sightings: Sightings, rate_hz: int) -> list[Stretch]:
+    """In order. Frames that show no face and may not be empty are in none."""
+    tracks = _link(sightings.faces, rate_hz)
+    empty = _surely_empty(sightings, any(track.is_person for track in tracks), rate_hz)
+    present: list[list[_Track]] = [[] for _ in empty]
+    for track in tracks:
+        for frame in track.frames:
+            present[frame].append(track)
+
+    casts, sure = [], empty.copy()
+    for frame, here in enumerate(present):
+        largest = max((track.height(frame) for track in here if track.is_person), default=np.inf)
+        counted = [track for track in here if track.height(frame) >= MINOR_SHARE * largest]
+        people = sorted((t for t in counted if t.is_person), key=lambda t: t.box(frame)[::2].sum())
+        casts.append(people if people or empty[frame] else None)
+        if people:
+            sure[frame] = all(track.is_person and track.sure[frame - track.first] for track in counted)
+
+    stretches = []
+    for cast, run in groupby(range(len(casts)), casts.__getitem__):
+        if cast is not None:
+            frames = list(run)
+            boxes = np.array([[track.box(frame) for track in cast] for frame in frames])
+            stretches.append(Stretch(frames[0], boxes.reshape(len(frames), len(cast), 4), sure[frames]))
+    return stretches

@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.errors import RobotError
 from ocelot.robot.policies.policy import Policy, load_policy
 from ocelot.robot.rig import Rig
+from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.engines.footage.engine import FootageEngine
 from ocelot.simulation.following.episode.rollout import Script, run_script
 from ocelot.simulation.following.footage.film import film
@@ -30,10 +32,12 @@ from ocelot_data.report.movie import require_mp4, write_video
 def run_trial(
     policy: Policy | None, library: FootageLibrary, rig: Rig, gains: Gains, trial: FootageTrial
 ) -> TrialResult:
-    """Without a policy, the oracle drives."""
-    engine = FootageEngine(getattr(policy, "view_size", rig.view.size), rig)
+    """Without a policy the oracle drives, and nothing need be drawn."""
+    size = getattr(policy, "view_size", rig.view.size)
+    engine = FootageEngine(size, rig) if policy else BlindEngine(size, rig)
     script = Script(trial.command, gains, trial.plane.centres(trial.boxes, rig), trial.target)
-    first = engine.load(trial.screening(library), trial.start, script.paths[0])
+    scene: Any = trial.screening(library)
+    first = engine.load(scene, trial.start, script.paths[0])
     steps = run_script(engine, first, script, policy)
     joint_pos, executed = np.array([(step.joint_pos, step.executed) for step in steps]).swapaxes(0, 1)
     return TrialResult(trial, rig, joint_pos, executed)

@@ -62,7 +62,7 @@ def _files(pictures: Path, library: Path) -> dict[str, Path]:
         _printable(path.relative_to(root)): path
         for path in sorted(root.rglob("*"))
         if not any(part.startswith(".") for part in path.relative_to(root).parts)
-        and not path.is_relative_to(own)
+        and not (own.is_relative_to(root) and path.is_relative_to(own))
         and (path.is_symlink() or not path.is_dir())
     }
 
@@ -146,8 +146,9 @@ def _add_still(
 
 
 def _add_clip(path: Path, name: str, digest: str, labeller: Labeller, media: Path) -> Clip:
-    watcher, stored = ClipWatcher(labeller), media / f"{digest}.mp4"
+    stored = media / f"{digest}.mp4"
     with closing(PhoneVideo(path)) as source:
+        watcher = ClipWatcher(labeller, source.rate_hz)
         write_video(stored, watcher.watch(source.pictures()), source.rate_hz)
     sightings = watcher.sightings()
     with atomically(stored.with_suffix(".npz")) as draft, draft.open("wb") as file:

@@ -1,5 +1,7 @@
 """Finds the faces in stills and clips with YuNet."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +20,8 @@ _SEARCH_PX, _CLOSE_UP_PX = 640, 256
 _THUMBNAIL = 96, 96
 _CHANGED_LEVELS = 12
 """Above the noise and flicker of a thumbnail's pixel."""
+_CHANGE_S = 0.5
+"""Someone who stands still sways visibly in this time, though not from one frame to the next."""
 
 
 class Labeller:
@@ -59,21 +63,23 @@ class Labeller:
 class ClipWatcher:
     """Gathers a clip's sightings while its pictures pass through to be stored."""
 
-    def __init__(self, labeller: Labeller) -> None:
+    def __init__(self, labeller: Labeller, rate_hz: int) -> None:
         self._labeller = labeller
+        self._thumbnails: deque[np.ndarray] = deque(maxlen=1 + math.ceil(_CHANGE_S * rate_hz))
         self._faces: list[np.ndarray] = []
         self._change: list[float] = []
         self.size = 0, 0
 
     def watch(self, pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        last_picture, last_thumbnail = None, None
+        last_picture = None
         for number, picture in enumerate(pictures):
             if picture is not last_picture:
                 found, thumbnail = self._labeller.candidates(picture), resize(picture, _THUMBNAIL)
-            difference = cv2.absdiff(thumbnail, thumbnail if last_thumbnail is None else last_thumbnail)
+            self._thumbnails.append(thumbnail)
+            difference = cv2.absdiff(thumbnail, self._thumbnails[0])
             self._change.append(float((difference.max(axis=2) > _CHANGED_LEVELS).mean()))
             self._faces.append(np.insert(found, 0, number, axis=1))
-            last_picture, last_thumbnail, self.size = picture, thumbnail, picture.shape[1::-1]
+            last_picture, self.size = picture, picture.shape[1::-1]
             yield picture
 
     def sightings(self) -> Sightings:

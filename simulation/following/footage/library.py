@@ -64,7 +64,7 @@ class Sightings:
     faces: np.ndarray
     """(N, 6): the frame's number, a box and the detector's score, in the order of the frames."""
     change: np.ndarray
-    """For each frame, the share of the picture that differs from the frame before."""
+    """For each frame, the share of the picture that has changed in the last half second."""
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,18 @@ from pathlib import Path
 
 import av
 import numpy as np
+from PIL import Image, ImageFilter
 
+from ocelot.simulation.following.assets.importer import colours
 from ocelot.simulation.following.assets.importer.photos import Unusable
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".3gp", ".mts", ".m2ts", ".mpg", ".h264", ".wmv")
 LONGEST_SIDE_PX = 1280
 MAX_RATE_HZ = 15
 _LONGEST_GAP_S = 60
+_NO_PICTURES = "it holds no pictures; it may be sound alone, or cut short"
+_TABLE_SIDE = 52
+"""Every fifth level of each colour."""
 
 
 @contextmanager
@@ -23,6 +28,18 @@ def _decoding() -> Iterator[None]:
         raise Unusable(f"a damaged or unfinished video ({error.strerror})") from error
 
 
+def _to_srgb(primaries: int, transfer: int) -> ImageFilter.Color3DLUT | None:
+    """For HDR, which phones record by default. A table is many times faster than converting each frame."""
+    blue_green_red = np.indices([_TABLE_SIDE] * 3).reshape(3, 1, -1).T * 255 // (_TABLE_SIDE - 1)
+    grid = Image.fromarray(blue_green_red[..., ::-1].astype(np.uint8))
+    converted = colours.from_codes(grid, primaries, transfer)
+    return (
+        None
+        if converted is grid
+        else ImageFilter.Color3DLUT(_TABLE_SIDE, np.asarray(converted).ravel() / 255)
+    )
+
+
 class PhoneVideo:
     """A video made upright, no larger than `LONGEST_SIDE_PX` and steady at `rate_hz`. Raises `Unusable`."""
 
@@ -31,7 +48,7 @@ class PhoneVideo:
             self._container = av.open(str(path.absolute()), metadata_errors="ignore")
         if not self._container.streams.video:
             self.close()
-            raise Unusable("it holds no pictures")
+            raise Unusable(_NO_PICTURES)
         self._stream = self._container.streams.video[0]
         self._stream.thread_type = "AUTO"
         self._own_rate_hz = float(self._stream.average_rate or self._stream.guessed_rate or MAX_RATE_HZ)
@@ -48,7 +65,7 @@ class PhoneVideo:
         """Each frame, with the time at which it gives way to the next."""
         frames, usual_s = self._frames(), 1 / self._own_rate_hz
         if (shown := next(frames, None)) is None:
-            raise Unusable("it holds no pictures")
+            raise Unusable(_NO_PICTURES)
         now_s = 0.0
         for frame in frames:
             # A bare H.264 stream has no times, and those of joined recordings start again.
@@ -62,7 +79,8 @@ class PhoneVideo:
 
     def pictures(self) -> Iterator[np.ndarray]:
         """RGB: what a player shows in the middle of each step. A frame that is held is the same array."""
-        made, size, turns = 0, None, 0
+        made, size, turns, codec = 0, None, 0, self._stream.codec_context
+        table = _to_srgb(codec.color_primaries, codec.color_trc)
         for frame, until_s in self._timed():
             if size is None:
                 shape = np.array([frame.width * float(self._stream.sample_aspect_ratio or 1), frame.height])
@@ -70,6 +88,7 @@ class PhoneVideo:
                 size, turns = (2 * halves.round().astype(int)).tolist(), round(frame.rotation / 90)
             if (due := round(until_s * self.rate_hz)) > made:
                 rgb = frame.to_ndarray(width=size[0], height=size[1], format="rgb24", interpolation="AREA")
+                rgb = np.asarray(Image.fromarray(rgb).filter(table)) if table else rgb
                 upright = np.ascontiguousarray(np.rot90(rgb, turns))
                 yield from (upright for _ in range(due - made))
                 made = due

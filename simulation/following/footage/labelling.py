@@ -1,6 +1,7 @@
 """Finds the faces in stills and clips with YuNet."""
 
 import math
+from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -66,8 +67,8 @@ class ClipWatcher:
     def __init__(self, labeller: Labeller, rate_hz: int) -> None:
         self._labeller = labeller
         self._thumbnails: deque[np.ndarray] = deque(maxlen=1 + math.ceil(_CHANGE_S * rate_hz))
-        self._faces: list[np.ndarray] = []
-        self._change: list[float] = []
+        # A small NumPy array kept for each frame would fragment the heap, by a megabyte a frame.
+        self._faces, self._change = array("d"), array("d")
         self.size = 0, 0
 
     def watch(self, pictures: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -78,9 +79,9 @@ class ClipWatcher:
             self._thumbnails.append(thumbnail)
             difference = cv2.absdiff(thumbnail, self._thumbnails[0])
             self._change.append(float((difference.max(axis=2) > _CHANGED_LEVELS).mean()))
-            self._faces.append(np.insert(found, 0, number, axis=1))
+            self._faces.extend(np.insert(found, 0, number, axis=1).ravel().tolist())
             last_picture, self.size = picture, picture.shape[1::-1]
             yield picture
 
     def sightings(self) -> Sightings:
-        return Sightings(np.concatenate(self._faces), np.array(self._change))
+        return Sightings(np.reshape(self._faces, (-1, 6)), np.array(self._change))

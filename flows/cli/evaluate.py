@@ -13,7 +13,7 @@ from ocelot.flows.cli._display import print_table, progress_bar
 from ocelot.flows.cli.footage import evaluate_on_footage
 
 app = typer.Typer()
-_NOT_SETTINGS = ("footage", "command", "video", "as_json")
+_NOT_SETTINGS = ("detector", "footage", "command", "video", "as_json")
 
 
 @app.command()
@@ -23,6 +23,9 @@ def evaluate(
         typer.Option(
             "--policy", metavar="oracle|haar|yunet|FILE.onnx|module:name", show_default="the `driver` setting"
         ),
+    ] = None,
+    detector: Annotated[
+        Path | None, typer.Option(metavar="FILE.onnx", help="YuNet's model, in place of the download.")
     ] = None,
     footage: Annotated[
         Path | None,
@@ -50,6 +53,10 @@ def evaluate(
     from ocelot.simulation.task import Scores
     from ocelot_data.errors import InputError
 
+    if detector:
+        if (driver or "yunet").lower() != "yunet":
+            raise InputError("--detector is the model of --policy yunet; leave out one of the two")
+        flags["driver"] = f"yunet:{detector}"
     scorecard: Scores
     if footage:
         scorecard = evaluate_on_footage(footage, flags, command, video)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ocelot.simulation.following.gates import appearance
 from ocelot.simulation.following.labels import in_frame, outline_m
+from ocelot.simulation.following.world.sensor import streak_px
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import thumbnail
 
@@ -28,6 +29,8 @@ _MOIRE_SHARE = 0.02
 _SIGHTINGS = 6
 _RECOGNISABLE_PX = 10
 """A lower face is too blurred to be compared with its look."""
+_SMEARED = 0.12
+"""Of a face's height."""
 
 FrameReader = Callable[[int], np.ndarray]
 """Gives a whole frame in grey, by its number."""
@@ -139,7 +142,7 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
         return None
     box_m = np.array([_faces(episode)[episode.target]["box_m"]])
     boxes = _corners(episode, box_m, episode.face_pos[:, [episode.target]], episode.extrinsics)[:, 0]
-    whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1))
+    whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1) & ~_smeared(episode, boxes))
     if not len(whole):
         return None
     steps = whole[np.linspace(0, len(whole) - 1, min(_SIGHTINGS, len(whole))).astype(int)].tolist()
@@ -156,6 +159,14 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
         if shortfall := appearance.Visibility.of(seen, look).shortfall(least):
             return f"in frame {step} the target {shortfall}"
     return None
+
+
+def _smeared(episode: Signals, boxes: np.ndarray) -> np.ndarray:
+    """For each frame, whether motion blur leaves too little of a face to compare with its look."""
+    shutter_s = episode.metadata["scenario"]["layout"]["sensor"].get("shutter_s", 0)
+    turns = np.diff(episode.joint_pos, axis=0, prepend=episode.joint_pos[:1])
+    streaks = streak_px(turns, episode.intrinsics.diagonal()[:2], shutter_s, 1 / episode.features.rate_hz)
+    return np.hypot(*streaks.T) > _SMEARED * np.ptp(boxes[..., 1], axis=1)
 
 
 def _faces(episode: Signals) -> list[dict[str, Any]]:

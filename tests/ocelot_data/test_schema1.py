@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote still reads, checks, merges, extends and exports."""
+"""What release 0.1.0 wrote still reads, checks, merges and exports."""
 
 import json
 import shutil
@@ -66,10 +66,10 @@ def test_it_merges_with_an_old_shard_and_new_episodes_and_exports(old, served):
     assert len(list(old.glob("droid/**/depth/*.png"))) == 13 * 3 + 4 * 15
 
 
-def test_the_same_command_extends_it(old, served):
-    served.run("ocelot collect --episodes 10 --seconds 0.2 --frames jpeg --no-push --workers 1")
-    assert digests(FIXTURES / "dataset").items() < digests(old / "dataset").items()
-    assert len(Dataset(old / "dataset").episodes[:]) == 10
+def test_extending_it_with_another_world_is_refused_and_changes_nothing(old, served):
+    said = served.run("ocelot collect --episodes 10 --seconds 0.2 --frames jpeg --no-push --workers 1", 2)
+    assert "faces.bodies" in said and "choose another --output" in said
+    assert digests(FIXTURES / "dataset") == digests(old / "dataset")
 
 
 def test_one_that_was_made_with_an_edited_urdf_keeps_its_own_rate(old):

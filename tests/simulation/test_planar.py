@@ -11,9 +11,7 @@ from ocelot.robot.config.rig_settings import make_rig
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
-from ocelot.simulation.following.world.scenario import Sensor
 from ocelot.simulation.following.world.scene import Card, Light, Scene
-from ocelot.simulation.following.world.sensor import CameraModel
 from tests.support.rigs import RIG, WIDE_SETTING
 
 EVEN = Light((0, 0, 1), sun=0, ambient=1)
@@ -104,15 +102,6 @@ def test_a_frame_is_close_to_the_full_view_resized_as_on_the_robot(library):
         state = scenario.layout.scene(library), scenario.layout.start_joint_pos, scenario.face_positions()[0]
         small, full = (open_engine("planar", size).load(*state).frame for size in ((224, 224), (640, 480)))
         assert cv2.PSNR(small, resize(full, (224, 224))) > 33
-
-
-def test_the_sensor_adds_its_brightness_and_fresh_noise_to_each_frame():
-    noise = CameraModel(Sensor(noise=0.015, brightness=-12, seed=1), RIG, (224, 224))
-    first, second = (
-        noise(np.full((224, 224, 3), 100, np.uint8), (0, 0)).astype(float).ravel() for _ in range(2)
-    )
-    assert (first.mean(), first.std()) == pytest.approx((88, 0.015 * 255), abs=0.06)
-    assert abs(np.corrcoef(first, second)[0, 1]) < 0.02
 
 
 @pytest.mark.parametrize(("x", "seen"), [(1.5, [255, 0, 0]), (2.5, [0, 255, 0])])

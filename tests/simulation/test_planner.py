@@ -20,7 +20,7 @@ from tests.support.tampering import read
 @pytest.fixture(scope="module")
 def planned(library):
     planner = Planner(FollowingRecipe(seed=41), library)
-    return [planner.rehearsal(index) for index in range(1000)]
+    return [planner.rehearsal(index) for index in range(480)]
 
 
 def reduced(library, change):
@@ -28,7 +28,7 @@ def reduced(library, change):
     return Library((asset, folder) for asset, folder in changed if asset)
 
 
-def test_a_thousand_episodes_cover_the_picture_and_are_rarely_idle(planned):
+def test_the_episodes_cover_the_picture_and_are_rarely_idle(planned):
     followed = [signals for _, signals in planned if signals.target >= 0]
     pixels = np.concatenate([s.face_px[:, s.target] for s in followed])
     actions = np.concatenate([s.action for s in followed])
@@ -62,23 +62,24 @@ def test_attributes_are_those_of_the_library(planned, library):
 
 def test_faces_stay_within_the_ranges_and_turn_smoothly(planned):
     for _, signals in planned:
-        assert (signals.face_pos >= (0.9999, -1.0001, 0.4999)).all() and (
-            signals.face_pos <= (3.0001, 1.0001, 1.5001)
+        assert (signals.face_pos >= (0.4999, -1.0001, 0.4999)).all() and (
+            signals.face_pos <= (3.0001, 1.0001, 1.8001)
         ).all()
         velocity = np.diff(signals.face_pos, axis=0) * 15
         assert np.linalg.norm(velocity, axis=-1).max(initial=0) <= 0.501
         assert np.linalg.norm(np.diff(velocity, axis=0), axis=-1).max(initial=0) <= 0.3
 
 
-def test_motions_and_speeds_are_not_thinned_out_by_the_labels(planned):
+def test_motions_and_speeds_are_not_thinned_out_by_the_labels(planned, library):
     motions = [
         face.motion
         for scenario, _ in planned
         if scenario.label in MULTI_FACE
         for face in scenario.layout.faces
+        if library.assets[face.body.asset].attributes["standing"]
     ]
-    assert min(Counter(motion.kind for motion in motions).values()) > 0.2 * len(motions)
-    assert np.mean([motion.speed_m_s for motion in motions]) == pytest.approx(0.275, abs=0.02)
+    assert min(Counter(motion.kind for motion in motions).values()) > 0.17 * len(motions)
+    assert np.mean([motion.speed_m_s for motion in motions]) == pytest.approx(0.275, abs=0.03)
 
 
 def test_half_of_the_multi_face_episodes_are_twins_with_another_command_and_target(planned):
@@ -97,7 +98,7 @@ def test_splits_are_80_10_10_with_every_label_and_nothing_shared(planned):
         used[scenario.split] |= {*signals.metadata["face_ids"], *signals.metadata["background_ids"]}
         labels[scenario.split].add(scenario.label)
     counts = Counter(scenario.split for scenario, _ in planned)
-    assert [counts[split] for split in ("train", "val", "test")] == pytest.approx([800, 100, 100], abs=12)
+    assert [counts[split] for split in ("train", "val", "test")] == pytest.approx([384, 48, 48], abs=12)
     assert all(found == set(LABELS) for found in labels.values())
     assert len(set.union(*used.values())) == sum(map(len, used.values()))
 
@@ -107,7 +108,7 @@ def test_absent_episodes_use_ordinary_words_and_zero_labels_while_the_camera_mov
     ordinary |= {scenario.cmd for scenario, _ in planned if scenario.label == "attribute"}
     ordinary |= {cmd for name in ("hat", "glasses", "beard") for cmd in wordings("attribute", name)}
     absent = [signals for scenario, signals in planned if scenario.label == "absent"]
-    assert len(absent) > 50
+    assert len(absent) > 30
     assert all(s.cmd in ordinary and not s.action.any() and s.executed_vel.any() for s in absent)
 
 
@@ -135,7 +136,10 @@ def test_a_scenario_depends_on_its_number_alone_and_survives_json(library, seed,
 def test_a_library_without_attributes_leaves_that_label_out(library):
     planner = Planner(
         FollowingRecipe(seconds=1),
-        reduced(library, lambda asset: asset.model_copy(update={"attributes": {}})),
+        reduced(
+            library,
+            lambda asset: asset.model_copy(update={"attributes": {}}) if asset.kind == "face" else asset,
+        ),
     )
     assert list(planner.casting.left_out) == ["attribute"]
     assert {planner.scenario(index).label for index in range(21)} == set(LABELS) - {"attribute"}

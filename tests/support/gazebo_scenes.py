@@ -13,7 +13,14 @@ from ocelot.simulation.following.recipe import FollowingRecipe, SensorRanges
 from ocelot.simulation.following.world.scene import Card, Light
 from tests.support.rigs import RIG
 
-NO_NOISE = SensorRanges(noise=(0, 0), brightness=(0, 0))
+NO_NOISE = SensorRanges(
+    **dict.fromkeys(
+        ("noise", "brightness", "exposure_ev", "white_balance_ev", "defocus_deg", "shutter_s"), (0, 0)
+    ),
+    saturation=(1, 1),
+    gamma=(1, 1),
+    compressed=0,
+)
 
 
 @cache
@@ -22,7 +29,7 @@ def library():
 
 
 def planned(count, label=None, **recipe):
-    """Scenarios with their scenes, with sensor noise off; no two are twins."""
+    """Scenarios with their scenes, with the camera model off; no two are twins."""
     planner = Planner(
         FollowingRecipe(**{"seconds": 1, "sensor": NO_NOISE, "twins": False} | recipe), library()
     )

@@ -63,10 +63,10 @@ def test_the_builtin_library_lends_what_the_named_ones_lack(tmp_path):
         library_of(tmp_path / "a", asset("f")),
         library_of(tmp_path / "b", asset("w", "background")),
     )
-    lent = {"floor": 20, "ceiling": 10, "distractor": 60}
-    assert kinds(open_library([faces])) == lent | {"face": 1, "background": 80}
+    lent = {"floor": 40, "ceiling": 40, "distractor": 120, "furniture": 160, "body": 140}
+    assert kinds(open_library([faces])) == lent | {"face": 1, "background": 240}
     assert kinds(open_library([faces, walls])) == lent | {"face": 1, "background": 1}
-    assert kinds(open_library([faces, "builtin", walls, faces])) == lent | {"face": 331, "background": 81}
+    assert kinds(open_library([faces, "builtin", walls, faces])) == lent | {"face": 661, "background": 241}
 
 
 def test_a_picture_in_two_libraries_counts_once_in_either_order(tmp_path):

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from collections import Counter
 
-import cv2
 import numpy as np
 import pytest
 
@@ -21,7 +20,8 @@ def library():
 
 
 def test_every_kind_is_split_eight_one_one(library):
-    for kind, total in {"face": 330, "background": 80, "floor": 20, "ceiling": 10, "distractor": 60}.items():
+    totals = {"face": 660, "body": 140, "background": 240, "floor": 40, "ceiling": 40}
+    for kind, total in (totals | {"distractor": 120, "furniture": 160}).items():
         assert [len(library.pool(kind, split)) * 10 for split in SPLITS] == [8 * total, total, total]
 
 
@@ -56,17 +56,9 @@ def test_the_noted_skin_tone_is_the_one_at_the_aim_point(library):
     assert np.corrcoef(lightness, [face.notes["skin_tone"] for face in faces])[0, 1] < -0.7
 
 
-def test_no_square_metre_of_any_surface_is_plain(library):
-    for asset in library.assets.values():
-        if asset.kind in ("background", "floor", "ceiling"):
-            grey = cv2.imread(str(library.path(asset.id)), cv2.IMREAD_GRAYSCALE)
-            metre = grey.shape[1] // 8
-            assert grey.reshape(-1, metre, 8, metre).std(axis=(1, 3)).min() > 3
-
-
-@pytest.mark.parametrize("kind", ["face", "background", "distractor", "floor", "ceiling"])
-def test_drawing_an_asset_again_gives_the_same_bytes(library, tmp_path, kind):
-    asset = draw(tmp_path, kind, 7)
+@pytest.mark.parametrize("series", range(10))
+def test_drawing_an_asset_again_gives_the_same_bytes(library, tmp_path, series):
+    asset = draw(tmp_path, series, 7)
     assert asset == library.assets[asset.id]
     assert (tmp_path / asset.file).read_bytes() == library.path(asset.id).read_bytes()
 

@@ -7,6 +7,7 @@
 the commands and the oracle's actions which face is meant and how to turn to it. See docs/training.md.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
@@ -25,13 +26,17 @@ from ocelot_data.errors import InputError
 
 MOSAIC, TILE, CELL = 224, 56, 8
 """In pixels: a square of training crops, one crop, and a cell of the heat map."""
-TILES = 64
+TILES, HARD_TILES, SEARCHED = 64, 16, 2
+"""In a step: the crops, the hard negatives among them, and the frames searched for more of those."""
+GEOMETRY = 0.25
 MOST_FACES = 4
 CANDIDATES = 6
 TYPICAL_HEIGHT = 25
 EAGERNESS = 1.5
 """Log-odds against standing still: to lose a person costs more than to glance at a vase."""
 rng = np.random.default_rng(0)
+Labels = Mapping[str, tuple[np.ndarray, ...]]
+"""By episode: `face_labels` and `distractor_px`."""
 
 
 class Layer(nn.Module):
@@ -150,39 +155,71 @@ def distractor_px(episode: Signals) -> np.ndarray:
 
 
 def recolour(picture: np.ndarray) -> np.ndarray:
-    """Another camera in another light: focus, saturation, colour balance, exposure and contrast."""
-    sharpness, saturation, exposure, lift = rng.uniform((-1, 0.3, -0.5, -12), (1, 1.5, 0.6, 12))
+    """Another camera in another light: focus, saturation, colour balance, exposure, haze and contrast."""
+    sharpness, saturation, exposure, lift = rng.uniform((-1, 0.4, -0.35, -12), (1.5, 1.6, 0.5, 20))
+    haze = 0.6 * rng.random() ** 3
     picture = cv2.addWeighted(picture, 1 + sharpness, cv2.GaussianBlur(picture, (3, 3), 0), -sharpness, 0)
-    mix = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.05, (3, 3))
-    picture = cv2.transform(picture, np.column_stack([mix * np.exp(exposure), [lift] * 3]))
-    curve = 128 * (np.arange(256) / 128) ** rng.uniform(0.7, 1.6)
+    mix = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.03, (3, 3))
+    picture = cv2.transform(
+        picture, np.column_stack([mix * np.exp(exposure) * (1 - haze), [lift + 120 * haze] * 3])
+    )
+    curve = 128 * (np.arange(256) / 128) ** rng.uniform(0.7, 1.5)
     return cv2.LUT(picture, curve.clip(0, 255).astype(np.uint8))
 
 
-def crops(
-    data: Dataset, labels: Mapping[str, tuple[np.ndarray, ...]]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def roughen(tile: np.ndarray, scrap: np.ndarray) -> np.ndarray:
+    """Photographs are less tidy than drawings: uneven light, fine texture, and things in the way."""
+    coarse, fine = (rng.standard_normal((side, side), np.float32) for side in rng.integers((3, 12), (9, 40)))
+    light = cv2.resize(coarse * 0.25 * rng.random(), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
+    gain = np.exp(light + cv2.resize(fine * 0.15 * rng.random(), (TILE, TILE)))
+    tile = cv2.multiply(tile, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
+    share = 0.35 * rng.random() ** 2
+    tile = cv2.addWeighted(tile, 1 - share, scrap, share, 0)
+    top, left, height, width = rng.integers((0, 0, 1, 1), (TILE, TILE, 16, 32))
+    tile[top : top + height, left : left + width] = scrap[top : top + height, left : left + width]
+    return tile
+
+
+def crops(data: Dataset, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Without end: warped crops about the faces and props of a random frame, and from anywhere in it."""
+    scrap = np.zeros((TILE, TILE, 3), np.uint8)
     while True:
         sample = data[rng.integers(len(data))]
         faces, props = (part[sample["step"]] for part in labels[sample["episode"]])
         size = np.array(sample["frame"].shape[1::-1])
-        centres = np.concatenate([faces[:, :2], faces[:, :2], props, rng.uniform(0, size, (1, 2))])
+        centres = np.concatenate([faces[:, :2], faces[:, :2], props, rng.uniform(0, size, (2, 2))])
         for centre in centres[((centres >= 0) & (centres <= size - 1)).all(axis=1)]:
-            zoom, stretch, roll, shear, *shift = rng.normal(0, (0.15, 0.1, 0.08, 0.08, 10, 10))
+            zoom, stretch, roll, shear, *shift = rng.normal(0, (0.22, 0.1, 0.14, 0.08, 10, 10))
             warp = np.exp(zoom) * np.array([[np.exp(stretch), shear], [roll, 1]])
             warp[0] *= 1 if rng.random() < 0.5 else -1
             offset = np.add(shift, TILE / 2) - warp @ centre
             picture = cv2.warpAffine(sample["frame"], np.column_stack([warp, offset]), (TILE, TILE))
-            # A patch of the frame's corner hides some part, so that no one feature has to be there.
-            top, left, height, width = rng.integers((0, 0, 1, 1), (TILE, TILE, 16, 32))
-            hidden = picture[top : top + height, left : left + width]
-            hidden[:] = sample["frame"][: hidden.shape[0], : hidden.shape[1]]
             moved = np.full((MOST_FACES, faces.shape[1]), 1000, np.float32)  # spare rows are far away
             moved[: len(faces)] = faces
             moved[:, :2] = moved[:, :2] @ warp.T + offset
             moved[:, 2] *= warp[1, 1]
-            yield recolour(picture), moved
+            if np.abs(moved[:, :2] - TILE / 2).max(axis=1).min() > TILE:
+                # With no face near, two crops make clutter such as no drawn room has.
+                blots = cv2.resize(rng.random((rng.integers(2, 12),) * 2, np.float32), (TILE, TILE)) > 0.5
+                earlier, scrap = scrap, np.rot90(picture, rng.integers(4)).copy()
+                picture = np.where(blots[..., None], earlier, picture) if rng.random() < 0.5 else picture
+            yield recolour(roughen(picture, scrap)), moved
+
+
+@torch.no_grad()
+def false_faces(finder: Finder, data: Dataset, labels: Labels) -> Iterator[np.ndarray]:
+    """Hard negatives: crops of what the finder now takes for a face, in a random frame turned and zoomed."""
+    sample = data[rng.integers(len(data))]
+    faces, size = labels[sample["episode"]][0][sample["step"]], sample["frame"].shape[1::-1]
+    turn, zoom = rng.choice([0, 0, 90, 180, 270]) + rng.normal(0, 10), rng.uniform(0.7, 1.5)
+    warp = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), turn, zoom)
+    picture = recolour(cv2.warpAffine(sample["frame"], warp, size))
+    frames, places = torch.from_numpy(picture[None]), faces[:, :2] @ warp[:, :2].T + warp[:, 2]
+    found = finder.eval().candidates(frames)[0]
+    finder.train()
+    for x, y in ((found[found[:, 0] > -2, 1:3] + 1) * middle(frames)).tolist():
+        if (np.abs(places - (x, y)).max(axis=1) > 0.7 * TILE + 0.4 * zoom * faces[:, 2]).all():
+            yield cv2.getRectSubPix(picture, (TILE + 16, TILE + 16), (x, y))
 
 
 def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
@@ -200,34 +237,52 @@ def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
     at_faces = (F.smooth_l1_loss(maps[..., 1:4], geometry, reduction="none", beta=0.05)).sum(2)
     at_faces += (known * F.binary_cross_entropy_with_logits(maps[..., 4:], has, reduction="none")).sum(2)
     # The nearest cell is always within 6 pixels. A little further out, either answer will do.
-    on, off = distance < 6, distance > 10
+    on, off = distance < 6, distance > (0.3 * face[..., 2]).clamp(10, 30)
     everywhere = F.binary_cross_entropy_with_logits(maps[..., 0], on.float(), reduction="none")
-    return ((on | off) * everywhere + 0.5 * ~off * at_faces).sum() / len(tiles)
+    return ((on | off) * everywhere + GEOMETRY * ~off * at_faces).sum() / len(tiles)
+
+
+@torch.no_grad()
+def muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
+    """PyTorch's own Muon works in bfloat16, which many CPUs run ten times slower."""
+    assert weights.grad is not None
+    update = weights.grad.lerp(momentum.lerp_(weights.grad, 0.05), 0.95)
+    values, vectors = torch.linalg.eigh(update @ update.T)
+    evened = (vectors * (values + 1e-5 * values[-1] + 1e-20).rsqrt()) @ vectors.T @ update
+    weights.mul_(1 - 0.05 * rate).sub_(evened, alpha=0.2 * rate * max(weights.shape) ** 0.5)
 
 
 def optimise(model: nn.Module, steps: int, loss_of_a_batch: Callable[[], Tensor]) -> None:
     filters = [weights for name, weights in model.named_parameters() if name.endswith("filters")]
     others = [weights for name, weights in model.named_parameters() if not name.endswith("filters")]
-    optimisers = [torch.optim.AdamW(others, fused=True)]
-    if filters:
-        optimisers.append(torch.optim.Muon(filters, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
+    adam, momenta = torch.optim.AdamW(others, fused=True), [torch.zeros_like(each) for each in filters]
     losses = []
     for step in range(1, steps + 1):
         model.zero_grad()
         loss = loss_of_a_batch()
         loss.backward()
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = 8e-3 * min(step / 50, 1 - (step - 1) / steps)
-            optimiser.step()
+        adam.param_groups[0]["lr"] = rate = 8e-3 * min(step / 50, 1 - (step - 1) / steps)
+        adam.step()
+        for weights, momentum in zip(filters, momenta, strict=True):
+            muon_step(weights, momentum, rate)
         losses.append(loss.item())
         if step % 500 == 0 or step == steps:
             print(f"{type(model).__name__} {step}/{steps}: loss {np.mean(losses[-500:]):.3f}", flush=True)
     model.eval()
 
 
-def train_finder(finder: Finder, stream: Iterator[tuple[np.ndarray, ...]], steps: int, bf16: bool) -> None:
+def train_finder(finder: Finder, data: Dataset, labels: Labels, steps: int, bf16: bool) -> None:
+    stream, mistakes = crops(data, labels), deque[np.ndarray](maxlen=1500)
+
     def loss() -> Tensor:
-        tiles, faces = (torch.from_numpy(np.stack(part)) for part in zip(*islice(stream, TILES), strict=True))
+        for _ in range(SEARCHED):
+            mistakes.extend(false_faces(finder, data, labels))
+        batch = list(islice(stream, TILES - min(HARD_TILES, len(mistakes) // 8)))
+        while len(batch) < TILES:
+            (top, left), mistake = rng.integers(17, size=2), mistakes[rng.integers(len(mistakes))]
+            tile = mistake[top : top + TILE, left : left + TILE][:, :: rng.choice([1, -1])]
+            batch.insert(rng.integers(len(batch)), (tile, np.full_like(batch[0][1], 1000)))
+        tiles, faces = (torch.from_numpy(np.stack(part)) for part in zip(*batch, strict=True))
         with torch.autocast("cpu", enabled=bf16):
             return finder_loss(finder, tiles, faces)
 
@@ -277,7 +332,7 @@ def main() -> None:
     torch.manual_seed(args.seed)
     rng = np.random.default_rng(args.seed)
     finder, chooser = Finder(len(attributes)), Chooser(len(attributes))
-    train_finder(finder, crops(data, labels), args.steps, args.bf16)
+    train_finder(finder, data, labels, args.steps, args.bf16)
     batches = [sightings(data, finder, args.bf16) for _ in range(args.steps // 2 + 1)]
     train_chooser(chooser, [torch.cat(part) for part in zip(*batches, strict=True)], len(batches))
     frame, command = (torch.from_numpy(each[None]) for each in (data[0]["frame"], encode_command("")))

@@ -32,11 +32,15 @@ PATCH, WIDTH = 14, 384
 LAYERS = 10
 """Of its 12. The last two cost time, and tell faces no better."""
 CUES = 8
+"""Numbers that describe a face to the command: they learn to hold its size, a hat, glasses or a beard."""
 CANDIDATES = 6
 BATCH = 48
 TOKEN_NOISE = 1.0
-DECAY = 1.0
+"""In standard deviations. With weight decay it keeps the probe to broad features, which real faces share."""
+HARD = 8
+"""How much more often a frame is drawn while the choice in it is wrong."""
 SETTLED_RAD_S = 0.02
+"""A slower action is zero, so that the servos rest once the face is centred."""
 
 Choice = tuple[Tensor, Tensor]
 """The log-probability of each option and, last, of nobody; the action for each option."""
@@ -80,10 +84,13 @@ class Head(nn.Module):
         self.register_buffer("mean", tokens.float().mean((0, 1)))
         self.register_buffer("std", tokens.float().std((0, 1)))
         y, x = ((torch.arange(side) + 0.5) * 2 / side - 1 for side in grid)
-        self.register_buffer("places", torch.stack(torch.meshgrid(x, y, indexing="xy")))
-        self.probe = nn.Linear(WIDTH, 3 + CUES, bias=False)
+        self.register_buffer("places", torch.cartesian_prod(y, x).flip(1))
+        self.probe = nn.Linear(WIDTH, 3, bias=False)
         self.probe.weight.data *= 0.1
-        self.threshold = nn.Parameter(torch.tensor(1.0))
+        cells = torch.cartesian_prod(*map(torch.arange, grid))
+        self.register_buffer("neighbours", ((cells[:, None] - cells).abs().amax(2) <= 1).float())
+        self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(WIDTH, CUES))
+        self.threshold = nn.Parameter(torch.ones(1))
         self.command = CommandEncoder()
         self.taste = nn.Linear(MEANING, 3 + CUES)
         self.manner = nn.Linear(MEANING, 4)
@@ -96,19 +103,15 @@ class Head(nn.Module):
         if self.training:
             # The same as noise on every token, for far less work.
             maps = maps + TOKEN_NOISE * torch.randn_like(maps) * self.probe.weight.norm(dim=1)
-        logit, shift, looks = maps.mT.unflatten(2, self.grid).tensor_split([1, 3], 1)
-        logit, position = logit - 4 * self.threshold, self.places + 0.05 * shift
+        logit, position = maps[..., 0] - 4.0 * self.threshold, self.places + 0.05 * maps[..., 1:]
         meaning = self.command(command)
-        anywhere = F.pad(logit.flatten(1), (0, 1)).log_softmax(1), self.turn(position.flatten(2).mT, meaning)
+        anywhere = F.pad(logit, (0, 1)).log_softmax(1), self.turn(position, meaning)
 
         # Each peak of the heat map is a candidate, placed and described by a soft-argmax about it.
-        heat = logit.sigmoid() + 1e-6
-        mass = F.avg_pool2d(heat, 3, 1, 1)
-        pooled = F.avg_pool2d(heat * torch.cat([position, looks], 1), 3, 1, 1) / mass
-        peaks = torch.where(logit == F.max_pool2d(logit, 3, 1, 1), logit, -20).flatten(1)
-        best, cells = peaks.topk(CANDIDATES)
-        found = pooled.flatten(2).mT.take_along_dim(cells[..., None], 1)
-        position, looks = found[..., :2], found[..., 2:]
+        highest = F.max_pool2d(logit.unflatten(1, (1, *self.grid)), 3, 1, 1).flatten(1)
+        best, cells = torch.where(logit == highest, logit, -20).topk(CANDIDATES)
+        shares = F.normalize(self.neighbours[cells] * (logit.sigmoid()[:, None] + 1e-6), 1, 2)
+        position, looks = shares @ position, self.looks((shares.detach() @ tokens - self.mean) / self.std)
         real = best.sigmoid().clamp(1e-6, 1 - 1e-4)[..., None]
         cues = torch.cat([4 * real, 2 * position.norm(dim=2, keepdim=True), 16 * position[..., :1], looks], 2)
         merit = cues @ self.taste(meaning)[..., None]
@@ -122,15 +125,16 @@ class Head(nn.Module):
         gain, cap = (0.3 * self.manner(meaning) + 0.6).exp()[:, None].chunk(2, 2)
         return (gain * position * position.new_tensor([-1, 1])).maximum(-cap).minimum(cap)
 
-    def loss(self, tokens: Tensor, command: Tensor, action: Tensor) -> Tensor:
-        """The action's negative log-likelihood. Only with nobody there is it exactly zero."""
-        still, total = (action == 0).all(1), torch.zeros((), device=action.device)
+    def loss(self, tokens: Tensor, command: Tensor, action: Tensor) -> tuple[Tensor, Tensor]:
+        """The action's negative log-likelihood, and the chance that each frame's choice was wrong."""
+        nobody, total = (action == 0).all(1), torch.zeros_like(action[:, 0])
         for odds, actions in self.choices(tokens, command):
             # Student's t: a moving face adds a feed-forward term, which one frame does not show.
-            miss = ((actions - action[:, None]) / self.spread.exp()).square().sum(2)
-            moving = (odds[:, :-1] - 2.5 * miss.log1p() - 2 * self.spread).logsumexp(1)
-            total = total - torch.where(still, odds[:, -1], moving).mean()
-        return total
+            misfit = 2.5 * ((actions - action[:, None]) / self.spread.exp()).square().sum(2).log1p()
+            moving = (odds[:, :-1] - misfit - 2 * self.spread).logsumexp(1)
+            total = total - torch.where(nobody, odds[:, -1], moving)
+        right = odds.detach().gather(1, torch.where(nobody, CANDIDATES, misfit.argmin(1))[:, None])
+        return total.mean(), 1 - right[:, 0].exp()
 
     def forward(self, tokens: Tensor, command: Tensor) -> Tensor:
         _, (odds, actions) = self.choices(tokens, command)
@@ -141,20 +145,21 @@ class Head(nn.Module):
 
 def train(head: Head, tokens: Tensor, commands: Tensor, actions: Tensor, steps: int) -> None:
     device = head.threshold.device
-    others = [weights for weights in head.parameters() if weights is not head.probe.weight]
-    optimiser = torch.optim.AdamW(
-        [{"params": [head.probe.weight], "weight_decay": DECAY}, {"params": others, "weight_decay": 0.02}]
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 1e-2], steps + 1, pct_start=0.1)
-    # Empty rooms are few, and they alone show what is not a face.
-    odds = 1 + 2 * (actions == 0).all(1).float()
+    others = [weights for name, weights in head.named_parameters() if not name.startswith(("probe", "looks"))]
+    groups = [(head.probe.parameters(), 1.0), (head.looks.parameters(), 0.5), (others, 0.02)]
+    optimiser = torch.optim.AdamW([{"params": group, "weight_decay": decay} for group, decay in groups])
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 3e-3, 1e-2], steps + 1, pct_start=0.1)
+    # Only with nobody there is the action exactly zero. Such frames are few, and show what is not a face.
+    usual, doubt = 1 + 2 * (actions == 0).all(1), torch.ones(len(actions))
     batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
     for _ in track(range(steps), "Training"):
-        rows = torch.multinomial(odds, BATCH, replacement=True)
+        rows = torch.multinomial(usual + HARD * doubt, BATCH, replacement=True)
         for place, row in enumerate(rows.tolist()):
             batch[place] = tokens[row]
+        loss, wrong = head.loss(batch, commands[rows].to(device), actions[rows].to(device))
+        doubt[rows] = wrong.cpu()
         optimiser.zero_grad()
-        head.loss(batch, commands[rows].to(device), actions[rows].to(device)).backward()
+        loss.backward()
         optimiser.step()
         schedule.step()
     head.eval()

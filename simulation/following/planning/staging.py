@@ -17,6 +17,10 @@ _CANDIDATES = 192
 _ORDER_MARGIN = 0.11 / math.tan(math.radians(62.2 / 2))
 """Between the bearings of the leftmost face and the next, for each unit of the half picture's slope."""
 _NEARER_BY = 1.4
+_READABLE_PX = 28
+"""In a lower face, glasses or a beard are a few pixels, and a policy could only guess."""
+_LEAST_DEPTH = 2.0
+"""That limit leaves faces at least this ratio between the furthest and the nearest."""
 _PERSONAL_SPACE_M = 0.2
 _CLEARANCE_M = 0.03 * np.array([-1, -1, 1, 1])
 """Round a face's box."""
@@ -37,9 +41,12 @@ class Staging:
         self._together_rad = np.multiply(_TOGETHER, fov_rad)
         self._order_margin_rad = _ORDER_MARGIN * math.tan(fov_rad[0] / 2)
         self._cards = np.array([person.card_m for person in cast])
-        faces = recipe.faces
+        faces, (near_m, far_m) = recipe.faces, recipe.faces.x_m
+        if "attribute" in labels:
+            readable_m = self._rig.frame_camera.fy * faces.head_m / _READABLE_PX
+            far_m = min(far_m, max(readable_m, _LEAST_DEPTH * near_m))
         bounds = [
-            (faces.x_m, faces.y_m, (person.body.drop * faces.head_m,) * 2 if person.body else faces.z_m)
+            ((near_m, far_m), faces.y_m, (person.body.drop * faces.head_m,) * 2 if person.body else faces.z_m)
             for person in cast
         ]
         self._low, self._high = np.moveaxis(np.array(bounds), 2, 0)

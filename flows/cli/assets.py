@@ -93,7 +93,7 @@ def generate(
 @assets.command()
 def show(
     library: Annotated[str, typer.Argument(help='A library\'s folder, or "builtin".')] = "builtin",
-    kind: Literal["face", "background", "distractor", "floor", "ceiling"] = "face",
+    kind: Literal["face", "background", "body", "furniture", "distractor", "floor", "ceiling"] = "face",
     output: Annotated[Path, typer.Option(help="A PNG or JPEG; further pages are numbered.")] = Path(
         "assets.png"
     ),

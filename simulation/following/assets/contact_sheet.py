@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from ocelot.simulation.following.assets.library import Asset, Kind, Library
+from ocelot.simulation.following.assets.library import Asset, Kind, Library, plural
 from ocelot_data.atomic import atomically
 from ocelot_data.errors import InputError
 
@@ -53,7 +53,7 @@ def draw_sheets(library: Library, kind: Kind, output: Path, limit: int | None = 
     assets = [asset for asset in library.assets.values() if asset.kind == kind]
     assets = sorted(assets, key=lambda asset: str(asset.notes.get("photo")))[:limit]
     if not assets:
-        raise InputError(f"the library has no {kind}s; choose another --kind")
+        raise InputError(f"the library has no {plural(kind)}; choose another --kind")
     encoding = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}.get(output.suffix.lower())
     if encoding is None:
         raise InputError(f"--output {output} must end in .png or .jpg")

@@ -1,7 +1,6 @@
 """Adds photos and videos to a footage library. A file is listed only once it is stored whole."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ocelot.simulation.following.assets.importer.folders import files_under, locked, printable
 from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
 from ocelot.simulation.following.footage import given_faces
 from ocelot.simulation.following.footage.labelling import ClipWatcher, Labeller
@@ -27,7 +27,6 @@ from ocelot.simulation.following.footage.phone_video import SUFFIXES, PhoneVideo
 from ocelot.simulation.following.footage.tracks import SURE_SCORE
 from ocelot_data.atomic import DRAFT_SUFFIX, atomically, write_text
 from ocelot_data.errors import InputError
-from ocelot_data.locks import lock
 from ocelot_data.progress import Progress, unwatched
 from ocelot_data.report.movie import write_video
 
@@ -45,26 +44,15 @@ class Imported:
     remarks: list[str] = field(default_factory=list)
 
 
-def _printable(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
-
-
 def _files(pictures: Path, library: Path) -> dict[str, Path]:
-    """By name. Hidden files and folders, and the library itself, are not looked at."""
     if pictures.is_file():
-        return {_printable(Path(pictures.name)): pictures}
+        return {printable(Path(pictures.name)): pictures}
     if not pictures.is_dir():
         raise InputError(f"{pictures} does not exist; name a photo, a video or a folder of them")
     root, own = pictures.resolve(), library.resolve()
     if (root / MANIFEST).exists() or root == own:
         raise InputError(f"{pictures} cannot be both pictures and a library; the order is PICTURES LIBRARY")
-    return {
-        _printable(path.relative_to(root)): path
-        for path in sorted(root.rglob("*"))
-        if not any(part.startswith(".") for part in path.relative_to(root).parts)
-        and not (own.is_relative_to(root) and path.is_relative_to(own))
-        and (path.is_symlink() or not path.is_dir())
-    }
+    return files_under(pictures, library)
 
 
 @contextmanager
@@ -74,9 +62,7 @@ def _editing(folder: Path) -> Iterator[dict[str, Item]]:
     if folder.is_file() or (strangers and MANIFEST not in strangers):
         raise InputError(f"{folder} holds other things; name a footage library, or a new folder for one")
     folder.mkdir(parents=True, exist_ok=True)
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        lock(handle, folder, wait=True)
+    with locked(folder):
         for remains in folder.glob(f"{MEDIA}/.*{DRAFT_SUFFIX}"):
             remains.unlink()
         old = FootageLibrary.open(folder).items if (folder / MANIFEST).exists() else ()
@@ -85,8 +71,6 @@ def _editing(folder: Path) -> Iterator[dict[str, Item]]:
             yield items
         finally:
             _save(folder, items)
-    finally:
-        os.close(handle)
 
 
 def _save(folder: Path, items: dict[str, Item]) -> None:

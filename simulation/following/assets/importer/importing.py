@@ -1,6 +1,5 @@
 """Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
 
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ import numpy as np
 from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.simulation.following.assets.importer.attributes import Facts, Sheet, read_sheet
 from ocelot.simulation.following.assets.importer.finding import WALL_SEARCH_PX, FaceFinder, HaarFinder
+from ocelot.simulation.following.assets.importer.folders import files_under, locked
 from ocelot.simulation.following.assets.importer.matting import cut_out_person
 from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
 from ocelot.simulation.following.assets.importer.sheets import choose_sheet, is_sheet, plain_heading
@@ -27,7 +27,6 @@ from ocelot.simulation.following.assets.phrases import meaning
 from ocelot.simulation.following.assets.pictures import store
 from ocelot_data.atomic import DRAFT_SUFFIX, write_text
 from ocelot_data.errors import InputError
-from ocelot_data.locks import lock
 from ocelot_data.parallel import cores
 from ocelot_data.progress import Progress, unwatched
 
@@ -117,18 +116,11 @@ def _prepare(
 
 
 def _files(photos: Path, library: Path) -> dict[str, Path]:
-    """By printable name. Hidden files and folders, and the library itself, are not looked at."""
     if not photos.is_dir():
         raise InputError(f"{photos} is not a folder; name the folder that holds the photos")
     if (photos / MANIFEST).exists() or photos.resolve() == library.resolve():
         raise InputError(f"{photos} cannot be both photos and a library; the order is PHOTOS LIBRARY")
-    found, own = {}, library.resolve()
-    for path in sorted(photos.resolve().rglob("*")):
-        below = path.relative_to(photos.resolve())
-        hidden = any(part.startswith((".", "~$")) for part in below.parts)  # ~$ is Excel's lock file
-        if not hidden and not path.is_relative_to(own) and (path.is_symlink() or not path.is_dir()):
-            found[os.fsencode(below.as_posix()).decode(errors="backslashreplace")] = path
-    return found
+    return files_under(photos, library)
 
 
 @contextmanager
@@ -139,13 +131,11 @@ def _editing(library: Path) -> Iterator[Path]:
         strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds"}
         if strangers and MANIFEST not in strangers:
             raise InputError(f"{library} holds other files; name a library, or a new folder for one")
-        handle = os.open(library, os.O_RDONLY)
-        try:
-            lock(handle, library, wait=True)
-            yield library / _DRAFTS
-        finally:
-            shutil.rmtree(library / _DRAFTS, ignore_errors=True)
-            os.close(handle)
+        with locked(library):
+            try:
+                yield library / _DRAFTS
+            finally:
+                shutil.rmtree(library / _DRAFTS, ignore_errors=True)
     except OSError as error:
         raise InputError(f"cannot write to {library}: {error.strerror}") from error
 

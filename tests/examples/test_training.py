@@ -1,4 +1,4 @@
-"""The example, trained for a few steps, and its ONNX file in each command that takes one."""
+"""The examples, trained for a few steps, and their ONNX files in each command that takes one."""
 
 import json
 import os
@@ -15,8 +15,8 @@ from tests.support.terminal import ROOT
 pytestmark = pytest.mark.real
 
 
-def train(*arguments):
-    command = [ROOT / ".envs/lerobot/bin/python", ROOT / "examples/train_policy.py", *arguments]
+def train(*arguments, example="train_policy.py"):
+    command = [ROOT / ".envs/lerobot/bin/python", ROOT / "examples" / example, *arguments]
     env = os.environ | {"PYTHONPATH": str(ROOT / "src"), "OMP_NUM_THREADS": "1"}
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
@@ -57,6 +57,21 @@ def test_a_round_of_relabelling_passes_the_gates(dataset, weights, served):
             own = np.allclose(episode["executed_vel"][0], policy.act(episode["frame"][0]), atol=0.05)
             steered.append(own and episode["perturbed"][0])
     assert any(steered)
+
+
+def test_the_vla_learns_from_actions_which_way_to_turn(dataset, tmp_path):
+    flags = "--frames", "150", "--steps", "200"
+    done = train(dataset, path := tmp_path / "vla.onnx", *flags, example="train_vla.py")
+    assert done.returncode == 0, done.stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["vla.onnx"]
+    policy, misses, sizes = load_policy(str(path)), [], []
+    for split in "val", "test":
+        for episode in Dataset(dataset, split).episodes:
+            if episode["label"] in ("track", "face_left", "face_right"):
+                policy.reset(episode["cmd"])
+                misses.append(np.linalg.norm(episode["action"][0] - policy.act(episode["frame"][0])))
+                sizes.append(np.linalg.norm(episode["action"][0]))
+    assert len(misses) >= 3 and np.median(misses) < 0.3 * np.median(sizes)
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_training(dataset, tmp_path):

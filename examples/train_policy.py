@@ -28,12 +28,11 @@ MOSAIC, TILE, CELL = 224, 56, 8
 """In pixels: a square of training crops, one crop, and a cell of the heat map."""
 TILES, HARD_TILES, SEARCHED = 64, 16, 2
 """In a step: the crops, the hard negatives among them, and the frames searched for more of those."""
-GEOMETRY = 0.25
 MOST_FACES = 4
 CANDIDATES = 6
 TYPICAL_HEIGHT = 25
-EAGERNESS = 1.5
-"""Log-odds against standing still: to lose a person costs more than to glance at a vase."""
+SOMEBODY, COMPANY = -0.25, 2.0
+"""Log-odds that the best candidate needs for the camera to move, and that are then added to every one."""
 rng = np.random.default_rng(0)
 Labels = Mapping[str, tuple[np.ndarray, ...]]
 """By episode: `face_labels` and `distractor_px`."""
@@ -80,10 +79,16 @@ class Finder(nn.Module):
             x = x + block(x)
         return self.head(x).float() + self.prior
 
-    def candidates(self, frames: Tensor) -> Tensor:
+    def candidates(self, frames: Tensor, mirror: bool = True) -> Tensor:
         """(B, CANDIDATES, features): the heat map's peaks, each a soft-argmax over its 3x3 cells."""
         # The crops showed black beyond a frame's edge, so a face that is cut off there looks familiar.
-        maps = self(F.pad(frames.float(), (0, 0) + (2 * CELL,) * 4))[..., 2:-2, 2:-2]
+        rim = 2 * CELL
+        padded = F.pad(frames.float(), (0, 0, rim, rim + -frames.shape[2] % CELL, rim, rim))
+        maps = self(padded)
+        if mirror:  # A face is still one in a mirror; a false one seldom is.
+            signs = torch.tensor([1.0, -1.0] + [1.0] * (maps.shape[1] - 2))[:, None, None]
+            maps = (maps + signs * self(padded.flip(2)).flip(3)) / 2
+        maps = maps[..., 2:-2, 2:-2]
         logit, heat = maps[:, :1], maps[:, :1].sigmoid() + 1e-6
         position = (cell_centres(*maps.shape[2:]) + CELL * maps[:, 1:3]) / middle(frames)[:, None, None] - 1
         mass = F.avg_pool2d(heat, 3, 1, 1)
@@ -130,8 +135,11 @@ class Policy(nn.Module):
         self.finder, self.chooser = finder, chooser
 
     def forward(self, frame: Tensor, command: Tensor) -> Tensor:
-        odds, actions, _ = self.chooser(self.finder.candidates(frame), command)
-        return actions[0, (odds - F.pad(torch.tensor([EAGERNESS]), (CANDIDATES, 0))).argmax(1)]
+        candidates = self.finder.candidates(frame)
+        # Next to a sure face, a doubtful one is far more likely to be real than it is in an empty room.
+        boost = F.pad(torch.tensor([COMPANY]), (0, candidates.shape[2] - 1))
+        odds, actions, _ = self.chooser(candidates + boost, command)
+        return actions[0, odds[:, :CANDIDATES].argmax(1)] * (candidates[:, 0, :1] > SOMEBODY)
 
 
 def cast(episode: Signals) -> list[dict[str, bool]]:
@@ -169,8 +177,8 @@ def recolour(picture: np.ndarray) -> np.ndarray:
 
 def roughen(tile: np.ndarray, scrap: np.ndarray) -> np.ndarray:
     """Photographs are less tidy than drawings: uneven light, fine texture, and things in the way."""
-    coarse, fine = (rng.standard_normal((side, side), np.float32) for side in rng.integers((3, 12), (9, 40)))
-    light = cv2.resize(coarse * 0.25 * rng.random(), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
+    coarse, fine = (rng.standard_normal((side, side), np.float32) for side in rng.integers((3, 12), (12, 40)))
+    light = cv2.resize(coarse * 0.4 * rng.random(), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
     gain = np.exp(light + cv2.resize(fine * 0.15 * rng.random(), (TILE, TILE)))
     tile = cv2.multiply(tile, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
     share = 0.35 * rng.random() ** 2
@@ -189,7 +197,7 @@ def crops(data: Dataset, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarra
         size = np.array(sample["frame"].shape[1::-1])
         centres = np.concatenate([faces[:, :2], faces[:, :2], props, rng.uniform(0, size, (2, 2))])
         for centre in centres[((centres >= 0) & (centres <= size - 1)).all(axis=1)]:
-            zoom, stretch, roll, shear, *shift = rng.normal(0, (0.22, 0.1, 0.14, 0.08, 10, 10))
+            zoom, stretch, roll, shear, *shift = rng.normal(0, (0.22, 0.1, 0.2, 0.08, 10, 10))
             warp = np.exp(zoom) * np.array([[np.exp(stretch), shear], [roll, 1]])
             warp[0] *= 1 if rng.random() < 0.5 else -1
             offset = np.add(shift, TILE / 2) - warp @ centre
@@ -215,7 +223,7 @@ def false_faces(finder: Finder, data: Dataset, labels: Labels) -> Iterator[np.nd
     warp = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), turn, zoom)
     picture = recolour(cv2.warpAffine(sample["frame"], warp, size))
     frames, places = torch.from_numpy(picture[None]), faces[:, :2] @ warp[:, :2].T + warp[:, 2]
-    found = finder.eval().candidates(frames)[0]
+    found = finder.eval().candidates(frames, mirror=False)[0]
     finder.train()
     for x, y in ((found[found[:, 0] > -2, 1:3] + 1) * middle(frames)).tolist():
         if (np.abs(places - (x, y)).max(axis=1) > 0.7 * TILE + 0.4 * zoom * faces[:, 2]).all():
@@ -239,7 +247,7 @@ def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
     # The nearest cell is always within 6 pixels. A little further out, either answer will do.
     on, off = distance < 6, distance > (0.3 * face[..., 2]).clamp(10, 30)
     everywhere = F.binary_cross_entropy_with_logits(maps[..., 0], on.float(), reduction="none")
-    return ((on | off) * everywhere + GEOMETRY * ~off * at_faces).sum() / len(tiles)
+    return ((on | off) * everywhere + 0.25 * ~off * at_faces).sum() / len(tiles)
 
 
 @torch.no_grad()
@@ -295,7 +303,7 @@ def sightings(data: Dataset, finder: Finder, bf16: bool) -> tuple[Tensor, ...]:
     batch = torch.utils.data.default_collate([data[n] for n in rng.integers(len(data), size=8)])
     frames = torch.from_numpy(np.stack([recolour(frame) for frame in batch["frame"].numpy()]))
     with torch.autocast("cpu", enabled=bf16):
-        candidates = finder.candidates(frames)
+        candidates = finder.candidates(frames, mirror=False)
     pixels = (candidates[..., 1:3] + 1) * middle(frames)
     hits = ((pixels - batch["target_px"][:, None]).norm(dim=2) < CELL) & batch["has_target"][:, None]
     target = F.pad(hits, (0, 1), value=True).byte().argmax(1)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 BUILTIN_ASSETS = ("builtin",)
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-_PIXEL_BYTES = {"raw": 2.69, "jpeg": 0.35}
+_PIXEL_BYTES = {"raw": 2.69, "jpeg": 0.27}
 """A little over the mean for a rendered room."""
 _SIGNAL_BYTES = 25_000
 

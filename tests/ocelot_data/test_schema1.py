@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ocelot.simulation.following.assets.sources import open_alone
+from ocelot.simulation.following.assets.library import Library, Manifest, read_manifest
+from ocelot.simulation.following.assets.sources import builtin_folder, open_alone
 from ocelot.simulation.replay import replay
 from ocelot_data import Dataset
 from ocelot_data.dataset.merge import merge
@@ -27,6 +28,29 @@ def old(served):
     return shutil.copytree(FIXTURES, served.folder, dirs_exist_ok=True)
 
 
+@pytest.fixture
+def builtin(tmp_path):
+    """The built-in library, with the ids that its pictures had on the processor that made the fixtures.
+
+    Another processor rounds a few pixels differently, and an id is a digest of the bytes.
+    """
+
+    def held(folder):
+        return [a.model_copy(update={"file": str(folder / a.file)}) for a in read_manifest(folder).assets]
+
+    assets = held(builtin_folder())
+    places = json.loads(FIXTURES.with_name("schema1-builtin.json").read_text())
+    assets += [
+        assets[place].model_copy(update={"id": old})
+        for old, place in places.items()
+        if assets[place].id != old
+    ]
+    assets += held(FIXTURES / "library")
+    (tmp_path / "builtin").mkdir()
+    (tmp_path / "builtin/library.json").write_text(Manifest(assets=assets).model_dump_json())
+    return tmp_path / "builtin"
+
+
 @pytest.mark.parametrize(("name", "episodes"), [("dataset", 8), ("from-library", 3)])
 def test_it_reads_whole_and_passes_the_gates(name, episodes):
     dataset = Dataset(FIXTURES / name)
@@ -40,14 +64,16 @@ def test_it_reads_whole_and_passes_the_gates(name, episodes):
     assert check(FIXTURES / name).headline.startswith("12 passed")
 
 
-def test_the_library_opens_and_its_episodes_replay():
+def test_the_library_opens_and_its_episodes_replay(builtin, monkeypatch):
     library = open_alone(str(FIXTURES / "library"))
     library.require_unchanged()
     assert len(library.assets) == 10
-    assert all(replay(FIXTURES / "from-library", str(n)).matches for n in range(3))
+    monkeypatch.setattr(Library, "require_unchanged", lambda _: None)
+    for name, episodes in ("from-library", 3), ("dataset", 8):
+        assert all(replay(FIXTURES / name, str(n), [str(builtin)]).matches for n in range(episodes))
 
 
-def test_it_merges_with_an_old_shard_and_new_episodes_and_exports(old, served):
+def test_it_merges_with_an_old_shard_and_new_episodes_and_exports(old, served, builtin):
     before = digests(old / "dataset", "**/*")
     inputs = [
         old / "dataset",
@@ -62,7 +88,7 @@ def test_it_merges_with_an_old_shard_and_new_episodes_and_exports(old, served):
     exported = pd.concat(map(pd.read_parquet, old.glob("lerobot/*/data/*/*.parquet")))
     wanted = [stored(old / "all", f"ep_{n:06d}")["action"] for n in range(17)]
     assert sorted(map(tuple, exported["action"])) == sorted(map(tuple, np.concatenate(wanted)))
-    assert "17 episodes" in served.run("ocelot export droid all droid --workers 1")
+    assert "17 episodes" in served.run(f"ocelot export droid all droid --workers 1 --assets {builtin}")
     assert len(list(old.glob("droid/**/depth/*.png"))) == 13 * 3 + 4 * 15
 
 

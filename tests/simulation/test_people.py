@@ -125,11 +125,8 @@ def test_a_head_rolls_about_its_aim_point(tmp_path, mirrored):
 
 def test_a_portrait_of_a_released_library_gets_a_body():
     library = open_library([str(Path(__file__).parents[1] / "fixtures/schema1/library")])
-    (face,) = next(
-        s
-        for s in map(Planner(FollowingRecipe(seconds=0.2), library).scenario, range(24))
-        if s.label == "track"
-    ).layout.faces
+    planner = Planner(FollowingRecipe(seconds=0.2, faces={"count": (1, 1)}), library)
+    (face,) = next(s.layout.faces for s in map(planner.scenario, range(12)) if s.layout.faces)
     picture, (left, top) = draw(face.card(library).texture)
     assert "photo" in library.assets[face.asset].notes and len(picture) > 3 * FACE_PX
     # No gap from the face to the chest.

@@ -13,11 +13,11 @@ import numpy as np
 from ocelot.robot.policies.detector import HaarDetector
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
-from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.planning.staging import extents
-from ocelot.simulation.following.recipe import FollowingRecipe
-from ocelot.simulation.following.world.scene import Card, Light
+from ocelot.simulation.following.world.scenario import Finish
+from ocelot.simulation.following.world.scenario import Room as Box
+from ocelot.simulation.following.world.scene import Card, Light, Scene
 from tests.support.devices.Adafruit_PureIO import Chip
+from tests.support.photos import drawn
 from tests.support.rigs import RIG
 from tests.support.waiting import until
 
@@ -35,11 +35,15 @@ def sg90_deg(pulse_us):
 def _people():
     """A well-lit room, and built-in people whom a whole-frame Haar pass finds, near and far."""
     library = open_library(["builtin"])
-    room = Planner(FollowingRecipe(seconds=1), library).scenario(0).layout.scene(library)
-    room = replace(room, faces=(), distractors=(), light=Light((-1.0, 0.0, 0.0), 0.4, 0.6))
+    wall, floor, ceiling = (
+        Finish(asset=drawn(kind)[0].id, tint=(0.6,) * 3) for kind in ("background", "floor", "ceiling")
+    )
+    box = Box(wall_distance_m=4, height_m=3, yaw_rad=0, walls=(wall,) * 4, floor=floor, ceiling=ceiling)
+    room = Scene(Light((-1.0, 0.0, 0.0), 0.4, 0.6), box.surfaces(library), (), ())
     engine, detector, cards = open_engine("planar", RIG.view.size), HaarDetector(), []
-    for face in library.pool("face", "train"):
-        card = Card(library.path(face.id), extents(face, 0.2)[1])
+    for face in drawn("face"):
+        centre = np.add(face.box[:2], face.box[2:]) / 2
+        card = Card(library.path(face.id), tuple(0.002 * np.concatenate([-centre, face.size - centre])))
         views = (
             engine.load(replace(room, faces=(card,)), (0, 0), np.array([[x, 0, 1.0]])).frame for x in (1.2, 2)
         )

@@ -8,16 +8,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 from PIL import Image
 
-from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.assets import builtin_folder, open_library
+from ocelot.simulation.following.assets.library import read_manifest
 
 SIZE = (170, 200)
+
+
+@cache
+def drawn(kind):
+    """Built-in assets of the train split in the order of drawing, as ids differ between processors."""
+    return [a for a in read_manifest(builtin_folder()).assets if (a.kind, a.split) == (kind, "train")]
 
 
 @cache
 def _sitters(hat):
     library = open_library(["builtin"])
     wanted = {"hat": hat, "glasses": False, "beard": False}
-    faces = [face for face in library.pool("face", "train") if face.notes["pose"] == "frontal"]
+    faces = [face for face in drawn("face") if face.notes["pose"] == "frontal"]
     return library, [face for face in faces if face.attributes == wanted]
 
 
@@ -37,14 +44,14 @@ def portrait(number, hat=False, backdrop=(70, 110, 160, 255)):
 def room(number=0, size=(512, 384)):
     """The left end of a built-in wall, 3 m high."""
     library, _ = _sitters(False)
-    wall = Image.open(library.path(library.pool("background", "train")[number].id))
+    wall = Image.open(library.path(drawn("background")[number].id))
     return wall.crop((0, 0, wall.height * size[0] // size[1], wall.height)).resize(size)
 
 
 def with_person(photo, number, face_px, centre, pose="frontal", tilt_deg=0):
     """A copy of the photo with a built-in person in it, whose face is `face_px` high."""
     library, _ = _sitters(False)
-    face = [face for face in library.pool("face", "train") if face.notes["pose"] == pose][number]
+    face = [face for face in drawn("face") if face.notes["pose"] == pose][number]
     x0, y0, x1, y1 = face.box
     card = Image.new("RGBA", (400, 400))
     card.paste(Image.open(library.path(face.id)), (round(200 - (x0 + x1) / 2), round(200 - (y0 + y1) / 2)))

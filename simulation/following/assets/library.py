@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -44,6 +44,12 @@ class Manifest(Model):
     assets: tuple[Asset, ...]
 
 
+@lru_cache(maxsize=20_000)
+def _digest(path: Path, *stamp: int) -> str:
+    """A command opens its libraries several times. `stamp` changes whenever the file is written to."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 class Library:
     """The assets of one or more folders. Their order follows their ids, not that of the folders."""
 
@@ -66,7 +72,8 @@ class Library:
         for asset_id in self.assets:
             path = self.path(asset_id)
             try:
-                if hashlib.sha256(path.read_bytes()).hexdigest().startswith(asset_id):
+                status = path.stat()
+                if _digest(path, status.st_ino, status.st_size, status.st_ctime_ns).startswith(asset_id):
                     continue
                 fault = "has changed since it was imported"
             except FileNotFoundError:

@@ -1,5 +1,6 @@
 """The gates that judge an episode's pixels. Each gives the reason for which it fails, or None."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from ocelot.simulation.following.gates import appearance
 from ocelot.simulation.following.labels import in_frame, outline_m
-from ocelot.simulation.following.world.sensor import streak_px
+from ocelot.simulation.following.world.sensor import smeared, streak_px
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import thumbnail
 
@@ -25,12 +26,14 @@ _ROUNDING = 0.5
 """Squared levels that rounding and JPEG add to that difference."""
 _MOIRE_SHARE = 0.02
 """Of the change between two thumbnails, what an engine's own aliasing may leave after a blur."""
+_BLUR_SHARE = 0.1
+"""The same where the motion blur changes: under a tone curve, stripes change in brightness as they blur."""
 
 _SIGHTINGS = 6
 _RECOGNISABLE_PX = 10
 """A lower face is too blurred to be compared with its look."""
 _SMEARED = 0.12
-"""Of a face's height."""
+"""Of a face's height: more motion blur leaves too little of it to compare."""
 
 FrameReader = Callable[[int], np.ndarray]
 """Gives a whole frame in grey, by its number."""
@@ -107,8 +110,14 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
         if _fits(thumbnails[step], thumbnails[step + 1], homography, room, allowance):
             continue
         # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.
-        before, after = (thumbnail(cv2.GaussianBlur(grey(n), (0, 0), 3)) for n in (step, step + 1))
-        moire = _MOIRE_SHARE * cv2.norm(thumbnails[step], thumbnails[step + 1], cv2.NORM_L2SQR) / room.size
+        # Each frame also gets the other's motion blur, so that both have the same.
+        streaks = _streaks_px(episode).tolist()
+        before, after = (
+            thumbnail(cv2.GaussianBlur(smeared(grey(n), *streaks[other]), (0, 0), 3))
+            for n, other in ((step, step + 1), (step + 1, step))
+        )
+        share = _MOIRE_SHARE if math.dist(*streaks[step : step + 2]) < 1 else _BLUR_SHARE
+        moire = share * cv2.norm(thumbnails[step], thumbnails[step + 1], cv2.NORM_L2SQR) / room.size
         if not _fits(before, after, homography, room, allowance + moire):
             return f"frame {step + 1} is not frame {step} turned as the joints turn"
     return None
@@ -142,7 +151,8 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
         return None
     box_m = np.array([_faces(episode)[episode.target]["box_m"]])
     boxes = _corners(episode, box_m, episode.face_pos[:, [episode.target]], episode.extrinsics)[:, 0]
-    whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1) & ~_smeared(episode, boxes))
+    sharp = np.hypot(*_streaks_px(episode).T) <= _SMEARED * np.ptp(boxes[..., 1], axis=1)
+    whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1) & sharp)
     if not len(whole):
         return None
     steps = whole[np.linspace(0, len(whole) - 1, min(_SIGHTINGS, len(whole))).astype(int)].tolist()
@@ -161,12 +171,11 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
     return None
 
 
-def _smeared(episode: Signals, boxes: np.ndarray) -> np.ndarray:
-    """For each frame, whether motion blur leaves too little of a face to compare with its look."""
+def _streaks_px(episode: Signals) -> np.ndarray:
+    """(N, 2): each frame's motion blur."""
     shutter_s = episode.metadata["scenario"]["layout"]["sensor"].get("shutter_s", 0)
     turns = np.diff(episode.joint_pos, axis=0, prepend=episode.joint_pos[:1])
-    streaks = streak_px(turns, episode.intrinsics.diagonal()[:2], shutter_s, 1 / episode.features.rate_hz)
-    return np.hypot(*streaks.T) > _SMEARED * np.ptp(boxes[..., 1], axis=1)
+    return streak_px(turns, episode.intrinsics.diagonal()[:2], shutter_s, 1 / episode.features.rate_hz)
 
 
 def _faces(episode: Signals) -> list[dict[str, Any]]:

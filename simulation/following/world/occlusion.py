@@ -26,4 +26,4 @@ def hides(cutout: np.ndarray, outline_m: np.ndarray, face: np.ndarray, box_m: np
         & (top < y[1].max(axis=0))
         & (y[0].min(axis=0) < bottom)
     )
-    return nearer & overlap.any(axis=0)
+    return nearer & (np.cos(angle) > 0).any(axis=0) & overlap.any(axis=0)

@@ -62,6 +62,12 @@ def _streak(across: float, down: float) -> np.ndarray:
     return kernel / kernel.sum()
 
 
+def smeared(frame: np.ndarray, across_px: float, down_px: float) -> np.ndarray:
+    if math.hypot(across_px, down_px) < _LEAST_STREAK_PX:
+        return frame
+    return cv2.filter2D(frame, -1, _streak(round(2 * across_px) / 2, round(2 * down_px) / 2))
+
+
 class CameraModel:
     """Call it on an episode's frames in order."""
 
@@ -93,8 +99,7 @@ class CameraModel:
         across, down = (
             (now - was) * px for now, was, px in zip(joint_pos, last, self._px_per_rad, strict=True)
         )
-        if math.hypot(across, down) >= _LEAST_STREAK_PX:
-            frame = cv2.filter2D(frame, -1, _streak(round(2 * across) / 2, round(2 * down) / 2))
+        frame = smeared(frame, across, down)
         if (sigma := max(self._sigma_px)) >= _LEAST_SIGMA_PX:
             taps = 2 * round(1.8 * sigma) + 1
             frame = cv2.GaussianBlur(frame, (taps, taps), self._sigma_px[0], sigmaY=self._sigma_px[1])

@@ -77,7 +77,7 @@ def test_each_file_that_is_left_out_has_its_reason(tmp_path, monkeypatch):
     pair.save(folder / "pair.jpg")
     photo.resize((136, 160)).save(folder / "0 small.jpg", quality=50)
     ImageOps.mirror(photo.resize((153, 180))).save(folder / "mirrored.webp")
-    photo.resize((77, 90)).save(folder / "tiny.png")
+    photo.resize((88, 104)).save(folder / "tiny.png")
     shutil.copy(folder / "0.jpg", folder / "again.jpg")
     Image.new("RGB", (90, 90), "tan").save(folder / "wall.png")
     Image.new("1", (1100, 1000)).save(folder / "vast.png")
@@ -96,7 +96,7 @@ def test_each_file_that_is_left_out_has_its_reason(tmp_path, monkeypatch):
         "gone.jpg": "not a plain file",
     }
     assert outcome.skipped.keys() == reasons.keys()
-    assert all(reason in outcome.skipped[name] for name, reason in reasons.items()), outcome.skipped
+    assert not {name: said for name, said in outcome.skipped.items() if reasons[name] not in said}
     assert len(contents(folder / "library")) == 2
 
 

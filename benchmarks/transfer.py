@@ -64,7 +64,7 @@ def measure(row: str, footage: Path, work: Path) -> list[list[float]]:
     settings, kept = ROWS[row]
     (scratch := work / row).mkdir(parents=True, exist_ok=True)
     data, slow_rig = scratch / "data", scratch / "rig.yaml"
-    run = {"episodes": 960, "seconds": 1, "frames": "jpeg", "push": False, "output": str(data)}
+    run = {"episodes": 720, "seconds": 1, "frames": "jpeg", "push": False, "output": str(data)}
     assets = _library(scratch / "assets", kept)
     (scratch / "params.yaml").write_text(json.dumps(settings | run | {"assets": assets}))
     slow_rig.write_text("rig: {camera: {rate_hz: 5}}")
@@ -73,7 +73,7 @@ def measure(row: str, footage: Path, work: Path) -> list[list[float]]:
     shares = []
     for seed in range(3):
         policy = scratch / f"{seed}.onnx"
-        flags = ["--frames", 1200, "--steps", 800, "--seed", seed, "--cache", work / "features"]
+        flags = ["--frames", 900, "--steps", 600, "--seed", seed, "--cache", work / "features"]
         command = [ROOT / ".envs/lerobot/bin/python", ROOT / "examples/train_vla.py", data, policy, *flags]
         subprocess.run(
             list(map(str, command)), check=True, env=os.environ | {"PYTHONPATH": str(ROOT / "src")}

@@ -59,8 +59,8 @@ def _ocelot(*arguments: object, check: bool = True) -> str:
     return subprocess.run(command, check=check, stdout=subprocess.PIPE, text=True).stdout
 
 
-def measure(row: str, footage: Path, work: Path) -> list[list[float]]:
-    """For each of three training seeds, the share of each kind of trial that is won."""
+def measure(row: str, footage: Path, work: Path, seeds: int) -> list[list[float]]:
+    """For each training seed, the share of each kind of trial that is won."""
     settings, kept = ROWS[row]
     (scratch := work / row).mkdir(parents=True, exist_ok=True)
     data, slow_rig = scratch / "data", scratch / "rig.yaml"
@@ -71,7 +71,7 @@ def measure(row: str, footage: Path, work: Path) -> list[list[float]]:
     # Without kicks the data fails the balance gates, and is kept all the same.
     print(_ocelot("collect", "--config", scratch / "params.yaml", check=False), file=sys.stderr)
     shares = []
-    for seed in range(3):
+    for seed in range(seeds):
         policy = scratch / f"{seed}.onnx"
         flags = ["--frames", 900, "--steps", 600, "--seed", seed, "--cache", work / "features"]
         command = [ROOT / ".envs/lerobot/bin/python", ROOT / "examples/train_vla.py", data, policy, *flags]
@@ -89,10 +89,11 @@ def main() -> None:
     parser.add_argument("footage", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
+    parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
     for row in args.rows:
         if not (result := args.work / f"{row}.json").exists():
-            result.write_text(json.dumps(measure(row, args.footage, args.work.absolute())))
+            result.write_text(json.dumps(measure(row, args.footage, args.work.absolute(), args.seeds)))
         shares = 100 * np.array(json.loads(result.read_text())).T
         figures = (
             f"{k} {s.mean():.0f}% ({s.min():.0f}–{s.max():.0f})" for k, s in zip(KINDS, shares, strict=True)

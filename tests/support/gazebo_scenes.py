@@ -49,13 +49,13 @@ def first_view(engine, scenario, scene):
     return engine.load(scene, scenario.layout.start_joint_pos, scenario.face_positions()[0])
 
 
-def with_marker(scene, file):
+def with_marker(scene, file, half_m=0.1):
     """The scene's one face becomes a soft white spot about its aim point, alone in the dark."""
     spot = cv2.getGaussianKernel(128, 16) @ cv2.getGaussianKernel(128, 16).T
     picture = np.full((128, 128, 4), 255, np.uint8)
     picture[..., 3] = np.rint(255 * spot / spot.max())
     file.write_bytes(cv2.imencode(".png", picture)[1])
-    marker = Card(file, (-0.1, -0.1, 0.1, 0.1))
+    marker = Card(file, (-half_m, -half_m, half_m, half_m))
     return replace(scene, light=Light((0.0, 0.0, 1.0), 0.0, 1.0), room=(), distractors=(), faces=(marker,))
 
 

@@ -86,7 +86,9 @@ def test_the_engines_agree(tmp_path, request, rig, count):
                 np.mean([*map(partial(shift_px, rig=rig), frames, expected, wanted.face_box[:, target])])
             )
             # Blending in linear light thins a dark face on a bright wall. A marker has no such bias.
-            marked = with_marker(scene, tmp_path / "marker.png")
+            # Near the camera it is smaller, or the picture's edge would cut it.
+            half_m = min(0.1, 0.04 * np.hypot(*wanted.face_pos[-1, target, :2]))
+            marked = with_marker(scene, tmp_path / "marker.png", half_m)
             here, there = (
                 centroid(engine.load(marked, tuple(run.joint_pos[-1]), run.face_pos[-1, [target]]).frame)
                 for engine, run in ((gazebo, signals), (planar, wanted))

@@ -207,10 +207,13 @@ def test_awkward_paths_change_nothing(tmp_path, monkeypatch):
     def moved(item):
         return replace(item, texture=shutil.copy(item.texture, odd / item.texture.name))
 
+    (face,) = scene.faces
+    head = shutil.copy(face.texture.head, odd / face.texture.head.name)
+    face = replace(face, texture=replace(face.texture, head=head))
     monkeypatch.setattr(tempfile, "tempdir", str(odd))
     with open_engine("gazebo") as engine:
         frame = first_view(
-            engine, scenario, replace(scene, faces=(moved(*scene.faces),), room=tuple(map(moved, scene.room)))
+            engine, scenario, replace(scene, faces=(face,), room=tuple(map(moved, scene.room)))
         ).frame
         assert odd in engine.server.sandbox.folder.parents
     assert np.abs(frame - first_view(open_engine("planar"), scenario, scene).frame.astype(int)).mean() < 2

@@ -209,7 +209,7 @@ def crops(data: Dataset, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarra
             if np.abs(moved[:, :2] - TILE / 2).max(axis=1).min() > TILE:
                 # With no face near, two crops make clutter such as no drawn room has.
                 blots = cv2.resize(rng.random((rng.integers(2, 12),) * 2, np.float32), (TILE, TILE)) > 0.5
-                earlier, scrap = scrap, np.rot90(picture, rng.integers(4)).copy()
+                earlier, scrap = scrap, np.rot90(picture, int(rng.integers(4))).copy()
                 picture = np.where(blots[..., None], earlier, picture) if rng.random() < 0.5 else picture
             yield recolour(roughen(picture, scrap)), moved
 

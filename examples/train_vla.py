@@ -191,7 +191,7 @@ def write_tokens(data: Dataset, rows: list[int], encoder: Backbone | Path, path:
     draft = path.with_suffix(".draft")
     with draft.open("wb") as file, ThreadPoolExecutor(cores()) as pool:
         for tokens in track(pool.map(encode, rows), "Encoding frames", len(rows)):
-            file.write(tokens.astype(np.float16))
+            tokens.astype(np.float16).tofile(file)
     draft.rename(path)
 
 

@@ -83,7 +83,8 @@ def test_the_robot_s_tracker_follows_a_slow_face(terminal, library, engine):
     (terminal.folder / "frontal/library.json").write_text(Manifest(assets=kept).model_dump_json())
     (terminal.folder / "params.yaml").write_text(
         "assets: frontal\nfaces: {count: [1, 1], x_m: [1.5, 2], y_m: [-0.5, 0.5], z_m: [0.8, 1.2],\n"
-        "  roll_deg: 0, nod_deg: 0, side_light: 0, back_light: 0}\nsensor: {exposure_ev: 0.5, defocus_deg: 0}\n"
+        "  roll_deg: 0, nod_deg: 0, side_light: 0, back_light: 0}\n"
+        "sensor: {exposure_ev: 0.5, defocus_deg: 0}\n"
         "motion: {kinds: linear_drift, speed_m_s: [0.05, 0.1]}\nlight: {ambient: [0.8, 0.8]}\n"
     )
     command = f"ocelot evaluate --policy haar --engine {engine} --episodes 5 --seconds 3.4 --workers 1 --json"

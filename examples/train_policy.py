@@ -190,7 +190,7 @@ def roughen(tile: np.ndarray, scrap: np.ndarray) -> np.ndarray:
 
 def crops(data: Dataset, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Without end: warped crops about the faces and props of a random frame, and from anywhere in it."""
-    scrap = np.zeros((TILE, TILE, 3), np.uint8)
+    scrap: np.ndarray = np.zeros((TILE, TILE, 3), np.uint8)
     while True:
         sample = data[rng.integers(len(data))]
         faces, props = (part[sample["step"]] for part in labels[sample["episode"]])

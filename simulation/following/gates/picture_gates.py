@@ -101,6 +101,7 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
     next_from_last = camera @ rotation[1:].transpose(0, 2, 1) @ rotation[:-1] @ np.linalg.inv(camera)
     overlaps = _overlaps(next_from_last, size).tolist()
     people, allowance = _people(episode, size), _noise_allowance(episode)
+    streaks = _streaks_px(episode).tolist()
     for step, (homography, (left, top, right, bottom)) in enumerate(
         zip(next_from_last, overlaps, strict=True)
     ):
@@ -111,7 +112,6 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
             continue
         # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.
         # Each frame also gets the other's motion blur, so that both have the same.
-        streaks = _streaks_px(episode).tolist()
         before, after = (
             thumbnail(cv2.GaussianBlur(smeared(grey(n), *streaks[other]), (0, 0), 3))
             for n, other in ((step, step + 1), (step + 1, step))

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -27,13 +26,15 @@ class Person:
     outline_m: np.ndarray
 
     def moving(self, motion: Motion) -> Face:
-        same: dict[str, Any] = {name: getattr(self, name) for name in ("pose", "body", "box_m", "card_m")}
         return Face(
             asset=self.asset.id,
             attributes=self.asset.attributes,
             outline_m=self.outline_m.tolist(),
             motion=motion,
-            **same,
+            pose=self.pose,
+            body=self.body,
+            box_m=self.box_m,
+            card_m=self.card_m,
         )
 
 

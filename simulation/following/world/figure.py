@@ -125,7 +125,7 @@ def _posed(picture: np.ndarray, pose: Pose) -> np.ndarray:
 
 def _body(trunk: Trunk, pose: Pose, skin: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, float, float]:
     """At the head's scale: the picture, the hands that go before the head, and the neck's x and y."""
-    colours, masks = np.hsplit(_panels(trunk.texture), 2)
+    colours, masks = np.hsplit(stored_card(trunk.texture), 2)
     x0, y0, x1, y1 = trunk.box
     x, y, (height, width) = (x0 + x1) / 2, (y0 + y1) / 2, colours.shape[:2]
     if trunk.mirrored:
@@ -141,8 +141,9 @@ def _body(trunk: Trunk, pose: Pose, skin: tuple[float, ...]) -> tuple[np.ndarray
     return picture, hands, x * scale, y * scale
 
 
-@lru_cache(maxsize=256)
-def _panels(texture: Path) -> np.ndarray:
+@lru_cache(maxsize=400)
+def stored_card(texture: Path) -> np.ndarray:
+    """Premultiplied. It is shared, and must not be changed."""
     return cv2.cvtColor(read_card(texture), cv2.COLOR_RGBA2mRGBA)
 
 
@@ -171,8 +172,8 @@ def draw(figure: Figure) -> Drawing:
     under(body, *at)[:] = body
     # Long hair goes behind the shoulders, and the chin and throat before them.
     throat = (1 - ((_X - 0.55 * neck_x) / (36 + 0.5 * abs(neck_x))) ** 2 - ((_Y - 20) / 58) ** 2) * 4
-    before = _masked(head, np.maximum(throat, (52 - _Y) / 6))
-    hidden = _masked(head, 1 - np.maximum(throat, (52 - _Y) / 6))
+    in_front = np.maximum(throat, (52 - _Y) / 6)
+    before, hidden = _masked(head, in_front), _masked(head, 1 - in_front)
     window = under(head, _LEFT, _TOP)
     shown = cv2.add(before, cv2.multiply(hidden, cv2.merge([~window[..., 3]] * 4), scale=1 / 255))
     lay_over(shown, window)

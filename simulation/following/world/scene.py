@@ -6,15 +6,14 @@ Every plane is matt and casts no shadow. In linear space its colour is
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from operator import mul
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ocelot.simulation.following.assets.pictures import read_card, read_surface
-from ocelot.simulation.following.world.figure import Figure, draw
+from ocelot.simulation.following.assets.pictures import read_surface
+from ocelot.simulation.following.world.figure import Figure, draw, stored_card
 
 Vector = tuple[float, float, float]
 Extent = tuple[float, float, float, float]
@@ -91,12 +90,7 @@ def corners(extent: Extent) -> np.ndarray:
 
 def card_image(texture: Path | Figure) -> np.ndarray:
     """A card's picture: sRGB with premultiplied alpha, RGBA uint8. It is shared, and must not be changed."""
-    return draw(texture).premultiplied if isinstance(texture, Figure) else _stored_card(texture)
-
-
-@lru_cache(maxsize=400)
-def _stored_card(texture: Path) -> np.ndarray:
-    return cv2.cvtColor(read_card(texture), cv2.COLOR_RGBA2mRGBA)
+    return draw(texture).premultiplied if isinstance(texture, Figure) else stored_card(texture)
 
 
 def surface_image(texture: Path, size_m: tuple[float, float]) -> np.ndarray:

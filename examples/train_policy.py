@@ -18,7 +18,7 @@ from policy_parts import MEANING, CommandEncoder, export, parse, parser
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ocelot.robot.policies.onnx_policy import encode_command
+from ocelot.robot.commands import encode_command
 from ocelot.simulation.following.features import rig_of
 from ocelot_data import Dataset
 from ocelot_data.episode.signals import Signals

@@ -23,7 +23,7 @@ from rich.progress import track
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ocelot.robot.policies.onnx_policy import encode_command
+from ocelot.robot.commands import encode_command
 from ocelot_data import Dataset
 from ocelot_data.parallel import cores
 

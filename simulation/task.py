@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from ocelot.robot.config.model import Model
@@ -63,6 +64,34 @@ class Scores(Protocol):
     def rows(self) -> list[dict[str, str]]: ...
 
     def as_json(self) -> dict[str, Any]: ...
+
+
+class Attempt(Protocol):
+    """An episode under way, in which the caller chooses the actions. The Gymnasium environment runs one."""
+
+    @property
+    def command(self) -> str: ...
+
+    @property
+    def frames(self) -> dict[str, np.ndarray]:
+        """What each camera shows now, as a dataset would hold it."""
+
+    @property
+    def state(self) -> np.ndarray: ...
+
+    @property
+    def oracle_action(self) -> np.ndarray:
+        """What the oracle would do now."""
+
+    @property
+    def success(self) -> bool:
+        """Whether the task is done. That ends the episode."""
+
+    @property
+    def out_of_time(self) -> bool: ...
+
+    def act(self, action: np.ndarray) -> float:
+        """Advance by one frame, and return the reward."""
 
 
 R = TypeVar("R", bound=Recipe)
@@ -173,4 +202,17 @@ class RobotTask(ABC, Generic[R]):
         raise InputError(f"the task `{self.name}` has no evaluation")
 
     def score(self, episodes: Iterable[Signals]) -> Scores:
+        raise NotImplementedError
+
+    # The Gymnasium environment
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the state and of the action: each is (2, parts), the lowest values and the highest."""
+        raise InputError(f"the task `{self.name}` has no Gymnasium environment")
+
+    def split_of(self, index: int) -> str:
+        raise NotImplementedError
+
+    def attempt(self, index: int) -> Attempt:
+        """Start an episode, on the loop that `make` runs. That ends any earlier attempt."""
         raise NotImplementedError

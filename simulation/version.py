@@ -23,7 +23,7 @@ def version_of(folders: Iterable[Path]) -> str:
         path
         for folder in folders
         for path in sorted(folder.rglob("[!.]*"))
-        if path.suffix in (".py", ".urdf", ".glsl")
+        if path.suffix in (".py", ".urdf", ".glsl") or path.name == "wordings.yaml"
     )
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return f"{ocelot_data.__version__}+{digest[:12]}"

@@ -5,19 +5,15 @@ from pathlib import Path
 import numpy as np
 
 from ocelot.robot.camera import resize
+from ocelot.robot.commands import COMMAND_BYTES, encode_command
 from ocelot.robot.errors import RobotError
-from ocelot.robot.rig import Pair, Rig
+from ocelot.robot.policies.player import as_chunk
+from ocelot.robot.rig import STILL, Pair, Rig
 
-COMMAND_BYTES = 128
-_CONTRACT = f"inputs `frame` uint8 [1,H,W,3] and `command` uint8 [1,{COMMAND_BYTES}], output `action` [1,2]"
-
-
-def encode_command(command: str) -> np.ndarray:
-    """A command as a policy takes it: lower-case UTF-8 with single spaces, padded with zeros."""
-    text = " ".join(command.lower().split()).encode()
-    if len(text) > COMMAND_BYTES:
-        raise RobotError(f"the command is {len(text)} bytes long; shorten it to {COMMAND_BYTES}")
-    return np.frombuffer(text.ljust(COMMAND_BYTES, b"\0"), np.uint8).copy()
+_CONTRACT = (
+    f"inputs `frame` uint8 [1,H,W,3], `command` uint8 [1,{COMMAND_BYTES}] and perhaps `state` float32 [1,2], "
+    "and the output `action` [1,2] or [1,steps,2]"
+)
 
 
 class OnnxPolicy:
@@ -30,7 +26,8 @@ class OnnxPolicy:
         self.reset("")
         try:
             self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-            shape = {each.name: each.shape for each in self._session.get_inputs()}["frame"]
+            shapes = {each.name: each.shape for each in self._session.get_inputs()}
+            shape, self.takes_joint_pos = shapes["frame"], "state" in shapes
             # A model that takes any size gets the rig's frames.
             width, height = (
                 side if isinstance(side, int) else usual
@@ -49,13 +46,15 @@ class OnnxPolicy:
 
     def reset(self, command: str) -> None:
         self._command = encode_command(command)[None]
-        self._frame: np.ndarray = np.empty(0)
+        self._seen: dict[str, np.ndarray] = {}
 
-    def act(self, view: np.ndarray) -> Pair:
-        frame = resize(view, self.view_size)[None]
+    def act(self, view: np.ndarray, joint_pos: Pair = STILL) -> Pair | np.ndarray:
+        seen = {"frame": resize(view, self.view_size)[None]}
+        if self.takes_joint_pos:
+            seen["state"] = np.array([joint_pos], np.float32)
         # A model holds no state, so a still camera before a photo needs no second run.
-        if not np.array_equal(frame, self._frame):
-            (action,) = self._session.run(["action"], {"frame": frame, "command": self._command})
-            pan, tilt = action[0].tolist()
-            self._frame, self._action = frame, (pan, tilt)
+        if not (self._seen and all(np.array_equal(seen[name], self._seen[name]) for name in seen)):
+            (action,) = self._session.run(["action"], seen | {"command": self._command})
+            chunk = as_chunk(action[0])
+            self._seen, self._action = seen, tuple(chunk[0].tolist()) if action.ndim == 2 else chunk
         return self._action

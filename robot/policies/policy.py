@@ -1,15 +1,14 @@
 """What steers the camera from pictures alone, on the robot and in simulation alike."""
 
 import importlib
-import inspect
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.player import has_parameter
 from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.robot.rig import Pair, Rig
 
@@ -21,8 +20,11 @@ class Policy(Protocol):
     def reset(self, command: str) -> None:
         """Forget what was seen and take a new language command."""
 
-    def act(self, view: np.ndarray) -> Pair:
-        """Pan and tilt velocities in rad/s for the camera's whole view: (height, width, 3) uint8 RGB."""
+    def act(self, view: np.ndarray) -> Pair | np.ndarray:
+        """Pan and tilt velocities in rad/s for the camera's whole view: (height, width, 3) uint8 RGB.
+
+        It may return a chunk of them, (steps, 2). With a parameter `joint_pos`, it is given the joint angles.
+        """
 
 
 def _detector(spec: str) -> str | None:
@@ -71,15 +73,9 @@ def load_policy(spec: str, rig: Rig | None = None) -> Policy:
         found = getattr(importlib.import_module(module), name)
         policy = found
         if isinstance(found, type) or not isinstance(found, Policy):
-            policy = found(rig=rig) if _takes_a_rig(found) else found()
+            policy = found(rig=rig) if has_parameter(found, "rig") else found()
     except (ImportError, AttributeError, TypeError) as error:
         raise RobotError(f"cannot load policy `{spec}`: {error}; check the name and PYTHONPATH") from error
     if not isinstance(policy, Policy):
         raise RobotError(f"`{spec}` is not a policy; give it the methods reset(command) and act(view)")
     return policy
-
-
-def _takes_a_rig(maker: Any) -> bool:
-    with suppress(ValueError):  # A class that is written in C may have no signature.
-        return "rig" in inspect.signature(maker).parameters
-    return False

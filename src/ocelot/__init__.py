@@ -3,12 +3,22 @@
 In a checkout, the packages beside this file are links to the repository's top-level folders.
 """
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ocelot.robot.policies.policy import load_policy
 
 __all__ = ["load_policy"]
+ENVIRONMENTS = {"ocelot/FollowFace-v0": "follow-face"}
+"""Gymnasium's name for each built-in task."""
+
+# The robot's containers and the workers' have no Gymnasium.
+with suppress(ImportError):
+    import gymnasium
+
+    for _name, _task in ENVIRONMENTS.items():
+        gymnasium.register(_name, "ocelot.simulation.environment:TaskEnv", kwargs={"task": _task})
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 
-from ocelot.robot.policies.onnx_policy import COMMAND_BYTES
+from ocelot.robot.commands import COMMAND_BYTES
 from ocelot.simulation.following.planning.commands import wordings
 from ocelot_data.errors import InputError
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from ocelot.flows.cli.assets import app
+from ocelot.robot.commands import encode_command
 from ocelot.robot.errors import RobotError
-from ocelot.robot.policies.onnx_policy import encode_command
 from ocelot.simulation.following.assets.importer.attributes import read_sheet
 from ocelot.simulation.following.assets.importer.importing import add_photos
 from ocelot.simulation.following.assets.library import read_manifest

@@ -1,0 +1,22 @@
+"""Language commands as models take them."""
+
+import unicodedata
+
+import numpy as np
+
+from ocelot.robot.errors import RobotError
+
+COMMAND_BYTES = 128
+
+
+def normalised(command: str) -> str:
+    """In lower case, with single spaces, and with each accent joined to its letter."""
+    return " ".join(unicodedata.normalize("NFC", command).lower().split())
+
+
+def encode_command(command: str) -> np.ndarray:
+    """The normalised command in UTF-8, padded with zeros."""
+    text = normalised(command).encode()
+    if len(text) > COMMAND_BYTES:
+        raise RobotError(f"the command is {len(text)} bytes long; shorten it to {COMMAND_BYTES}")
+    return np.frombuffer(text.ljust(COMMAND_BYTES, b"\0"), np.uint8).copy()

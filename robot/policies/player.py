@@ -1,0 +1,47 @@
+"""One velocity a frame from any policy, whether or not it takes the joint angles or returns a chunk."""
+
+import inspect
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ocelot.robot.errors import RobotError
+from ocelot.robot.rig import Pair
+
+
+def has_parameter(function: Any, name: str) -> bool:
+    with suppress(ValueError):  # What is written in C may have no signature.
+        return name in inspect.signature(function).parameters
+    return False
+
+
+def as_chunk(action: Any) -> np.ndarray:
+    """(steps, 2), from one pair of velocities or from several."""
+    chunk = np.atleast_2d(np.asarray(action.tolist() if hasattr(action, "tolist") else action, float))
+    if chunk.shape[1:] != (2,) or not len(chunk):
+        raise RobotError(f"the action has the shape {np.shape(action)}; return (pan, tilt) or (steps, 2)")
+    return chunk
+
+
+class Player:
+    """Plays each chunk to its end before it asks the policy again."""
+
+    def __init__(self, policy: Any) -> None:
+        self.policy = policy
+        self.takes_joint_pos: bool = getattr(
+            policy, "takes_joint_pos", has_parameter(policy.act, "joint_pos")
+        )
+        self._plan: deque[list[float]] = deque()
+
+    def reset(self, command: str) -> None:
+        self.policy.reset(command)
+        self._plan.clear()
+
+    def act(self, view: np.ndarray, joint_pos: Pair) -> Pair:
+        if not self._plan:
+            state = {"joint_pos": joint_pos} if self.takes_joint_pos else {}
+            self._plan.extend(as_chunk(self.policy.act(view, **state)).tolist())
+        pan, tilt = self._plan.popleft()
+        return pan, tilt

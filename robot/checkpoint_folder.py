@@ -49,7 +49,7 @@ def _tensor_shapes(file: Path) -> dict[str, list[int]]:
 
 class CheckpointFolder:
     cameras: dict[str, Size | None]
-    """Those it learnt from, by their names in its dataset, with their size where the checkpoint records it."""
+    """Those it learnt from, by their names in its dataset, with their sizes where it records them."""
     state_size: int
     """0 if it takes no state."""
     action_size: int

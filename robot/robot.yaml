@@ -9,13 +9,13 @@ camera_node:
 tracker_node:
   ros__parameters:
     enabled: true
-    policy: haar  # or yunet, or an ONNX file
+    policy: haar  # or yunet, an ONNX file, or a LeRobot checkpoint's folder
     detector: yunet  # for the policy yunet: Hugging Face's model, or an ONNX file
     command: track the face
     kp_pan: 3.0  # 1/s
     kp_tilt: 3.0
     deadband: 0.01  # rad
-    max_velocity: 1.5  # rad/s
+    max_velocity: 2.0  # rad/s
     max_frame_age: 0.5  # s
     min_neighbors: 4
     min_face_size: 30  # px

@@ -61,10 +61,15 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
         """The command as text. LeRobot asks for it by this name."""
         return self._attempt.command if self._attempt else ""
 
+    @property
+    def _max_episode_steps(self) -> int:
+        """LeRobot asks for it by this name, and otherwise stops at 500."""
+        return self.robot_task.length
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """`options={"episode": n}` gives the scene and command of a dataset's episode n, whatever its split."""
+        """`options={"episode": n}` gives the scene and command of a dataset's episode n, in any split."""
         super().reset(seed=seed)
         self._episode = int((options or {}).get("episode", -1))
         while self._episode < 0:

@@ -17,7 +17,9 @@ app = typer.Typer()
 def bag(
     bag: Annotated[Path, typer.Argument(help="A bag's folder, or one .mcap or .db3 file.")],
     video: Video = None,
-    policy: Annotated[str | None, typer.Option(help="haar, yunet or FILE.onnx.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="haar, yunet, FILE.onnx or a LeRobot checkpoint.")
+    ] = None,
     detector: Annotated[
         str | None, typer.Option(help="YuNet's ONNX file, in place of a download. Implies --policy yunet.")
     ] = None,

@@ -21,7 +21,9 @@ def evaluate(
     driver: Annotated[
         str | None,
         typer.Option(
-            "--policy", metavar="oracle|haar|yunet|FILE.onnx|module:name", show_default="the `driver` setting"
+            "--policy",
+            metavar="oracle|haar|yunet|FILE.onnx|CHECKPOINT|module:name",
+            show_default="the `driver` setting",
         ),
     ] = None,
     detector: Annotated[

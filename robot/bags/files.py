@@ -1,4 +1,4 @@
-"""The image messages in a ROS bag's files, as far as they are whole. Needs the `bags` extra.
+"""The frames and joint angles in a ROS bag's files, as far as they are whole. Needs the `bags` extra.
 
 A recorder writes `metadata.yaml` and each file's index last, so a power cut leaves neither. Every file is
 therefore read from its start, with no index.
@@ -31,6 +31,7 @@ from ocelot.robot.config.yaml_file import read_yaml
 from ocelot.robot.errors import RobotError
 
 _IMAGE_TYPES = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+_JOINT_TYPE = "sensor_msgs/msg/JointState"
 _FILE_NAME = re.compile(r"(?P<recording>[^.].*?)(?:_(?P<part>\d+))?\.(?:mcap|db3)(?:\.zstd)?")
 _RAN_OUT = EndOfFile, struct.error  # what `mcap` raises at the end of a file that is cut short
 _BLOCK = 2**20
@@ -63,6 +64,12 @@ class Bag:
                 self.image_topics.add(name)
             return kind in _IMAGE_TYPES and name.strip("/") == topic
 
+        return self._messages(wanted)
+
+    def joint_states(self, topic: str) -> Iterator[tuple[int, Any]]:
+        return self._messages(lambda name, kind: kind == _JOINT_TYPE and name.strip("/") == topic)
+
+    def _messages(self, wanted: Wanted) -> Iterator[tuple[int, Any]]:
         for file in self._files:
             try:
                 yield from self._read(file, wanted)

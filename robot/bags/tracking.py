@@ -4,18 +4,23 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.errors import RobotError
+from ocelot.robot.joint_log import JointLog
 from ocelot.robot.policies.detector import Detection
 from ocelot.robot.policies.pilot import Pilot
-from ocelot.robot.rig import Pair, Rig
+from ocelot.robot.rig import STILL, Pair, Rig
 from ocelot.robot.views import from_message
 
+if TYPE_CHECKING:
+    from ocelot.robot.bags.files import Bag
+
 TOPIC = "/camera/image_raw"
+_JOINT_TOPIC = "joint_states"
 
 
 @dataclass(frozen=True)
@@ -31,23 +36,39 @@ def track(
     bag: Path, topic: str, settings: TrackerSettings, rig: Rig, warn: Callable[[str], object] = warnings.warn
 ) -> Iterator[Step]:
     """What the tracker makes of each frame. Its commands cannot move the recorded camera."""
-    pilot, start_ns = Pilot(settings, rig), None
+    time_ns, start_ns = 0, None
+    pilot, joints = Pilot(settings, rig, clock=lambda: time_ns / 1e9), JointLog()
+    if pilot.takes_joint_pos:
+        for read_ns, message in _open(bag).joint_states(_JOINT_TOPIC):
+            joints.add(read_ns / 1e9, message)
+    joint_pos, frames, without = STILL, 0, 0
     for time_ns, message in images(bag, topic, warn):
         start_ns = time_ns if start_ns is None else start_ns
-        view = from_message(message, rig)
-        velocity = pilot.steer(view)
+        view, recorded = from_message(message, rig), joints.at(time_ns / 1e9)
+        joint_pos = recorded or joint_pos
+        frames, without = frames + 1, without + (recorded is None)
+        velocity = pilot.steer(view, joint_pos=joint_pos)
         yield Step((time_ns - start_ns) / 1e9, view, pilot.face, velocity)
+    if pilot.takes_joint_pos and without:
+        warn(
+            f"the policy takes the joint angles, and {bag} has none on /{_JOINT_TOPIC} for {without} of its "
+            f"{frames} frames; it was given the last known ones, or 0"
+        )
+
+
+def _open(path: Path) -> "Bag":
+    try:
+        from ocelot.robot.bags.files import Bag
+    except ImportError as error:
+        raise RobotError("reading bags needs the `bags` extra: pip install -e '.[bags]'") from error
+    return Bag(path)
 
 
 def images(
     path: Path, topic: str, warn: Callable[[str], object] = warnings.warn
 ) -> Iterator[tuple[int, Any]]:
     """The messages of the topic, or else of its compressed form."""
-    try:
-        from ocelot.robot.bags.files import Bag
-    except ImportError as error:
-        raise RobotError("reading bags needs the `bags` extra: pip install -e '.[bags]'") from error
-    bag, name, count = Bag(path), topic.strip("/"), 0
+    bag, name, count = _open(path), topic.strip("/"), 0
     for form in name, f"{name}/compressed":
         for image in bag.images(form):
             count += 1

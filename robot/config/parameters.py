@@ -18,10 +18,13 @@ from pydantic import (
 
 from ocelot.robot.config.yaml_file import THOUSANDS, read_yaml
 from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.policy import names_checkpoint
 from ocelot.robot.rig import Rig
 
 PARAMS = Path(__file__).parents[1] / "robot.yaml"
 TRACKERS = "haar", "yunet"
+LABEL_CAP_RAD_S = 2.0
+"""The oracle's cap, and so the fastest action in a dataset."""
 _ROS_OWN = {"use_sim_time", "start_type_description_service"}  # rclpy gives every node these
 
 
@@ -98,7 +101,7 @@ class TrackerSettings(Parameters):
     kp_pan: float = Field(default=3.0, ge=0)
     kp_tilt: float = Field(default=3.0, ge=0)
     deadband: float = Field(default=0.01, ge=0, le=0.4)
-    max_velocity: float = Field(default=1.5, gt=0)
+    max_velocity: float = Field(default=LABEL_CAP_RAD_S, gt=0)
     max_frame_age: float = Field(default=0.5, gt=0, le=5)
     min_neighbors: int = Field(default=4, ge=1, le=50)
     min_face_size: int = Field(default=30, ge=20)
@@ -109,8 +112,11 @@ class TrackerSettings(Parameters):
     def _not_code(cls, policy: str) -> str:
         policy = policy.lower() if policy.lower() in TRACKERS else policy
         # `load_policy` also imports and calls `module:name`, which no ROS parameter may ask for.
-        if policy not in TRACKERS and not policy.lower().endswith(".onnx"):
-            raise ValueError("give haar or yunet, or the path of an .onnx file")
+        is_folder = names_checkpoint(policy) and os.path.isdir(os.path.expanduser(policy))  # noqa: PTH111, PTH112
+        if policy not in TRACKERS and not policy.lower().endswith(".onnx") and not is_folder:
+            raise ValueError(
+                "give haar or yunet, the path of an .onnx file, or a LeRobot checkpoint's folder that exists"
+            )
         return policy
 
     @field_validator("detector")
@@ -132,7 +138,11 @@ class TrackerSettings(Parameters):
     def require_fit(self, rig: Rig) -> None:
         # A gain above the frame rate would carry the camera past the face within one frame.
         limits = dict.fromkeys(("kp_pan", "kp_tilt"), float(rig.rate_hz))
-        limits |= {"max_velocity": rig.speed_rad_s, "min_face_size": min(rig.camera.size)}
+        # The default suits a slower rig too, as `Pilot` also caps at the rig's speed.
+        limits |= {
+            "max_velocity": max(rig.speed_rad_s, LABEL_CAP_RAD_S),
+            "min_face_size": min(rig.camera.size),
+        }
         for name, most in limits.items():
             if (value := getattr(self, name)) > most:
                 raise RobotError(f"{name} is {value!r}: this rig allows {most:g} at most")

@@ -3,23 +3,32 @@
 from typing import Any
 
 from geometry_msgs.msg import Twist
-from sensor_msgs.msg import Image, RegionOfInterest
+from sensor_msgs.msg import Image, JointState, RegionOfInterest
 
 from ocelot.robot import views
 from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.errors import RobotError
+from ocelot.robot.joint_log import JointLog
 from ocelot.robot.nodes import topics
 from ocelot.robot.nodes.base import RobotNode, run
 from ocelot.robot.policies.pilot import Pilot
 from ocelot.robot.rig import STILL
 
 
+def _arrival_s(info: dict[str, Any]) -> float:
+    """Not the header's stamp: a bag's or the simulator's is on another clock."""
+    return info["received_timestamp"] / 1e9
+
+
 class TrackerNode(RobotNode[TrackerSettings]):
     def __init__(self) -> None:
         super().__init__(TrackerSettings)
         self._pilot = Pilot(self.settings, self.rig)
+        self._joints = JointLog(keep=1)
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
         self._faces = self.create_publisher(RegionOfInterest, topics.FACE_ROI, 1)
+        # First, so that angles which came while the policy ran are taken before the next frame.
+        self.create_subscription(JointState, topics.JOINT_STATES, self._on_joints, topics.NEWEST)
         self.create_subscription(Image, topics.IMAGE, self._on_image, topics.NEWEST)
 
     def configure(self, settings: TrackerSettings) -> None:
@@ -31,16 +40,19 @@ class TrackerNode(RobotNode[TrackerSettings]):
         if self.settings.enabled:
             self._commands.publish(topics.twist(STILL))
 
+    def _on_joints(self, message: JointState, info: dict[str, Any]) -> None:
+        self._joints.add(_arrival_s(info), message)
+
     def _on_image(self, image: Image, info: dict[str, Any]) -> None:
         if not self.settings.enabled:
             return  # in silence, so that something else may drive
         try:
             view = views.from_message(image, self.rig)
-            # Not the header's stamp: a bag's or the simulator's is on another clock.
-            velocity = self._pilot.steer(view, info["received_timestamp"] / 1e9)
+            velocity = self._pilot.steer(view, _arrival_s(info), self._joints.at(_arrival_s(info)))
             face = self._pilot.face
         except RobotError as error:
             velocity, face = STILL, None
+            self._pilot.drop_plan()
             self.complain(error)
         self._commands.publish(topics.twist(velocity))
         self._faces.publish(topics.roi(face))

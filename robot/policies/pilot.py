@@ -1,53 +1,89 @@
 """Any policy behind the robot's guards."""
 
+import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 
 from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.errors import RobotError
+from ocelot.robot.joint_log import MAX_AGE_S
 from ocelot.robot.policies.detector import Detection
+from ocelot.robot.policies.player import Player
 from ocelot.robot.policies.policy import load_policy
 from ocelot.robot.policies.tracker import FaceTracker
-from ocelot.robot.rig import STILL, Pair, Rig
+from ocelot.robot.rig import JOINT_NAMES, STILL, Pair, Rig
+
+_GAP_FRAMES = 2.5
+"""A longer wait between two frames ends a chunk. One late or lost frame does not."""
 
 
 class Pilot:
-    def __init__(self, settings: TrackerSettings, rig: Rig) -> None:
-        self.settings, self._rig = settings, rig
-        self._policy = load_policy(settings.spec, self._rig)
-        self._policy.reset(settings.command)
+    def __init__(self, settings: TrackerSettings, rig: Rig, clock: Callable[[], float] = time.time) -> None:
+        """`clock` is the one by which frames arrive."""
+        self.settings, self._rig, self._clock = settings, rig, clock
+        self._player = Player(load_policy(settings.spec, self._rig))
+        self._player.reset(settings.command)
+        self._last_frame_s = -math.inf
         self.configure(settings)
 
     @property
     def face(self) -> Detection | None:
         """The face that was followed in the last view. Only the trackers tell."""
-        return self._policy.face if isinstance(self._policy, FaceTracker) else None
+        return self._player.policy.face if isinstance(self._player.policy, FaceTracker) else None
+
+    @property
+    def takes_joint_pos(self) -> bool:
+        return self._player.takes_joint_pos
 
     def configure(self, settings: TrackerSettings) -> None:
         """Take new settings. If the policy cannot be loaded or refuses the command, nothing changes."""
         settings.require_fit(self._rig)
         old = self.settings
-        policy = self._policy if settings.spec == old.spec else load_policy(settings.spec, self._rig)
+        player = self._player if settings.spec == old.spec else Player(load_policy(settings.spec, self._rig))
         if (settings.spec, settings.command, settings.enabled) != (old.spec, old.command, old.enabled):
-            policy.reset(settings.command)
-        if isinstance(policy, FaceTracker):
-            policy.settings = settings
-        self._policy, self.settings = policy, settings
+            player.reset(settings.command)
+        if isinstance(player.policy, FaceTracker):
+            player.policy.settings = settings
+        self._player, self.settings = player, settings
 
-    def steer(self, view: np.ndarray, received_s: float | None = None) -> Pair:
-        """The command for a view that arrived at a `time.time()`. On a `RobotError`, the robot must stop."""
+    def drop_plan(self) -> None:
+        """Call this on stopping: the rest of a chunk is for a head that kept moving."""
+        self._player.drop_plan()
+
+    def steer(self, view: np.ndarray, received_s: float | None = None, joint_pos: Pair | None = None) -> Pair:
+        """The command for a view, by default one that arrives now. On a `RobotError`, the robot must stop."""
         if not self.settings.enabled:
             return STILL
+        arrival_s = self._clock() if received_s is None else received_s
+        if abs(arrival_s - self._last_frame_s) > _GAP_FRAMES * self._rig.dt:
+            self.drop_plan()
+        self._last_frame_s = arrival_s
         try:
-            pan, tilt = action = np.asarray(self._policy.act(view), float)
-        except Exception as error:  # a policy is the owner's code or model
-            raise RobotError(f"the policy {self.settings.policy} failed: {error}") from error
-        if not np.isfinite(action).all():
-            raise RobotError(f"the policy {self.settings.policy} gave ({pan}, {tilt}); check the model")
-        if received_s is not None and time.time() - received_s > self.settings.max_frame_age:
+            action = self._act(view, joint_pos)
+            if received_s is not None and self._clock() - received_s > self.settings.max_frame_age:
+                raise RobotError(
+                    "the frame was stale when the policy finished; use a faster one or raise max_frame_age"
+                )
+        except RobotError:
+            self.drop_plan()
+            raise
+        most = min(self.settings.max_velocity, self._rig.speed_rad_s)
+        pan, tilt = np.clip(action, -most, most).tolist()
+        return pan, tilt
+
+    def _act(self, view: np.ndarray, joint_pos: Pair | None) -> Pair:
+        name = self.settings.policy
+        if joint_pos is None and self.takes_joint_pos:
             raise RobotError(
-                "the frame was stale when the policy finished; use a faster one or raise max_frame_age"
+                f"the policy {name} takes the joint angles, and /joint_states has given no "
+                f"{' and '.join(JOINT_NAMES)} for {MAX_AGE_S:g} s; check that servo_node runs"
             )
-        pan, tilt = action.clip(-self.settings.max_velocity, self.settings.max_velocity).tolist()
+        try:
+            pan, tilt = self._player.act(view, joint_pos or STILL)
+        except Exception as error:  # a policy is the owner's code or model
+            raise RobotError(f"the policy {name} failed: {error}") from error
+        if not (math.isfinite(pan) and math.isfinite(tilt)):
+            raise RobotError(f"the policy {name} gave ({pan}, {tilt}); check the model")
         return pan, tilt

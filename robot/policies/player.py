@@ -39,6 +39,12 @@ class Player:
         self.policy.reset(command)
         self._plan.clear()
 
+    def drop_plan(self) -> None:
+        """Forget the rest of the chunk, and that of a policy which queues its own."""
+        self._plan.clear()
+        if hasattr(self.policy, "drop_plan"):
+            self.policy.drop_plan()
+
     def act(self, view: np.ndarray, joint_pos: Pair) -> Pair:
         if not self._plan:
             state = {"joint_pos": joint_pos} if self.takes_joint_pos else {}

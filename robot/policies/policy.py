@@ -1,13 +1,17 @@
 """What steers the camera from pictures alone, on the robot and in simulation alike."""
 
+import hashlib
 import importlib
+import os
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from ocelot.robot.checkpoint_folder import CheckpointFolder, require_lerobot
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.errors import RobotError
+from ocelot.robot.policies.lerobot_policy import LeRobotPolicy, fitting_checkpoint
 from ocelot.robot.policies.player import has_parameter
 from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.robot.rig import Pair, Rig
@@ -44,11 +48,48 @@ def model_file(spec: str) -> Path | None:
 
 def names_code(spec: str) -> bool:
     """Whether loading it imports and calls a user's module."""
-    return ":" in spec and _detector(spec) is None and not spec.lower().endswith(".onnx")
+    return ":" in spec and "/" not in spec and _detector(spec) is None and not spec.lower().endswith(".onnx")
+
+
+def names_checkpoint(spec: str) -> bool:
+    """Whether it is taken for a LeRobot checkpoint's folder. The text decides, not what is on the disk."""
+    built_in = spec in ("oracle", "haar") or _detector(spec) is not None
+    return not (built_in or names_code(spec) or spec.lower().endswith(".onnx"))
+
+
+def _unknown(spec: str) -> RobotError:
+    return RobotError(
+        f"unknown policy `{spec}`; give oracle, haar, yunet, FILE.onnx, module:name, "
+        "or a LeRobot checkpoint's folder that exists"
+    )
+
+
+def _checkpoint_path(spec: str) -> Path:
+    # Unlike Path's methods, these raise nothing for an unknown user or a name that is too long.
+    if not os.path.isdir(path := os.path.expanduser(spec)):  # noqa: PTH111, PTH112
+        raise _unknown(spec)
+    return Path(path)
+
+
+def weights_digest(spec: str) -> str:
+    """Of the model that a policy reads. Empty if it reads none."""
+    if names_checkpoint(spec):
+        return CheckpointFolder(_checkpoint_path(spec)).digest()
+    file = model_file(spec)
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file and file.is_file() else ""
+
+
+def require_policy(spec: str, rig: Rig) -> None:
+    """Raise now what `load_policy` would. A checkpoint is only read, as PyTorch takes seconds to import."""
+    if names_checkpoint(spec):
+        fitting_checkpoint(_checkpoint_path(spec), rig)
+        require_lerobot()
+    else:
+        load_policy(spec, rig)
 
 
 def load_policy(spec: str, rig: Rig | None = None) -> Policy:
-    """`haar`, `yunet`, `yunet:FILE.onnx`, an ONNX file, or `module:name`.
+    """`haar`, `yunet`, `yunet:FILE.onnx`, an ONNX file, a LeRobot checkpoint's folder, or `module:name`.
 
     The last is a policy, or a class or function that makes one. One with a parameter `rig` is given the rig,
     which is the default one if none is named.
@@ -66,9 +107,11 @@ def load_policy(spec: str, rig: Rig | None = None) -> Policy:
         from ocelot.robot.policies.onnx_policy import OnnxPolicy
 
         return OnnxPolicy(Path(spec), rig)
+    if names_checkpoint(spec):
+        return LeRobotPolicy(_checkpoint_path(spec), rig)
     module, _, name = spec.partition(":")
     if not module or not name:
-        raise RobotError(f"unknown policy `{spec}`; give oracle, haar, yunet, FILE.onnx or module:name")
+        raise _unknown(spec)
     try:
         found = getattr(importlib.import_module(module), name)
         policy = found

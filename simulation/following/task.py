@@ -1,6 +1,5 @@
 """`follow-face` as the machinery sees it."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -9,7 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ocelot.robot.policies.policy import load_policy, model_file, names_code
+from ocelot.robot.policies.policy import (
+    model_file,
+    names_checkpoint,
+    names_code,
+    require_policy,
+    weights_digest,
+)
 from ocelot.simulation.following.assets import builtin_folder, open_library
 from ocelot.simulation.following.assets.library import MANIFEST, read_manifest
 from ocelot.simulation.following.episode.recording import Recorder
@@ -65,7 +70,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
     def require_feasible(self) -> None:
         # A user's own module is imported only by the workers.
         if self.recipe.driver != "oracle" and not self.runs_user_code:
-            load_policy(self.recipe.driver, self.recipe.rig)
+            require_policy(self.recipe.driver, self.recipe.rig)
         self.planner.require_room()
 
     def require_engine(self) -> None:
@@ -75,11 +80,11 @@ class FollowFace(RobotTask[FollowingRecipe]):
             require()
 
     def origin(self) -> Origin:
-        weights, casting = self._weights(), self.planner.casting
+        casting = self.planner.casting
         return Origin(
             engine=self.recipe.engine,
             asset_digest=self.planner.library.digest,
-            driver_digest=hashlib.sha256(weights.read_bytes()).hexdigest()[:32] if weights else "",
+            driver_digest=weights_digest(self.recipe.driver)[:32],
             labels=casting.labels,
             labels_left_out=casting.left_out,
         )
@@ -96,6 +101,10 @@ class FollowFace(RobotTask[FollowingRecipe]):
         return Path(os.path.normpath(file.absolute())) if file and file.is_file() else None
 
     def inputs(self) -> list[Path]:
+        if names_checkpoint(self.recipe.driver):
+            raise InputError(
+                f"Docker workers have no LeRobot to run the policy {self.recipe.driver}; use --runner process"
+            )
         return [builtin_folder(), *filter(None, [self._weights()])]
 
     def variables(self) -> dict[str, str]:
@@ -122,10 +131,11 @@ class FollowFace(RobotTask[FollowingRecipe]):
         scenario, metadata = Scenario.of(signals), signals.metadata
         library = open_library(assets or dataset.libraries())
         library.require_unchanged()
-        if not driver and names_code(metadata["driver"]):
+        # A checkpoint's processors name classes to import.
+        if not driver and (names_code(named := metadata["driver"]) or names_checkpoint(named)):
             raise InputError(
-                f"{stored.path.stem} was driven by the module {metadata['driver']!r}, and a dataset may not "
-                "choose code to run; name it with --driver"
+                f"{stored.path.stem} was driven by the {'module' if names_code(named) else 'checkpoint'} "
+                f"{named!r}, and a dataset may not choose code to run; name it with --driver"
             )
         recorder = Recorder(scenario.rig, metadata["engine"], driver or metadata["driver"], stored.encoding)
         with closing(recorder):

@@ -18,7 +18,8 @@ with suppress(ImportError):
     import gymnasium
 
     for _name, _task in ENVIRONMENTS.items():
-        gymnasium.register(_name, "ocelot.simulation.environment:TaskEnv", kwargs={"task": _task})
+        # It checks the order of calls itself, and a wrapper would hide `task_description` from LeRobot.
+        gymnasium.register(_name, "ocelot.simulation.environment:TaskEnv", order_enforce=False, kwargs={"task": _task})
 
 
 def __getattr__(name: str) -> Any:

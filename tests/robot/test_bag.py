@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -9,7 +10,9 @@ from typer.testing import CliRunner
 
 from ocelot.flows.cli.bag import app
 from ocelot.robot.errors import RobotError
+from tests.support.bags import HEADER, STORE, TOPIC, raw, record, record_mcap
 from tests.support.bench import BEHIND, Room
+from tests.support.models import HOMING, HOMING_CHUNK, save_model
 from tests.support.outside import outside
 from tests.support.rigs import RIG
 
@@ -79,3 +82,31 @@ def test_bad_input_is_named_and_leaves_no_video(bag, tmp_path):
         with pytest.raises(RobotError, match=message):
             ocelot_bag(*arguments, "--video", tmp_path / "out.mp4")
     assert [path.name for path in tmp_path.iterdir()] == ["cut.mcap"]
+
+
+def joint_state(n):
+    names, nothing = ["pan_joint", "tilt_joint"], np.array([])
+    return STORE.types["sensor_msgs/msg/JointState"](HEADER, names, np.array([n / 4, 0]), nothing, nothing)
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_a_policy_gets_the_recorded_joint_angles_and_its_chunks_are_played(tmp_path, storage):
+    path = record(tmp_path / "bag", storage, topics={TOPIC: (raw, 8), "/joint_states": (joint_state, 8)})
+    result = CliRunner().invoke(app, [str(path), "--policy", save_model(HOMING_CHUNK, tmp_path), "--json"])
+    pans = [row["velocity"][0] for row in json.loads(result.stdout)]
+    assert (pans, result.stderr) == ([0, 0, 0, -0.75, -0.375, -0.1875, -1.5, -0.75], "")
+
+
+@pytest.mark.parametrize(("readings", "without", "last_pan"), [(0, 8, 0), (3, 3, -0.5)])
+def test_it_warns_of_frames_with_no_joint_angles(tmp_path, readings, without, last_pan):
+    path = record(tmp_path / "bag", topics={TOPIC: (raw, 8), "/joint_states": (joint_state, readings)})
+    result = CliRunner().invoke(app, [str(path), "--policy", save_model(HOMING, tmp_path), "--json"])
+    assert f"has none on /joint_states for {without} of its 8 frames" in result.stderr
+    assert json.loads(result.stdout)[-1]["velocity"] == [last_pan, 0]
+
+
+def test_a_gap_in_the_bag_ends_the_chunk(tmp_path, monkeypatch):
+    chunk = SimpleNamespace(reset=lambda _: None, act=lambda _: [(0.1, 0), (0.2, 0), (0.3, 0)])
+    monkeypatch.setattr("ocelot.robot.policies.pilot.load_policy", lambda *_: chunk)
+    rows = json.loads(ocelot_bag(record_mcap(tmp_path / "gap.mcap", [0, 1, 5, 6]), "--json"))
+    assert [row["velocity"][0] for row in rows] == [0.1, 0.2, 0.1, 0.2]

@@ -147,7 +147,7 @@ class TestWholeRobot:
         assert "shorten" in nodes.probe("set", "tracker_node", "command", "x" * 200)
         commands([0.1, 0], command="a")
         commands([0, 0], max_frame_age=1e-6)
-        for name, value in {"policy": "haar", "max_velocity": 1.5, **PATIENT}.items():
+        for name, value in {"policy": "haar", "max_velocity": 2.0, **PATIENT}.items():
             assert nodes.probe("set", "tracker_node", name, value) == ""
 
     def test_a_tracker_that_falls_behind_skips_to_the_newest_frame(self, centred):

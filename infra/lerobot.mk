@@ -3,7 +3,7 @@
 LEROBOT := .envs/lerobot
 
 .PHONY: lerobot-env
-lerobot-env: $(LEROBOT)/.ready
+lerobot-env: $(LEROBOT)/.ocelot .envs/ros-lerobot/.ready
 
 REAL_DEPS += lerobot-env
 
@@ -12,4 +12,17 @@ $(LEROBOT)/.ready: infra/lerobot-requirements.txt | $(VENV)/.dev
 	micromamba create --quiet --yes --prefix $(abspath $(LEROBOT)) --override-channels -c conda-forge \
 		python=3.12 'pytorch=2.10.*=cpu*' 'torchvision=0.25.*=cpu*' 'torchcodec=0.10.*=cpu*'
 	$(VENV)/bin/uv pip install --quiet --python $(LEROBOT)/bin/python -r $<
+	touch $@
+
+# Ocelot beside LeRobot, as docs/lerobot.md installs it. LeRobot needs an older PyAV than the other tests run on,
+# and NumPy stays the one that conda-forge's PyTorch came with.
+$(LEROBOT)/.ocelot: pyproject.toml constraints.txt $(LEROBOT)/.ready
+	grep -vE '^(av|numpy)==' constraints.txt | $(VENV)/bin/uv pip install --quiet --python $(LEROBOT)/bin/python \
+		--constraint - -r infra/lerobot-requirements.txt --editable '.[bags,lerobot]'
+	touch $@
+
+# rclpy on top of that, in a layer of its own, as these builds restart every Python in their environment.
+.envs/ros-lerobot/.ready: infra/robot-test-requirements.txt $(LEROBOT)/.ready
+	$(LEROBOT)/bin/python -m venv --clear --without-pip --system-site-packages $(@D)
+	$(VENV)/bin/uv pip install --quiet --python $(@D) -r $< 'numpy<2.6'
 	touch $@

@@ -33,3 +33,14 @@ deployments:
     description: A policy's closed-loop error on held-out scenes.
     entrypoint: ocelot.flows.evaluate.evaluate_policy
     work_pool: *pool
+
+  - name: pick-place
+    description: A Franka arm on MuJoCo, with a Docker container for each worker.
+    entrypoint: ocelot.flows.collect.collect_pick_place
+    parameters: { runner: docker }
+    work_pool: *pool
+
+  - name: evaluate-pick-place
+    description: An arm policy's success rate on held-out scenes.
+    entrypoint: ocelot.flows.evaluate.evaluate_pick_place
+    work_pool: *pool

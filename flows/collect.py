@@ -52,3 +52,4 @@ def collection_flow(task: str) -> Flow[..., Any]:
 
 
 collect_dataset = collection_flow(DEFAULT_TASK)
+collect_pick_place = collection_flow("pick-place")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prefect import flow, get_run_logger
+from prefect import Flow, flow, get_run_logger
 from prefect.runtime import flow_run
 
 from ocelot.flows.parameters import takes_settings
@@ -15,14 +15,21 @@ from ocelot.tasks.workers.watchdog import watched
 _UNUSED = ("frames", "output", "push", "remote", "dask")
 
 
-@flow(name="evaluate-policy", validate_parameters=False)
-@takes_settings(
-    DEFAULT_TASK, without=_UNUSED + find_task(DEFAULT_TASK).unused_in_evaluation, episodes=evaluation.EPISODES
-)
-def evaluate_policy(**values: Any) -> dict[str, Any]:
-    """Score the policy named by `driver` in closed loop, on scenes of the test split."""
-    settings = validated(values)
-    with watched(docker=settings.runner == "docker"):
-        scorecard = evaluation.evaluate(settings, warn=get_run_logger().warning, run=str(flow_run.id))
-    artifacts.show_table("evaluation", scorecard.title, scorecard.rows())
-    return scorecard.as_json()
+def evaluation_flow(task: str) -> Flow[..., Any]:
+    """The flow for one robot task, whose settings are its parameters."""
+
+    @flow(name="evaluate-policy", validate_parameters=False)
+    @takes_settings(task, _UNUSED + find_task(task).unused_in_evaluation, episodes=evaluation.EPISODES)
+    def evaluate_policy(**values: Any) -> dict[str, Any]:
+        """Score the policy named by `driver` in closed loop, on scenes of the test split."""
+        settings = validated(values | {"task": task})
+        with watched(docker=settings.runner == "docker"):
+            scorecard = evaluation.evaluate(settings, warn=get_run_logger().warning, run=str(flow_run.id))
+        artifacts.show_table("evaluation", scorecard.title, scorecard.rows())
+        return scorecard.as_json()
+
+    return evaluate_policy
+
+
+evaluate_policy = evaluation_flow(DEFAULT_TASK)
+evaluate_pick_place = evaluation_flow("pick-place")

@@ -1,4 +1,4 @@
-# The shard worker, for either engine. tasks/workers/image.py builds it: `make sim-build`.
+# The shard worker, for every task and engine. tasks/workers/image.py builds it: `make sim-build`.
 # The base needs only `micromamba` on its PATH.
 ARG BASE_IMAGE=mambaorg/micromamba:2.3.2
 FROM ${BASE_IMAGE}
@@ -26,5 +26,13 @@ RUN MAMBA_ROOT_PREFIX=/tmp/mamba micromamba create --quiet --yes --prefix /opt/p
 RUN mkdir -p /usr/share/glvnd/egl_vendor.d \
  && echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "libEGL_nvidia.so.0"}}' \
     > /usr/share/glvnd/egl_vendor.d/10_nvidia.json
+
+# MuJoCo draws with the Mesa that Gazebo's environment already holds.
+RUN cd /opt/gazebo/lib \
+ && ln -s $PWD/libEGL.so.1 $PWD/libOpenGL.so.0 $PWD/libGLdispatch.so.0 /usr/local/lib \
+ && ldconfig \
+ && mkdir /opt/egl \
+ && sed "s|libEGL_mesa|$PWD/&|" ../share/glvnd/egl_vendor.d/50_mesa.json > /opt/egl/50_mesa.json
+ENV __EGL_VENDOR_LIBRARY_DIRS=/usr/share/glvnd/egl_vendor.d:/opt/egl
 
 COPY . /opt/ocelot

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from ocelot_data.dataset.folder import Folder
 
 DEFAULT_TASK = "follow-face"
-BUILT_IN = {DEFAULT_TASK: "ocelot.simulation.following.task:FollowFace"}
+BUILT_IN = {
+    DEFAULT_TASK: "ocelot.simulation.following.task:FollowFace",
+    "pick-place": "ocelot.simulation.picking.task:PickPlace",
+}
 
 
 def find_task(spec: str) -> type[RobotTask]:

@@ -99,10 +99,19 @@ def read_file(config: Path) -> dict[str, Any]:
         raise InputError(str(error)) from error
 
 
+def _for_task(filed: dict[str, Any], task: str | None) -> dict[str, Any]:
+    """Without the settings that only the file's own task has, if a flag chooses another."""
+    own = _built_in_task(str(filed.get("task", DEFAULT_TASK)))
+    if not task or own not in BUILT_IN:
+        return filed
+    theirs, ours = (find_task(spec).recipe_type.model_fields for spec in (own, _built_in_task(task)))
+    return {name: value for name, value in filed.items() if name in ours or name not in theirs}
+
+
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Flags that are not None, over `config` or else ./params.yaml, over the defaults."""
-    if config is None and DEFAULT_FILE.exists():
-        config = DEFAULT_FILE
-    filed = read_file(config) if config else {}
     given = {name: value for name, value in flags.items() if value is not None}
+    filed = read_file(config) if config else {}
+    if config is None and DEFAULT_FILE.exists():
+        config, filed = DEFAULT_FILE, _for_task(read_file(DEFAULT_FILE), given.get("task"))
     return validated(filed | given, dict.fromkeys(filed.keys() - given.keys(), f"{config}: "))

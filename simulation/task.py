@@ -5,14 +5,14 @@ docs/tasks.md shows a whole task.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from ocelot.robot.config.model import Model
 from ocelot_data.dataset.entry import Entry, number
@@ -22,7 +22,7 @@ from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.episode.signals import Signals
 from ocelot_data.episode.writer import Recording
 from ocelot_data.errors import InputError
-from ocelot_data.exports.tracks import Geometry
+from ocelot_data.exports.tracks import GeometryOf
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.report.illustration import Illustrator
 
@@ -34,6 +34,18 @@ ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(val
 _PIXEL_BYTES = {"raw": 2.69, "jpeg": 0.27}
 """A little over the mean for a rendered room."""
 _SIGNAL_BYTES = 25_000
+Span = tuple[float, float]
+
+
+def between(lowest: float, highest: float) -> AfterValidator:
+    """For a setting that is a range."""
+
+    def check(span: Span) -> Span:
+        if not lowest <= span[0] <= span[1] <= highest:
+            raise ValueError(f"give [low, high] with {lowest:g} <= low <= high <= {highest:g}")
+        return span
+
+    return AfterValidator(check)
 
 
 class Recipe(Model):
@@ -130,10 +142,15 @@ class RobotTask(ABC, Generic[R]):
         return round(self.recipe.seconds * self.features.rate_hz)
 
     @property
+    def usual_length(self) -> int:
+        """The frames to expect, for estimates of time and disk space."""
+        return self.length
+
+    @property
     def episode_bytes(self) -> int:
         """An estimate, for the check of disk space."""
         pixels = sum(map(math.prod, self.features.cameras.values()))
-        return _SIGNAL_BYTES + round(self.length * pixels * _PIXEL_BYTES[self.recipe.frames])
+        return _SIGNAL_BYTES + round(self.usual_length * pixels * _PIXEL_BYTES[self.recipe.frames])
 
     # Before a run
 
@@ -191,7 +208,7 @@ class RobotTask(ABC, Generic[R]):
             return task.make(number(stored.path.stem))
 
     @classmethod
-    def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> Callable[[Signals], Geometry]:
+    def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> GeometryOf:
         """What gives each episode's scene in 3D, for the DROID export. It must pickle."""
         raise InputError(f"the task `{cls.name}` has no 3D geometry to export; use `ocelot export lerobot`")
 

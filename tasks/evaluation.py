@@ -1,4 +1,4 @@
-"""Closed-loop evaluation: a collection on held-out scenes in which the policy has the camera to itself."""
+"""Closed-loop evaluation: a collection on held-out scenes in which the policy has the robot to itself."""
 
 import tempfile
 import uuid

@@ -50,6 +50,10 @@ def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
     metadata, way_out = dataset.metadata(), "choose another --output, or delete it"
     if metadata.settings is None:
         raise InputError(f"{dataset.root} is a merge of several runs; {way_out}")
+    if (made := metadata.settings.get("task")) and made != source.settings["task"]:
+        raise InputError(
+            f"{dataset.root} is a dataset of `{made}`, not `{source.settings['task']}`; {way_out}"
+        )
     if differing := metadata.sources[0].differences(source):
         raise InputError(f"{dataset.root} was made with other settings: {', '.join(differing)}; {way_out}")
     listed = dataset.table()["episode"].to_pylist()

@@ -70,7 +70,7 @@ def collect_shards(plan: Plan) -> dict[int, str]:
         runner, workers = _task_runner(stack, settings)
         if not settings.dask:
             launcher.starter()  # Builds a missing image once, not once for each shard.
-        progress = stack.enter_context(ProgressBars("Collecting", len(plan.pending), plan.task.length))
+        progress = stack.enter_context(ProgressBars("Collecting", len(plan.pending), plan.task.usual_length))
         # Entered last, so cut first: the task runner waits for its tasks as it closes.
         job = plan.job(stack.enter_context(lifeline.hold(plan.workspace.folder)))
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()

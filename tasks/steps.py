@@ -68,7 +68,7 @@ def gates(plan: Plan, dataset: Folder) -> Verdict:
         if plan.memory
         else None
     )
-    with ProgressBars("Checking", settings.episodes, plan.task.length) as progress:
+    with ProgressBars("Checking", settings.episodes, plan.task.usual_length) as progress:
         verdict = check(dataset, task_gates, settings.local_workers, memory, progress.track)
     write_text(dataset.beside("metrics.json"), json.dumps(verdict.metrics(), indent=2) + "\n")
     return verdict

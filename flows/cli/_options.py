@@ -10,13 +10,14 @@ Config = Annotated[
     Path | None, Option(metavar="FILE", help="Settings file.", show_default="params.yaml, if there")
 ]
 Task = Annotated[
-    str | None, Option(metavar="NAME|module:Class", help="The robot task.", show_default="follow-face")
+    str | None,
+    Option(metavar="follow-face|pick-place|module:Class", help="The robot task.", show_default="follow-face"),
 ]
 OwnTask = Annotated[
     str | None, Option("--task", metavar="module:Class", help="The dataset's task, if it is your own.")
 ]
 Episodes = Annotated[str | None, Option(metavar="N", help="How many episodes.")]
-Seconds = Annotated[str | None, Option(metavar="T", help="Length of an episode.")]
+Seconds = Annotated[str | None, Option(metavar="T", help="Length of an episode; for pick-place, its limit.")]
 Seed = Annotated[str | None, Option(metavar="S", help="Another seed gives other scenes.")]
 WorkerCount = Annotated[
     str | None, Option(metavar="W", help="How many workers.", show_default="one for each core")

@@ -54,7 +54,8 @@ def _print_plan(settings: "Settings") -> None:
     task.require_feasible()
     origin, recipe, size = task.origin(), settings.recipe, decimal(settings.episodes * task.episode_bytes)
     engine = origin.engine or task.name
-    print(f"Episodes {settings.episodes:,} of {task.length} frames, seed {recipe.seed}, {engine}")
+    length = task.length if task.usual_length == task.length else f"about {task.usual_length}"
+    print(f"Episodes {settings.episodes:,} of {length} frames, seed {recipe.seed}, {engine}")
     for line in task.forecast(settings.episodes):
         print(line)
     copies = ", and as much again in DVC's cache and on the remote" if settings.push else ""

@@ -14,7 +14,7 @@ from prefect.variables import Variable
 from ruamel.yaml import YAML
 
 from ocelot import infra
-from ocelot.flows.collect import collect_dataset
+from ocelot.flows.collect import collect_dataset, collect_pick_place
 from ocelot_data.errors import InputError
 
 _LAST_REGISTERED = "ocelot_deployments"
@@ -25,7 +25,8 @@ def register_deployments(pool: str) -> None:
     source, yaml = Path(infra.__file__).with_name("prefect.yaml"), YAML(typ="safe", pure=True)
     project = yaml.load(source)
     defaults = {each["name"]: each.get("parameters") or {} for each in project["deployments"]}
-    made_of = json.dumps([project, str(Path.cwd()), collect_dataset.parameters.model_dump()], default=str)
+    forms = [flow.parameters.model_dump() for flow in (collect_dataset, collect_pick_place)]
+    made_of = json.dumps([project, str(Path.cwd()), forms], default=str)
     digest = hashlib.sha256(made_of.encode()).hexdigest()
     last: Any = Variable.get(_LAST_REGISTERED, {"digest": "", "defaults": defaults})
     with get_client(sync_client=True) as client:

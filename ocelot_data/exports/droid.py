@@ -1,7 +1,7 @@
 """A dataset in the layout of DROID's point-tracking data: 3D tracks, calibration, and RGB and depth PNGs."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -17,7 +17,7 @@ from ocelot_data.episode.features import SPLITS, Size
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 from ocelot_data.exports.job import drafting, read_verified, select, write_json
-from ocelot_data.exports.tracks import Geometry, Tracks, depth_mm
+from ocelot_data.exports.tracks import Geometry, GeometryOf, Tracks, calibration, depth_mm
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.parallel import in_parallel
 from ocelot_data.progress import Progress, unwatched
@@ -32,7 +32,7 @@ def export_droid(
     folder: Folder,
     gates: TaskGates,
     output: Path,
-    geometry: Callable[[Signals], Geometry],
+    geometry: GeometryOf,
     episodes: Collection[str] = (),
     splits: Collection[str] = (),
     lab: str = LAB,
@@ -43,7 +43,7 @@ def export_droid(
 ) -> list[Path]:
     """Write the episodes, narrowed to those named if any are. Returns their folders within `output`.
 
-    The dataset must have one camera, with its `intrinsics` and `extrinsics`.
+    Each camera needs its `intrinsics` and `extrinsics`, named with its `Features.suffix`.
     """
     if not re.fullmatch(r"[\w-]{1,64}", lab):
         raise InputError(f"--lab {lab!r} names a folder: use up to 64 letters, digits, - and _")
@@ -90,45 +90,51 @@ class _Writer:
     folder: Folder
     gates: TaskGates
     root: Path
-    geometry: Callable[[Signals], Geometry]
+    geometry: GeometryOf
     lab: str
     frames: bool
     tracks: bool
 
     def write(self, entry: Entry) -> Path:
         episode = read_verified(self.folder, self.gates, entry, tolerated=self.gates.outcomes)
-        ((serial, size),) = self.folder.features.cameras.items()
-        signals, moment = episode.signals, _moment(entry)
+        signals, moment, cameras = episode.signals, _moment(entry), self.folder.features.cameras
         try:
-            geometry = self.geometry(signals)
+            found = self.geometry(signals)
         except InputError as error:
             raise InputError(f"{entry.episode}: {error}") from error
-        tracks = Tracks.follow(geometry, signals, size)
-        if not tracks.depth_error_mm <= DEPTH_TOLERANCE_MM:
+        views = found if isinstance(found, Mapping) else dict.fromkeys(cameras, found)
+        geometry = next(iter(views.values()))
+        tracks = {serial: Tracks.follow(views[serial], signals, serial) for serial in cameras}
+        error_mm = float(np.max([each.depth_error_mm for each in tracks.values()]))
+        if not error_mm <= DEPTH_TOLERANCE_MM:
             raise InputError(
                 f"{entry.episode} has an invalid calibration, so nothing was exported: its depth lands "
-                f"{tracks.depth_error_mm:.0f} mm from its tracks; collect it again"
+                f"{error_mm:.0f} mm from its tracks; collect it again"
             )
-        outcome = "failure" if episode.faults else "success"
+        # A failure that was kept on request passes the gates, and its metadata gives the cause.
+        failure = signals.metadata.get("failure") or next(iter(episode.faults.values()), None)
+        outcome = "failure" if failure else "success"
         relative = Path(self.lab, outcome, moment.date().isoformat(), moment.ctime().replace(" ", "_"))
         home = self.root / relative
-        camera = home / "recordings" / serial
-        write_json(camera / "intrinsics.json", _intrinsics(signals, size))
-        # The layout calls whichever camera moves the wrist camera.
-        poses = {"wrist_extrinsics": signals.extrinsics, "wrist_serial": serial, "num_frames": len(signals)}
+        for serial, size in cameras.items():
+            camera = home / "recordings" / serial
+            write_json(camera / "intrinsics.json", _intrinsics(signals, serial))
+            if self.frames:
+                _write_pngs(
+                    camera / "rgb", (cv2.cvtColor(f, cv2.COLOR_RGB2BGR) for f in episode.frames[serial])
+                )
+                _write_pngs(camera / "depth", (depth_mm(views[serial], n, size) for n in range(len(signals))))
+        poses = _extrinsics(signals)
         _write_arrays(home / "extrinsics.npz", poses)
         if self.tracks:
             _write_arrays(home / "tracks.npz", _track_arrays(signals, geometry, tracks))
-        if self.frames:
-            _write_pngs(camera / "rgb", (cv2.cvtColor(f, cv2.COLOR_RGB2BGR) for f in episode.frames[serial]))
-            _write_pngs(camera / "depth", (depth_mm(geometry, step, size) for step in range(len(signals))))
         episode_id = _episode_id(entry, self.lab)
         extraction = {
             "episode_id": episode_id,
             "source_path": relative.as_posix(),
-            "cameras": [self._extracted(serial, size, len(signals))],
+            "cameras": [self._extracted(serial, size, len(signals)) for serial, size in cameras.items()],
         }
-        write_json(camera.parent / "extraction_metadata.json", extraction)
+        write_json(home / "recordings/extraction_metadata.json", extraction)
         quality = {
             "episode_id": episode_id,
             "source_episode": entry.episode,
@@ -136,13 +142,13 @@ class _Writer:
             "split": entry.split,
             "instruction": signals.cmd,
             "outcome": outcome,
-            "failure": next(iter(episode.faults.values()), None),
+            "failure": failure,
             "num_frames": len(signals),
             "num_track_points": len(geometry.point_objects),
-            "depth_error_mm": tracks.depth_error_mm,
-            "external_cameras": [],
-            "wrist_camera": serial,
-            "cameras_with_2d_tracks": [serial] if self.tracks else [],
+            "depth_error_mm": error_mm,
+            "external_cameras": [serial for serial in cameras if f"external_{serial}" in poses],
+            "wrist_camera": poses.get("wrist_serial"),
+            "cameras_with_2d_tracks": list(cameras) if self.tracks else [],
             "metadata": signals.metadata,
         }
         write_json(home / "quality.json", quality)
@@ -160,21 +166,37 @@ class _Writer:
         }
 
 
-def _intrinsics(signals: Signals, size: Size) -> dict[str, float]:
-    (fx, _, cx), (_, fy, cy), _ = signals.intrinsics.tolist()
-    return {"fx": fx, "fy": fy, "cx": cx, "cy": cy, "width": size[0], "height": size[1]}
+def _intrinsics(signals: Signals, serial: str) -> dict[str, float]:
+    (fx, _, cx), (_, fy, cy), _ = calibration(signals, serial)[0].tolist()
+    width, height = signals.features.cameras[serial]
+    return {"fx": fx, "fy": fy, "cx": cx, "cy": cy, "width": width, "height": height}
 
 
-def _track_arrays(signals: Signals, geometry: Geometry, tracks: Tracks) -> dict[str, Any]:
-    ((serial, size),) = signals.features.cameras.items()
-    return {
-        "tracks_3d": geometry.points.astype(np.float32),
-        f"tracks_2d_{serial}": tracks.pixels.astype(np.float32),
-        f"visibility_{serial}": tracks.visible,
-        f"depth_valid_{serial}": tracks.depth_valid,
-        f"intrinsics_{serial}": signals.intrinsics,
-        f"image_size_{serial}": size,
-        "cameras_with_2d_tracks": [serial],
+def _extrinsics(signals: Signals) -> dict[str, Any]:
+    """The layout calls whichever camera moves the wrist camera, and the others external."""
+    arrays: dict[str, Any] = {"num_frames": len(signals)}
+    for serial in signals.features.cameras:
+        if (pose := calibration(signals, serial)[1]).ndim == 2:
+            arrays[f"external_{serial}"] = pose
+        elif "wrist_serial" in arrays:
+            raise InputError("DROID's layout holds only one moving camera; use `ocelot export lerobot`")
+        else:
+            arrays |= {"wrist_extrinsics": pose, "wrist_serial": serial}
+    return arrays
+
+
+def _track_arrays(signals: Signals, geometry: Geometry, tracks: Mapping[str, Tracks]) -> dict[str, Any]:
+    arrays: dict[str, Any] = {"tracks_3d": geometry.points.astype(np.float32)}
+    for serial, seen in tracks.items():
+        arrays |= {
+            f"tracks_2d_{serial}": seen.pixels.astype(np.float32),
+            f"visibility_{serial}": seen.visible,
+            f"depth_valid_{serial}": seen.depth_valid,
+            f"intrinsics_{serial}": calibration(signals, serial)[0],
+            f"image_size_{serial}": signals.features.cameras[serial],
+        }
+    return arrays | {
+        "cameras_with_2d_tracks": list(tracks),
         **geometry.extras,
         "action": signals.action,
         "num_frames": len(signals),

@@ -1,5 +1,6 @@
 """Points on objects as the camera sees them, and the depth pictures that they must agree with."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -13,17 +14,32 @@ _NEIGHBOURS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
 class Geometry(Protocol):
-    """An episode's scene in 3D, which only its robot task can work out."""
+    """An episode's scene in 3D as one camera sees it, which only its robot task can work out."""
 
-    points: np.ndarray
-    """(T, N, 3): points on the objects, in the world."""
-    point_objects: np.ndarray
-    """(N,): the object that each lies on."""
-    extras: dict[str, Any]
-    """What else the task puts in `tracks.npz`."""
+    @property
+    def points(self) -> np.ndarray:
+        """(T, N, 3): points on the objects, in the world. Every camera has the same."""
+
+    @property
+    def point_objects(self) -> np.ndarray:
+        """(N,): the object that each lies on."""
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """What else the task puts in `tracks.npz`."""
 
     def cast(self, step: int, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At some pixels of a frame: the depth in metres, and the object that is seen there, or -1."""
+
+
+GeometryOf = Callable[[Signals], Geometry | Mapping[str, Geometry]]
+"""Gives an episode's: by camera, if there are several."""
+
+
+def calibration(signals: Signals, camera: str) -> tuple[np.ndarray, np.ndarray]:
+    """The stored intrinsics, and the world from the camera: (4, 4) if it is fixed, or else (T, 4, 4)."""
+    suffix = signals.features.suffix(camera)
+    return signals.arrays[f"intrinsics{suffix}"], signals.arrays[f"extrinsics{suffix}"]
 
 
 def _millimetres(depth_m: np.ndarray) -> np.ndarray:
@@ -46,11 +62,12 @@ class Tracks:
     """The farthest that the depth pictures, unprojected at a valid point, land from it."""
 
     @classmethod
-    def follow(cls, geometry: Geometry, signals: Signals, size: Size) -> Self:
+    def follow(cls, geometry: Geometry, signals: Signals, camera: str) -> Self:
         """Through the stored calibration, which `geometry` does not use: so the error puts it to the test."""
-        points = (geometry.points - signals.extrinsics[:, None, :3, 3]) @ signals.extrinsics[:, :3, :3]
+        size, (intrinsics, extrinsics) = signals.features.cameras[camera], calibration(signals, camera)
+        points = (geometry.points - extrinsics[..., None, :3, 3]) @ extrinsics[..., :3, :3]
         rays = points / np.where(points[..., 2:] > _NEAREST_M, points[..., 2:], np.nan)
-        pixels = (rays @ signals.intrinsics.T)[..., :2]
+        pixels = (rays @ intrinsics.T)[..., :2]
         inside = in_picture(pixels, size)
         centre = np.where(inside[..., None], pixels, 0)[..., None, :]
         around = np.floor(np.minimum(centre, np.subtract(size, 2))) + _NEIGHBOURS

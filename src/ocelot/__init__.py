@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ocelot.robot.policies.policy import load_policy
 
 __all__ = ["load_policy"]
-ENVIRONMENTS = {"ocelot/FollowFace-v0": "follow-face"}
+ENVIRONMENTS = {"ocelot/FollowFace-v0": "follow-face", "ocelot/PickPlace-v0": "pick-place"}
 """Gymnasium's name for each built-in task."""
 
 # The robot's containers and the workers' have no Gymnasium.

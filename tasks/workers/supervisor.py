@@ -49,7 +49,7 @@ class Launcher:
 def split(job: Job, workers: int) -> list[Job]:
     """Equal shards, a whole number of them to a worker. They are few, as each costs a start and a task."""
     total = len(job.numbers)
-    most = max(1, min(_SHARD_EPISODES, _SHARD_FRAMES // job.settings.open_task().length))
+    most = max(1, min(_SHARD_EPISODES, _SHARD_FRAMES // job.settings.open_task().usual_length))
     count = min(total, workers * -(-total // (workers * most)))
     parts = (job.numbers[total * n // count : total * (n + 1) // count] for n in range(count))
     return [job.model_copy(update={"numbers": part}) for part in parts]

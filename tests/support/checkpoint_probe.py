@@ -120,7 +120,9 @@ def main(run, scratch):
         "driven": driven(run),
         "environment": environment(),
         "bag": ocelot("bag", record(scratch / "bag"), "--policy", run),
-        "footage": ocelot("evaluate", "--policy", run, "--footage", library, "--workers=1", "--config=slow.yaml"),
+        "footage": ocelot(
+            "evaluate", "--policy", run, "--footage", library, "--workers=1", "--config=slow.yaml"
+        ),
     }
     print(json.dumps(seen))
 

@@ -130,7 +130,7 @@ def test_a_face_behind_another_or_behind_the_camera_is_not_visible(uneven):
     face_pos[0, [near, far]] = camera[0] + (face_pos[0, [near, far]] - camera[0]) / 2
     signals = signals.replace(face_pos=face_pos)
     geometry = EpisodeGeometry(library_of(Folder(uneven)), signals)
-    tracks, hidden = Tracks.follow(geometry, signals, (224, 224)), geometry.point_objects == far
+    tracks, hidden = Tracks.follow(geometry, signals, "head"), geometry.point_objects == far
     assert tracks.visible[:2, geometry.point_objects == near].mean() > 0.5
     assert not tracks.visible[:2, hidden].any()
     assert np.isfinite(tracks.pixels[0, hidden]).all()

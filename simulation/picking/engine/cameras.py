@@ -1,0 +1,177 @@
+"""Drawing a scene in any pose. Poses come as they are stored, so a stored episode draws the same again."""
+
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+import cv2
+import mujoco
+import numpy as np
+
+from ocelot.simulation.picking.engine import opengl
+from ocelot.simulation.picking.engine.model import CYLINDER, FINGERS, HIDDEN, TABLE_M, build, item_name
+from ocelot.simulation.picking.engine.panda import load_panda
+from ocelot.simulation.picking.engine.textures import mottle, surface_texture
+from ocelot.simulation.picking.features import CAMERAS, HIGH, WRIST
+from ocelot.simulation.picking.recipe import CameraRanges
+from ocelot.simulation.picking.scene import Scene
+
+POSE = "joint_pos", "finger_pos", "object_pos", "object_quat"
+"""The arrays that decide what is seen."""
+_NEAR_M, _FAR_M = 0.01, 20.0
+_FLOOR_M, _FLOOR_Z_M = np.array([[-4.0, -4.0], [4.0, 4.0]]), -0.75
+_STATIC, _MOVING = int(mujoco.mjtCatBit.mjCAT_STATIC), int(mujoco.mjtCatBit.mjCAT_DYNAMIC)
+_NO_CONTACT = {"contype": 0, "conaffinity": 0, "mass": 0}
+
+
+class Cameras:
+    def __init__(self, scene: Scene, settings: CameraRanges) -> None:
+        spec = build(scene, settings.size)
+        _dress(spec, scene)
+        _configure(spec, settings)
+        self._model = model = spec.compile()
+        self._data, self._drawing = mujoco.MjData(model), mujoco.MjvScene(model, model.ngeom)
+        self._drawing.flags[:] = False
+        self._drawing.flags[mujoco.mjtRndFlag.mjRND_CULL_FACE] = True
+        self._drawing.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = settings.shadows
+        self._options, self._eye = mujoco.MjvOption(), mujoco.MjvCamera()
+        self._eye.type = mujoco.mjtCamera.mjCAMERA_FIXED
+        self._groups, self._plain = model.geom_group.copy(), not (settings.shadows or settings.antialiasing)
+        self._pads = [model.geom(f"{finger}_pad").id for finger in FINGERS]
+        self._shape, self._viewport = settings.size[::-1], mujoco.MjrRect(0, 0, *settings.size)
+        self._frustums = [_frustum(fovy, settings.size) for fovy in model.cam_fovy]
+        self._backdrop: np.ndarray | None = None
+        self._depth, self._backdrop_depth = np.empty((2, *self._shape), np.float32)
+        opengl.make_current()
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
+        weakref.finalize(self, _free, self._context).atexit = False
+
+    def pose(self, values: Mapping[str, np.ndarray]) -> None:
+        """One frame's values of the arrays in `POSE`."""
+        joints, fingers, positions, quaternions = (values[name] for name in POSE)
+        self._data.qpos[:] = np.concatenate([joints, fingers, np.hstack([positions, quaternions]).ravel()])
+        mujoco.mj_kinematics(self._model, self._data)
+        mujoco.mj_camlight(self._model, self._data)
+
+    def frames(self) -> dict[str, np.ndarray]:
+        if not self._plain:
+            return {camera: self._draw(camera) for camera in CAMERAS}
+        # Half of the fixed camera's time would go on what never moves.
+        if self._backdrop is None:
+            self._backdrop = self._draw(HIGH, _STATIC, self._backdrop_depth)
+        high = self._draw(HIGH, _MOVING, self._depth)
+        cv2.copyTo(self._backdrop, cv2.flip(np.less(self._depth, self._backdrop_depth).view("u1"), 0), high)
+        return {HIGH: high, WRIST: self._draw(WRIST)}
+
+    def depth(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
+        """At each pixel: metres along the optical axis, or 0 for nothing; and whose pad is there, or -1.
+
+        Anti-aliasing must be off, or both are wrong at every edge.
+        """
+        flags = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
+        self._drawing.flags[flags] = True
+        colours = self._draw(camera, depth=(buffer := self._depth))
+        self._drawing.flags[flags] = False
+        drawn = [geom.objid for geom in self._drawing.geoms[: self._drawing.ngeom]]
+        pads = np.array([-1, *(self._pads.index(geom) if geom in self._pads else -1 for geom in drawn)])
+        # The buffer runs from 1 at the near plane to 0 at the far one, and is linear in 1 / depth.
+        depth_m = 1 / (buffer[::-1] * (1 / _NEAR_M - 1 / _FAR_M) + 1 / _FAR_M)
+        return np.where(buffer[::-1] > 0, depth_m, 0), pads[colours[..., 0]]
+
+    def _draw(
+        self, camera: str, kinds: int = _STATIC | _MOVING, depth: np.ndarray | None = None
+    ) -> np.ndarray:
+        model, data = self._model, self._data
+        self._eye.fixedcamid = number = CAMERAS.index(camera)
+        # MuJoCo draws every geom, in view or not, and the wrist camera sees little of the arm.
+        if self._plain:
+            centres = (data.geom_xpos - data.cam_xpos[number]) @ data.cam_xmat[number].reshape(3, 3)
+            outside = (centres @ self._frustums[number]).max(axis=1) > model.geom_rbound
+            model.geom_group[:] = np.where(outside, HIDDEN, self._groups)
+        mujoco.mjv_updateScene(model, data, self._options, None, self._eye, kinds, self._drawing)
+        opengl.make_current()
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        mujoco.mjr_render(self._viewport, self._drawing, self._context)
+        mujoco.mjr_readPixels(
+            frame := np.empty((*self._shape, 3), np.uint8), depth, self._viewport, self._context
+        )
+        return cv2.flip(frame, 0)
+
+
+def _free(context: mujoco.MjrContext) -> None:
+    opengl.make_current()
+    context.free()
+
+
+def _frustum(fovy_deg: float, size: tuple[int, int]) -> np.ndarray:
+    """(3, 4): the outward normals of its sides, for a camera that looks along -z."""
+    high = np.tan(np.radians(fovy_deg) / 2)
+    wide = high * size[0] / size[1]
+    normals = np.array([[1, 0, wide], [-1, 0, wide], [0, 1, high], [0, -1, high]]).T
+    return normals / np.linalg.norm(normals, axis=0)
+
+
+def _configure(spec: mujoco.MjSpec, settings: CameraRanges) -> None:
+    visual = spec.visual
+    spec.stat.extent, spec.stat.center = 1, [0.4, 0, 0]
+    visual.map.znear, visual.map.zfar = _NEAR_M, _FAR_M
+    visual.global_.offwidth, visual.global_.offheight = settings.size
+    visual.headlight.active = False
+    visual.quality.offsamples = 4 if settings.antialiasing else 0
+    visual.quality.shadowsize = 2048 if settings.shadows else 0
+    visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 20, 2, 1
+
+
+def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
+    """Add all that is only seen."""
+    light, directional = scene.light, mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
+    spec.worldbody.add_light(
+        type=directional,
+        pos=np.array([0.4, 0, 0]) - 2 * np.array(light.direction),
+        dir=light.direction,
+        diffuse=light.sun,
+        ambient=light.ambient,
+        specular=[0, 0, 0],
+    )
+    # A level fill light on the cameras' side, where an orange object in shade would be brown.
+    lit = np.array(light.ambient) + np.array(light.sun) * max(0, -light.direction[0])
+    spec.worldbody.add_light(
+        type=directional, dir=[-1, 0, 0], diffuse=(0.95 - lit).clip(0), specular=[0, 0, 0], castshadow=False
+    )
+    for number, part in enumerate(load_panda().parts):
+        geom = _add_mesh(spec, spec.body(part.link), f"part{number}", part.vertices, part.faces)
+        geom.rgba, geom.name = [*part.rgb, 1], f"{part.link}_pad" if part.is_pad else ""
+    for number, item in enumerate(scene.items):
+        body, name = spec.body(item_name(number)), item_name(number)
+        _add_material(spec, name, mottle(scene.table.seed, number), mujoco.mjtTexture.mjTEXTURE_CUBE)
+        for geom in body.geoms:
+            geom.material = name
+        if item.shape == "can":
+            lid = {"size": [0.44 * item.width_m, 0.0003, 0], "pos": [0, 0, item.height_m / 2]}
+            body.add_geom(type=CYLINDER, rgba=[0.75, 0.75, 0.78, 1], **lid, **_NO_CONTACT)
+    # Last, so that the depth test spares the renderer what the others hide.
+    ground = spec.worldbody.add_body()
+    surfaces = ("tabletop", scene.table, TABLE_M, 0), ("floor", scene.floor, _FLOOR_M, _FLOOR_Z_M)
+    for name, surface, (low, high), z in surfaces:
+        uv = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+        corners = np.pad(low + uv * (high - low), ((0, 0), (0, 1)), constant_values=z)
+        _add_material(spec, name, surface_texture(surface), mujoco.mjtTexture.mjTEXTURE_2D)
+        geom = _add_mesh(
+            spec, ground, name, corners, np.array([[0, 1, 2], [0, 2, 3]]), usertexcoord=uv.ravel()
+        )
+        geom.material, geom.rgba = name, [*surface.rgb, 1]
+
+
+def _add_mesh(
+    spec: mujoco.MjSpec, body: mujoco.MjsBody, name: str, vertices: np.ndarray, faces: np.ndarray, **more: Any
+) -> mujoco.MjsGeom:
+    shell = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # An open mesh has no volume.
+    spec.add_mesh(name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=shell, **more)
+    return body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, **_NO_CONTACT)
+
+
+def _add_material(spec: mujoco.MjSpec, name: str, pixels: np.ndarray, kind: mujoco.mjtTexture) -> None:
+    texture = spec.add_texture(name=name, type=kind, width=pixels.shape[1], height=len(pixels), nchannel=3)
+    texture.data = pixels.tobytes()
+    spec.add_material(name=name).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name

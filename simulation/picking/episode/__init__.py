@@ -1,0 +1,1 @@
+"""Running one episode: the oracle, the loop, what counts as success, and what is stored."""

@@ -1,0 +1,59 @@
+"""Making an episode: simulate first, and draw only what is kept."""
+
+from ocelot.simulation.picking.engine import ENGINE
+from ocelot.simulation.picking.episode.rollout import Rollout, demonstrate
+from ocelot.simulation.picking.features import FAILURE
+from ocelot.simulation.picking.gates.outcomes import failures
+from ocelot.simulation.picking.planner import plan, split_of
+from ocelot.simulation.picking.policy import ArmPolicy, checked
+from ocelot.simulation.picking.recipe import PickingRecipe
+from ocelot_data.episode.signals import Signals
+from ocelot_data.episode.writer import EpisodeWriter, Recording
+
+DRAWS = 5
+"""If this many scenes all fail, the settings are at fault."""
+
+
+def simulate(recipe: PickingRecipe, index: int) -> tuple[Rollout, Signals]:
+    """The oracle's episode, with nothing drawn. If no scene succeeds, the first is marked as a failure."""
+    failed: list[tuple[Rollout, Signals, str]] = []
+    for draw in range(DRAWS if recipe.failures == "redraw" else 1):
+        rollout = demonstrate(recipe, plan(recipe, index, draw))
+        signals = _described(rollout, recipe, index)
+        if not (cause := next(iter(failures(signals).values()), None)):
+            notes = {"redrawn": [earlier for *_, earlier in failed]}
+            return rollout, signals.replace(metadata=signals.metadata | notes)
+        failed.append((rollout, signals, cause))
+    rollout, signals, cause = failed[0]
+    marks = {"label": FAILURE, "failure": cause, "redrawn": [later for *_, later in failed[1:]]}
+    return rollout, signals.replace(
+        metadata=signals.metadata | marks, success=False, perturbed=[True] * len(signals)
+    )
+
+
+def record(recipe: PickingRecipe, index: int) -> Recording:
+    rollout, signals = simulate(recipe, index)
+    writer = EpisodeWriter(signals.features, recipe.frames)
+    for frames in rollout.film():
+        writer.add_frames(*frames.values())
+    return writer.finish(signals)
+
+
+def record_trial(recipe: PickingRecipe, index: int, policy: ArmPolicy | None) -> Recording:
+    """A policy's attempt, or else the oracle's. Its scene is never redrawn, which would flatter the score."""
+    rollout = Rollout(recipe, plan(recipe, index))
+    writer = EpisodeWriter(rollout.features, recipe.frames)
+    if policy:
+        policy.reset(rollout.command)
+    writer.add_frames(*rollout.frames.values())
+    while not (rollout.success or rollout.out_of_time):
+        rollout.act(checked(policy.act(rollout.frames, rollout.state)) if policy else rollout.oracle_action)
+        writer.add_frames(*rollout.frames.values())
+    return writer.finish(_described(rollout, recipe, index))
+
+
+def _described(rollout: Rollout, recipe: PickingRecipe, index: int) -> Signals:
+    signals = rollout.signals()
+    facts = {"label": rollout.assignment.item.shape, "split": split_of(index), "engine": ENGINE}
+    run = {"seed": recipe.seed, "driver": recipe.driver, "failures": recipe.failures}
+    return signals.replace(metadata=signals.metadata | facts | run)

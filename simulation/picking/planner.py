@@ -1,0 +1,208 @@
+"""Drawing scenes and commands. Episodes come in pairs, which share a split, and a scene if they are twins."""
+
+import colorsys
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from ocelot.simulation.picking.arm import HOME_RAD
+from ocelot.simulation.picking.recipe import PickingRecipe, Shape
+from ocelot.simulation.picking.scene import (
+    PLACE_RADIUS_M,
+    Assignment,
+    Item,
+    Pattern,
+    Place,
+    PlaceKind,
+    Scene,
+    Sunlight,
+    Surface,
+    View,
+    project,
+)
+from ocelot_data.episode.features import in_picture
+
+HUES_DEG = {"red": 0, "orange": 27, "yellow": 56, "green": 125, "blue": 218, "purple": 280}
+WORDINGS = (
+    "put the {item} on the {place}",
+    "place the {item} on the {place}",
+    "move the {item} to the {place}",
+    "pick up the {item} and put it on the {place}",
+    "set the {item} down on the {place}",
+    "take the {item} over to the {place}",
+    "the {item} goes on the {place}",
+    "on the {place}, put the {item}",
+)
+_WIDTHS_M = {"cube": (0.03, 0.05), "can": (0.042, 0.06), "mug": (0.052, 0.064)}
+_HEIGHTS_M = {"can": (0.065, 0.1), "mug": (0.055, 0.075)}
+_WORKSPACE_M = (0.34, -0.3), (0.68, 0.3)
+_HAND_REACH_M = 0.115
+"""From the grasp to the hand's furthest corner, with some room to spare."""
+_TWIN_SHARE = 0.5
+_SPLIT_OF_PAIR = {2: "val", 4: "test"}
+"""Of every ten."""
+_SCENE, _COMMAND, _TWINS = range(3)
+"""Random streams."""
+T = TypeVar("T")
+
+
+def split_of(index: int) -> str:
+    return _SPLIT_OF_PAIR.get(index // 2 % 10, "train")
+
+
+def plan(recipe: PickingRecipe, index: int, draw: int = 0) -> Assignment:
+    """`draw` counts the scenes on which this episode has already failed."""
+    if recipe.twins and index % 2 and not draw and _rng(recipe, _TWINS, index).random() < _TWIN_SHARE:
+        first = plan(recipe, index - 1)
+        if others := [job for job in _jobs(first.scene) if job != (first.target, first.place)]:
+            return _assign(recipe, _rng(recipe, _COMMAND, index), first.scene, others)
+    scene = _scene(recipe, _rng(recipe, _SCENE, index, draw))
+    return _assign(recipe, _rng(recipe, _COMMAND, index, draw), scene, _jobs(scene))
+
+
+def _rng(recipe: PickingRecipe, stream: int, index: int, draw: int = 0) -> np.random.Generator:
+    return np.random.default_rng([stream, index, draw, recipe.seed])
+
+
+def _pick(rng: np.random.Generator, options: Sequence[T]) -> T:
+    return options[rng.integers(len(options))]
+
+
+def _rounded(values: Any) -> Any:
+    """So that a scene does not depend on a processor's last bits."""
+    return np.round(values, 5).tolist()
+
+
+def _jobs(scene: Scene) -> list[tuple[int, int]]:
+    return list(itertools.product(range(len(scene.items)), range(len(scene.places))))
+
+
+def _assign(
+    recipe: PickingRecipe, rng: np.random.Generator, scene: Scene, jobs: list[tuple[int, int]]
+) -> Assignment:
+    target, place = _pick(rng, jobs)
+    command = _pick(rng, WORDINGS).format(item=scene.items[target].name, place=scene.places[place].name)
+    miss_m = _miss(rng, scene, scene.items[target]) if rng.random() < recipe.misses else None
+    return Assignment(scene=scene, target=target, place=place, command=command, miss_m=miss_m)
+
+
+def _miss(rng: np.random.Generator, scene: Scene, item: Item) -> Any:
+    """The fingers close on air: beside the object if the hand has room there, or else above it."""
+    beside_m = item.reach_m + rng.uniform(0.015, 0.025)
+    gaps = [math.dist(item.xy, other.xy) - other.reach_m for other in scene.items if other is not item]
+    if min(gaps, default=1) > _HAND_REACH_M + beside_m and rng.random() < 0.7:
+        return _rounded([beside_m * _pick(rng, (-1, 1)), 0, 0])
+    return _rounded([*rng.uniform(-0.012, 0.012, 2), rng.uniform(0.038, 0.048)])
+
+
+def _scene(recipe: PickingRecipe, rng: np.random.Generator) -> Scene:
+    def names(kinds: Sequence[T], count: tuple[int, int]) -> list[tuple[str, T]]:
+        every = list(itertools.product(HUES_DEG, kinds))
+        return [every[n] for n in rng.choice(len(every), rng.integers(*count, endpoint=True), replace=False)]
+
+    items = [_item(recipe, rng, *name) for name in names(recipe.objects.shapes, recipe.objects.count)]
+    kinds: tuple[PlaceKind, ...] = get_args(PlaceKind)
+    places = [
+        Place(kind=kind, colour=colour, rgb=_paint(rng, colour), xy=(0, 0), yaw=_rounded(rng.uniform(-1, 1)))
+        for colour, kind in names(kinds, recipe.places.count)
+    ]
+    cameras = recipe.cameras
+    high = _view(rng, (1.02, 0, 0.72), (0.49, 0, 0.07), (0, 0, 1), cameras.high_offset_m, (46, 52))
+    # In the hand's frame z runs along the fingers, and x points away from the base.
+    wrist = _view(rng, (0.062, 0, -0.075), (0, 0, 0.06), (1, 0, 0), cameras.wrist_offset_m, (72, 78))
+    spots = _spots(recipe, rng, high, items, len(places))
+    return Scene(
+        items=tuple(item.model_copy(update={"xy": spots.pop(0)}) for item in items),
+        places=tuple(place.model_copy(update={"xy": spots.pop(0)}) for place in places),
+        start_rad=_rounded(HOME_RAD + rng.uniform(-0.1, 0.1, 7)),
+        table=_surface(rng),
+        floor=_surface(rng),
+        light=_light(recipe, rng),
+        high=high,
+        wrist=wrist,
+    )
+
+
+def _item(recipe: PickingRecipe, rng: np.random.Generator, colour: str, shape: Shape) -> Item:
+    width_m = _rounded(rng.uniform(*_WIDTHS_M[shape]))
+    return Item(
+        shape=shape,
+        colour=colour,
+        rgb=_paint(rng, colour),
+        width_m=width_m,
+        height_m=_rounded(rng.uniform(*_HEIGHTS_M[shape])) if shape in _HEIGHTS_M else width_m,
+        mass_kg=_rounded(rng.uniform(*recipe.objects.mass_kg)),
+        friction=_rounded(rng.uniform(*recipe.objects.friction)),
+        xy=(0, 0),
+        yaw=_rounded(rng.uniform(-math.pi, math.pi)),
+    )
+
+
+def _spots(
+    recipe: PickingRecipe, rng: np.random.Generator, high: View, items: list[Item], places: int
+) -> list[tuple[float, float]]:
+    """For the objects, then the places: all in the fixed camera's view, with room for the hand at each."""
+    size = recipe.cameras.size
+    reaches = np.array([item.reach_m for item in items] + [0] * places)
+    apart = np.maximum(
+        _HAND_REACH_M + np.maximum.outer(reaches, reaches), 2.9 * PLACE_RADIUS_M * (reaches == 0)
+    )
+    outline = np.array(list(itertools.product((-0.04, 0.04), (-0.04, 0.04), (0, 0.1))))
+    while True:
+        free = rng.uniform(*_WORKSPACE_M, (100, 2))
+        corners = np.pad(free, ((0, 0), (0, 1)))[:, None] + outline
+        free = free[in_picture(project(corners, high.intrinsics(size), high.pose), size).all(axis=1)]
+        spots = np.empty((0, 2))
+        for gaps in apart:
+            if (
+                fits := (np.linalg.norm(free[:, None] - spots, axis=2) > gaps[: len(spots)]).all(axis=1)
+            ).any():
+                spots = np.vstack([spots, free[fits.argmax()]])
+        if len(spots) == len(apart):
+            return list(map(tuple, _rounded(spots)))
+
+
+def _paint(rng: np.random.Generator, colour: str) -> Any:
+    hue = (HUES_DEG[colour] + rng.uniform(-4, 4)) % 360 / 360
+    # A dark yellow or orange would be called olive or brown.
+    darkest = 0.9 if colour in ("yellow", "orange") else 0.65
+    return _rounded(colorsys.hsv_to_rgb(hue, rng.uniform(0.8, 0.95), rng.uniform(darkest, 0.95)))
+
+
+def _surface(rng: np.random.Generator) -> Surface:
+    """Never vivid, so that everything on it stands out."""
+    pattern: Pattern = _pick(rng, get_args(Pattern))
+    hue, vividness = (rng.uniform(0.05, 0.11), (0.2, 0.5)) if pattern == "wood" else (rng.random(), (0, 0.25))
+    rgb = colorsys.hsv_to_rgb(hue, rng.uniform(*vividness), rng.uniform(0.45, 0.85))
+    return Surface(pattern=pattern, rgb=_rounded(rgb), seed=int(rng.integers(2**31)))
+
+
+def _light(recipe: PickingRecipe, rng: np.random.Generator) -> Sunlight:
+    ranges = recipe.lighting
+    azimuth, elevation = np.radians([rng.uniform(*ranges.azimuth_deg), rng.uniform(*ranges.elevation_deg)])
+    towards_sun = np.array([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)]) * np.cos(elevation)
+    tint = rng.uniform(*ranges.tint, 3)
+    return Sunlight(
+        direction=_rounded(-towards_sun),
+        sun=_rounded(tint * rng.uniform(*ranges.sun)),
+        ambient=_rounded(tint * rng.uniform(*ranges.ambient)),
+    )
+
+
+def _view(
+    rng: np.random.Generator,
+    position: Sequence[float],
+    aim: Sequence[float],
+    up: Sequence[float],
+    offset_m: float,
+    fov_deg: tuple[float, float],
+) -> View:
+    return View(
+        position=_rounded(position + rng.uniform(-offset_m, offset_m, 3)),
+        aim=_rounded(aim + rng.uniform(-offset_m, offset_m, 3) / 3),
+        up=_rounded(up),
+        fov_deg=_rounded(rng.uniform(*fov_deg)),
+    )

@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 
 BUILTIN_ASSETS = ("builtin",)
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-_PIXEL_BYTES = {"raw": 2.69, "jpeg": 0.27}
-"""A little over the mean for a rendered room."""
 _SIGNAL_BYTES = 25_000
 Span = tuple[float, float]
 
@@ -119,6 +117,8 @@ class RobotTask(ABC, Generic[R]):
     illustrator: ClassVar[Illustrator] = Illustrator()
     unused_in_evaluation: ClassVar[tuple[str, ...]] = ()
     """Settings that the evaluation's form leaves out."""
+    pixel_bytes: ClassVar[dict[Encoding, float]] = {"raw": 2.69, "jpeg": 0.27}
+    """A little over the mean. These are for a rendered room with a camera's noise."""
 
     def __init__(self, recipe: R, assets: Sequence[str] = BUILTIN_ASSETS, evaluating: bool = False) -> None:
         """While `evaluating`, the policy has the robot to itself."""
@@ -150,7 +150,7 @@ class RobotTask(ABC, Generic[R]):
     def episode_bytes(self) -> int:
         """An estimate, for the check of disk space."""
         pixels = sum(map(math.prod, self.features.cameras.values()))
-        return _SIGNAL_BYTES + round(self.usual_length * pixels * _PIXEL_BYTES[self.recipe.frames])
+        return _SIGNAL_BYTES + round(self.usual_length * pixels * self.pixel_bytes[self.recipe.frames])
 
     # Before a run
 

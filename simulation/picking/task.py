@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class PickPlace(RobotTask[PickingRecipe]):
     gates = PickingGates()
     illustrator = PickingIllustrator()
     unused_in_evaluation = ("misses", "failures", "assets")
+    pixel_bytes: ClassVar = {"raw": 1.0, "jpeg": 0.2}
 
     @property
     def features(self) -> Features:

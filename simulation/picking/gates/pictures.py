@@ -37,14 +37,17 @@ def misaligned(episode: Signals, pictures: Mapping[str, Pictures]) -> str | None
     # Later, the object fills much of the wrist camera's view.
     empty_handed = np.logical_and.accumulate(episode.phase == Phase.APPROACH)
     for step in {0, int((speeds * empty_handed).argmax())}:
-        as_stored, shifted = mismatch(episode, pictures, step)
-        if shifted > _LEAST_CONTRAST and as_stored > _MOST_MISMATCH * shifted:
+        # In the first frame the arm hides less of the table. In the same frame its shadow is the same.
+        if all(mismatch(episode, pictures, step, other) > _MOST_MISMATCH for other in {0, step}):
             return f"frame {step} of {WRIST} does not show the table where {HIGH} has it"
     return None
 
 
-def mismatch(episode: Signals, pictures: Mapping[str, Pictures], step: int) -> tuple[float, float]:
-    """The median difference in grey levels: as calibrated, and on average if that is a few pixels off."""
+def mismatch(episode: Signals, pictures: Mapping[str, Pictures], step: int, high_step: int) -> float:
+    """The median difference between two frames' tables, as a share of what it is if one is shifted a little.
+
+    It is 0 where there is too little to go by.
+    """
     size, arrays = episode.features.cameras[WRIST], episode.arrays
     # The hand fills the lower part of the picture.
     pixels = np.stack(np.meshgrid(np.linspace(0.02, 0.98, 40), np.linspace(0.02, 0.55, 24)), -1) * size
@@ -58,10 +61,10 @@ def mismatch(episode: Signals, pictures: Mapping[str, Pictures], step: int) -> t
         arrays[f"extrinsics_{HIGH}"],
     )
     if (shared := in_picture(there, size).all(axis=0)).mean() < 0.25:
-        return 0, 0
-    ours, theirs = pictures[WRIST].grey(step), pictures[HIGH].grey(0)
+        return 0
+    ours, theirs = pictures[WRIST].grey(step), pictures[HIGH].grey(high_step)
     medians = [np.median(np.abs(_sample(theirs, each) - _sample(ours, pixels))[shared]) for each in there]
-    return float(medians[0]), float(np.mean(medians[1:]))
+    return float(medians[0] / shifted) if (shifted := np.mean(medians[1:])) > _LEAST_CONTRAST else 0
 
 
 def _sample(grey: np.ndarray, pixels: np.ndarray) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import operator
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +13,19 @@ import numpy as np
 
 from ocelot_data.dataset.entry import fingerprint
 from ocelot_data.dataset.plain import open_folder
-from ocelot_data.episode.features import SPLITS, Features, Rows
+from ocelot_data.episode import plans
+from ocelot_data.episode.features import SPLITS, Features
 from ocelot_data.episode.file import DAMAGE, EpisodeFile
 from ocelot_data.episode.offsets import Offsets
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
+from ocelot_data.pan_tilt.features import TASK as FOLLOW_FACE
+from ocelot_data.pan_tilt.replanning import Replanner
 
 Sample = dict[str, Any]
+LONGEST_CHUNK = 10_000
+_Reader = Callable[[range, str], np.ndarray]
+"""Gives some rows of an open episode's array, by its name."""
 
 
 class _Known(NamedTuple):
@@ -31,6 +37,9 @@ class _Known(NamedTuple):
     indices: dict[str, np.ndarray]
     """The integers by which columns pick an object."""
     offsets: Offsets | None
+    stand_ins: dict[str, np.ndarray]
+    """The arrays that the file is too old to hold."""
+    replan: plans.Replan | None
 
 
 class _Samples(Sequence[Sample]):
@@ -61,18 +70,29 @@ class Dataset(_Samples):
     features: Features
     """What the dataset says that it holds: its task, rig, rate, cameras, state and action."""
 
-    def __init__(self, path: Path | str, split: str | None = None) -> None:
+    def __init__(
+        self,
+        path: Path | str,
+        split: str | None = None,
+        labels: Collection[str] | None = None,
+        chunk: int | None = None,
+    ) -> None:
+        """With `chunk`, each frame also has `actions`: the oracle's next so many, from that frame's state."""
+        if chunk is not None and not (isinstance(chunk, int | np.integer) and 1 <= chunk <= LONGEST_CHUNK):
+            raise InputError(f"chunk is {chunk!r}; give a whole number of steps from 1 to {LONGEST_CHUNK:,}")
         if split not in (None, *SPLITS):
             raise InputError(f"there is no split {split!r}; choose among {', '.join(SPLITS)}")
-        self.split = split
+        self.split, self.chunk = split, chunk
         self._folder = open_folder(Path(path).expanduser().absolute())
-        self.names, self.lengths, self._fingerprints = self._folder.contents(split)
+        chosen = [labels] if isinstance(labels, str) else labels
+        self.names, self.lengths, self._fingerprints = self._folder.contents(split, chosen)
         self.features = features = self._folder.features
         self._cameras = [(f"frame{features.suffix(name)}", size) for name, size in features.cameras.items()]
         self._columns = features.columns
-        self._arrays = list(
-            dict.fromkeys(name for column in self._columns.values() for name in column.arrays)
-        )
+        self._replans = bool(chunk) and features.task == FOLLOW_FACE and "face_pos" in features.arrays
+        needed = [name for column in self._columns.values() for name in column.arrays]
+        needed += [name for name in (plans.PERTURBED, "face_pos") if chunk and name in features.arrays]
+        self._arrays = list(dict.fromkeys(needed))
         self._known: dict[int, _Known] = {}
         self._starts = np.concatenate([[0], np.cumsum(self.lengths)])
 
@@ -138,29 +158,51 @@ class Dataset(_Samples):
                     [offsets.frame(file, camera, size, step) for step in steps]
                     for camera, (_, size) in enumerate(self._cameras)
                 ]
-                rows: Rows = partial(offsets.read, file, steps)
+                read: _Reader = partial(_read_directly, offsets, known.stand_ins, file)
             else:
-                known, frames, rows = self._through_hdf5(episode, file, steps)
+                known, frames, read = self._through_hdf5(episode, file, steps)
+            rows = partial(read, steps)
             sample: Sample = {
                 name: column.values(rows, len(steps), known.indices) for name, column in self._columns.items()
             }
+            if self.chunk:
+                sample |= self._chunks(known, read, self.lengths.item(episode), steps, self.chunk)
         for (key, _), some in zip(self._cameras, frames, strict=True):
             sample[key] = np.stack(some) if len(some) > 1 else some[0][None]
         sample.update(known.texts, episode=self.names.item(episode), step=np.arange(steps.start, steps.stop))
         return sample
 
+    def _chunks(self, known: _Known, read: _Reader, length: int, steps: range, size: int) -> Sample:
+        whole = cache(partial(read, range(length)))
+        action = self.features.action.values(whole, length, known.indices)
+        perturbed = whole(plans.PERTURBED) if plans.PERTURBED in self.features.arrays else None
+        chunks = [plans.chunk(action, perturbed, whole, known.replan, step, size) for step in steps]
+        actions, padding = map(np.array, zip(*chunks, strict=True))
+        return {"actions": actions, "action_is_pad": padding}
+
     def _through_hdf5(
         self, episode: int, file: FileIO, steps: range
-    ) -> tuple[_Known, list[list[np.ndarray]], Rows]:
-        span = slice(steps.start, steps.stop)
+    ) -> tuple[_Known, list[list[np.ndarray]], _Reader]:
         with self._hdf5(file) as opened:
             signals = self._verified(episode, opened)
-            frames = [list(camera.frames(span)) for camera in opened.cameras.values()]
-            offsets = Offsets.find(opened, signals, self._arrays)
+            frames = [
+                list(camera.frames(slice(steps.start, steps.stop))) for camera in opened.cameras.values()
+            ]
+            stand_ins = {name: signals.arrays[name] for name in opened.stand_ins()}
+            offsets = Offsets.find(opened, signals, [name for name in self._arrays if name not in stand_ins])
         texts = {"cmd": signals.cmd} | ({"label": signals.facts["label"]} if signals.facts else {})
         indices = {c.index: signals.arrays[c.index] for c in self._columns.values() if c.index}
-        known = self._known[episode] = _Known(_identity(file), texts, indices, offsets)
-        return known, frames, lambda name: signals.arrays[name][span].copy()
+        replan = Replanner.of(signals) if self._replans else None
+        known = self._known[episode] = _Known(_identity(file), texts, indices, offsets, stand_ins, replan)
+        return known, frames, lambda some, name: signals.arrays[name][some.start : some.stop].copy()
+
+
+def _read_directly(
+    offsets: Offsets, stand_ins: dict[str, np.ndarray], file: FileIO, steps: range, name: str
+) -> np.ndarray:
+    if name in stand_ins:
+        return stand_ins[name][steps.start : steps.stop].copy()
+    return offsets.read(file, steps, name)
 
 
 class _Clips(_Samples):

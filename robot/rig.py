@@ -5,12 +5,13 @@ Joint pairs are always (pan, tilt), in rad or rad/s.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ocelot.robot.camera import Camera
 from ocelot.robot.config.model import Model
@@ -64,6 +65,49 @@ class CameraFigures(Model):
     height_m: Height
 
 
+def _span(lowest: float, highest: float) -> BeforeValidator:
+    def check(value: Any) -> Pair:
+        ends = value.strip("[] ").split(", ") if isinstance(value, str) else value
+        ends = list(ends) if isinstance(ends, list | tuple) else [ends]
+        with suppress(TypeError, ValueError):
+            low, high = map(float, ends * 2 if len(ends) == 1 else ends)
+            if lowest <= low <= high <= highest:
+                return low, high
+        raise ValueError(f"give a number or [low, high], from {lowest:g} to {highest:g}")
+
+    return BeforeValidator(check)
+
+
+class ServoRanges(Model):
+    """How the joints really answer a command. Each episode draws its own figures from these ranges."""
+
+    delay_s: Annotated[Pair, _span(0, 0.5)] = (0.0, 0.0)
+    backlash_deg: Annotated[Pair, _span(0, 10)] = (0.0, 0.0)
+    speed_rad_s: Annotated[Pair, _span(0.1, 100)] = (100.0, 100.0)
+
+
+SERVOS = {
+    "ideal": ServoRanges(),
+    "sg90": ServoRanges(delay_s=(0.04, 0.12), backlash_deg=(0.5, 3.0), speed_rad_s=(3.5, 7.0)),
+}
+
+
+def _named_servo(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if value.strip().lower() not in SERVOS:
+        raise ValueError(f"give {' or '.join(SERVOS)}, or any of {', '.join(ServoRanges.model_fields)}")
+    return SERVOS[value.strip().lower()]
+
+
+Servo = Annotated[
+    ServoRanges | None,
+    BeforeValidator(_named_servo, json_schema_input_type=Literal["ideal", "sg90"] | ServoRanges | None),
+    AfterValidator(lambda ranges: None if ranges == SERVOS["ideal"] else ranges),
+]
+"""None for joints that do just as they are told."""
+
+
 class Rig(Model):
     """Every figure is given. `ocelot.robot.config.rig_settings` makes one from what a user types."""
 
@@ -73,6 +117,7 @@ class Rig(Model):
     pan_deg: PanLimits
     tilt_deg: TiltLimits
     speed_rad_s: Speed
+    servo: Servo = None
 
     @model_validator(mode="after")
     def _not_a_fisheye(self) -> Self:

@@ -54,6 +54,7 @@ class Origin:
     asset_digest: str = ""
     driver_digest: str = ""
     labels: Sequence[str] = ()
+    label_shares: dict[str, float] = field(default_factory=dict)
     labels_left_out: dict[str, str] = field(default_factory=dict)
 
 

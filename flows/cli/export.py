@@ -29,23 +29,30 @@ def lerobot(
     splits: Splits = None,
     workers: Workers = None,
     video_mb: Annotated[float, typer.Option(min=0.01, max=2000, help="Size of each video file.")] = 200,
+    whole_episodes: Annotated[
+        bool, typer.Option("--whole-episodes", help="Keep every frame. Right only for chunks of one action.")
+    ] = False,
     task: OwnTask = None,
 ) -> None:
     """A LeRobotDataset v3.0 for each split: OUT/train, OUT/val and OUT/test."""
     from ocelot.simulation.registry import task_of
     from ocelot_data.dataset.plain import open_folder
-    from ocelot_data.episode.features import SPLITS
     from ocelot_data.exports.lerobot import export_lerobot
     from ocelot_data.parallel import cores
 
     folder = open_folder(dataset)
     gates = task_of(folder, task).gates
-    entries = export_lerobot(folder, gates, out, _listed(splits), workers or cores(), video_mb, progress_bar)
-    roots = {split: out / split for split in SPLITS if (out / split).exists()}
-    for split, root in roots.items():
-        lengths = [entry.frames for entry in entries if entry.split == split]
-        print(f"{root}: {len(lengths)} episodes, {sum(lengths)} frames")
-    print(f"Load a split with LeRobotDataset('local/ocelot', root={str(next(iter(roots.values())))!r})")
+    written = export_lerobot(
+        folder, gates, out, _listed(splits), workers or cores(), video_mb, progress_bar, whole_episodes
+    )
+    for split, counts in written.items():
+        print(
+            f"{out / split}: {counts.episodes} episodes, {counts.frames} frames "
+            f"(from {counts.source_episodes} episodes, {counts.source_frames} frames)"
+        )
+    if not whole_episodes:
+        print("Episodes are cut where another action was executed than the label, so that chunks are true.")
+    print(f"Load a split with LeRobotDataset('local/ocelot', root={str(out / next(iter(written)))!r})")
 
 
 @export.command()

@@ -1,6 +1,7 @@
 """A dataset's folder: its index, split lists and metadata."""
 
 import json
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,10 +89,11 @@ class Folder:
         """The asset libraries of all its runs, by names that open from anywhere."""
         return sorted({name for source in self.sources() for name in source.libraries(self.root)})
 
-    def planned_labels(self) -> list[str]:
-        """Those that every source planned."""
+    def planned_labels(self) -> dict[str, float]:
+        """Those that every source planned, each with the least share that one gave it, or else 1."""
         sources = self.sources()
-        return [name for s in sources[:1] for name in s.labels if all(name in s.labels for s in sources)]
+        common = [name for s in sources[:1] for name in s.labels if all(name in s.labels for s in sources)]
+        return {name: min(s.label_shares.get(name, 1) for s in sources) for name in common}
 
     def table(self, strict: bool = True) -> pa.Table:
         """The index. Being replaced last and at once, it alone says which episodes the dataset holds.
@@ -125,10 +127,15 @@ class Folder:
         """The stems of the episode files that are there, in the index or not."""
         return {path.stem for path in self.root.glob(EPISODE_FILES)}
 
-    def contents(self, split: str | None) -> Contents:
-        table = self.table().select(["episode", "frames", "fingerprint", "split"])
-        names, lengths, fingerprints, splits = (column.to_pylist() for column in table.columns)
+    def contents(self, split: str | None, labels: Collection[str] | None = None) -> Contents:
+        table = self.table().select(["episode", "frames", "fingerprint", "split", "label"])
+        names, lengths, fingerprints, splits, held = (column.to_pylist() for column in table.columns)
         chosen = np.array([split in (None, each) for each in splits], bool)
+        if labels is not None:
+            if unknown := set(labels) - set(held):
+                choices = ", ".join(sorted(set(held)))
+                raise InputError(f"{self.root} has no episode of {min(unknown)!r}; choose among {choices}")
+            chosen &= np.isin(held, list(labels))
         return Contents(
             np.array(names)[chosen], np.array(lengths)[chosen], np.array(fingerprints, "S")[chosen]
         )

@@ -3,7 +3,7 @@
 They hold only `frames`, `cmd`, `pan_vel`, `tilt_vel` and `metadata`, and come with no index.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ from ocelot_data.episode.features import SPLITS, Features
 from ocelot_data.episode.file import DAMAGE, EpisodeFile
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
+from ocelot_data.pan_tilt.features import features as pan_tilt_features
 
 
 def open_folder(path: Path | str) -> Folder:
@@ -80,7 +81,7 @@ class PlainFolder(Folder):
                 width, height = (max(1, round(side)) for side in sides)
                 rig = rig | {"frame": [width, height]}
                 break
-        whole = schema1.features(rig)
+        whole = pan_tilt_features(rig)
         arrays = {name: whole.arrays[name] for name in whole.action.arrays}
         lacking: dict[str, Any] = {"rig": schema1.RIG, "state": None, "extras": {}, "split_keys": {}}
         return whole.model_copy(update=lacking | {"arrays": arrays})
@@ -104,7 +105,9 @@ class PlainFolder(Folder):
             name if name in self._paths else name.removesuffix(".h5").removesuffix(".hdf5") for name in names
         ]
 
-    def contents(self, split: str | None) -> Contents:
+    def contents(self, split: str | None, labels: Collection[str] | None = None) -> Contents:
+        if labels is not None:
+            raise InputError(f"{self.root} holds plain episode files, which have no labels to choose by")
         names = list(self._paths)
         if split:
             if not self.split_list(split).exists():

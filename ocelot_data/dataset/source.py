@@ -19,6 +19,8 @@ class Source(BaseModel):
     settings: dict[str, Any]
     labels: list[str]
     """Those that were planned."""
+    label_shares: dict[str, float] = {}
+    """Of the episodes, as planned. Empty where the labels have no set shares."""
     labels_left_out: dict[str, str]
 
     def libraries(self, dataset: Path) -> list[str]:

@@ -43,6 +43,8 @@ class Array(_Frozen):
 
     shape: tuple[str | int, ...]
     dtype: str
+    stand_in: str = ""
+    """The extra whose values it takes in a file that is older than this array."""
 
 
 class Column(_Frozen):

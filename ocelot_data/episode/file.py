@@ -11,7 +11,7 @@ import numpy as np
 from isal import isal_zlib
 
 from ocelot_data.episode import codec
-from ocelot_data.episode.features import SCHEMA_VERSION, Features, Size
+from ocelot_data.episode.features import SCHEMA_VERSION, Column, Features, Size
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
@@ -113,6 +113,14 @@ class EpisodeFile:
             return None
         return stored.get_offset() if all(stored.shape) else 0
 
+    def stand_ins(self) -> dict[str, Column]:
+        """The arrays that this file is too old to hold, each with what takes its place."""
+        return {
+            name: self.features.extras[array.stand_in]
+            for name, array in self.features.arrays.items()
+            if array.stand_in and name not in self.file
+        }
+
     def signals(self) -> Signals:
         metadata = self._metadata()
         if (version := metadata.get("schema_version")) not in range(1, SCHEMA_VERSION + 1):
@@ -123,10 +131,14 @@ class EpisodeFile:
         if missing := [key for key in required if key not in metadata]:
             raise self._fault(f"`metadata` lacks {missing[0]}")
         sizes = {"N": len(self)}
+        stand_ins = self.stand_ins()
         arrays = {
             name: self._array(name, array.shape, array.dtype, sizes)
             for name, array in self.features.arrays.items()
+            if name not in stand_ins
         }
+        for name, column in stand_ins.items():
+            arrays[name] = column.values(arrays.__getitem__, len(self), arrays)
         return Signals(self.features, self._text("cmd"), metadata, arrays)
 
     def _camera(self, name: str, size: Size) -> StoredFrames:

@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ import pyarrow.parquet as pq
 from ocelot_data.dataset.entry import Entry
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.episode.features import SPLITS, Column, Features
+from ocelot_data.episode.plans import carried_out
+from ocelot_data.errors import InputError
 from ocelot_data.exports import feature_statistics, video
 from ocelot_data.exports.job import drafting, read_verified, select, write_json
 from ocelot_data.gates.task_gates import TaskGates
@@ -54,24 +57,39 @@ def _dtype(features: Features, column: Column) -> str:
     return {"b": "bool", "f": "float32"}.get(stored.kind, "int64")
 
 
-class _Place(NamedTuple):
-    """Where an episode goes in its split."""
+@dataclass(frozen=True)
+class _Piece:
+    """One of LeRobot's episodes: a run of frames from one of ours."""
 
-    entry: Entry
-    episode_index: int
-    first_index: int
-    task_index: int
+    columns: dict[str, np.ndarray]
+    row: dict[str, Any]
+    """For the episodes table, less the files that hold the episode."""
+
+    def add_columns(self, columns: dict[str, np.ndarray]) -> None:
+        self.columns.update(columns)
+        for name, values in columns.items():
+            self.add_statistics(name, feature_statistics.of_values(values))
+
+    def add_statistics(self, name: str, figures: feature_statistics.Figures) -> None:
+        self.row.update({f"stats/{name}/{kind}": value for kind, value in figures.items()})
 
 
 @dataclass(frozen=True)
 class _Converted:
     split: str
     clips: dict[str, bytes]
-    """By video key, as the histograms are."""
+    """The pieces' frames one after the other. By video key, as the histograms are."""
     histograms: dict[str, np.ndarray]
-    columns: dict[str, np.ndarray]
-    row: dict[str, Any]
-    """For the episodes table, less the files that hold the episode."""
+    pieces: list[_Piece]
+
+
+class Exported(NamedTuple):
+    """The counts of one split."""
+
+    episodes: int
+    frames: int
+    source_episodes: int
+    source_frames: int
 
 
 def export_lerobot(
@@ -82,70 +100,89 @@ def export_lerobot(
     workers: int = 1,
     video_mb: float = VIDEO_MB,
     progress: Progress = unwatched,
-) -> list[Entry]:
-    """Write `output/train` and so on, for the named splits or all. Returns the episodes."""
-    entries = select(folder, splits)
+    whole_episodes: bool = False,
+) -> dict[str, Exported]:
+    """Write `output/train` and so on, for the named splits or all.
+
+    LeRobot makes action chunks of consecutive rows. So unless `whole_episodes` is set, each run of actions
+    that was carried out becomes an episode of its own.
+    """
+    entries = sorted(select(folder, splits), key=lambda entry: SPLITS.index(entry.split))
     tasks = {cmd: number for number, cmd in enumerate(sorted({entry.cmd for entry in entries}))}
-    places = list(_places(entries, tasks))
-    sources = folder.metadata().sources
-    converted = in_parallel(partial(_convert, folder, gates), places, workers)
+    sources, counts = folder.metadata().sources, {}
+    jobs = [(entry, tasks[entry.cmd]) for entry in entries]
+    converted = in_parallel(partial(_convert, folder, gates, whole_episodes), jobs, workers)
     with drafting(folder, output) as draft, closing(converted):  # type: ignore[type-var]
-        for split, episodes in groupby(progress(converted, len(places)), lambda episode: episode.split):
-            _write_split(draft / split, folder.features, episodes, list(tasks), video_mb)
+        for split, episodes in groupby(filter(None, progress(converted, len(jobs))), attrgetter("split")):
+            written = _write_split(draft / split, folder.features, _numbered(episodes), list(tasks), video_mb)
+            lengths = [entry.frames for entry in entries if entry.split == split]
+            counts[split] = Exported(*written, len(lengths), sum(lengths))
             moved = [source.moved(folder.root, output / split).model_dump() for source in sources]
             write_json(draft / split / "meta/ocelot.json", {"sources": moved})
-    return entries
+        if not counts:
+            raise InputError(f"every frame of {folder.root} is perturbed; add --whole-episodes")
+    return counts
 
 
-def _places(entries: list[Entry], tasks: dict[str, int]) -> Iterator[_Place]:
-    for split in SPLITS:
-        first = 0
-        for number, entry in enumerate(entry for entry in entries if entry.split == split):
-            yield _Place(entry, number, first, tasks[entry.cmd])
-            first += entry.frames
-
-
-def _convert(folder: Folder, gates: TaskGates, place: _Place) -> _Converted:
-    entry, episode, features = place.entry, read_verified(folder, gates, place.entry), folder.features
-    signals, steps = episode.signals, np.arange(entry.frames)
+def _convert(folder: Folder, gates: TaskGates, whole: bool, job: tuple[Entry, int]) -> _Converted | None:
+    (entry, task_index), features = job, folder.features
+    episode = read_verified(folder, gates, entry)
+    signals = episode.signals
+    if not (runs := [range(entry.frames)] if whole else carried_out(signals)):
+        return None
     cameras = {_video_key(camera): frames for camera, frames in episode.frames.items()}
-    histograms = {
-        key: np.sum([feature_statistics.histogram(f) for f in cameras[key]], axis=0) for key in cameras
-    }
-    clips = {key: video.encode(frames, features.rate_hz) for key, frames in cameras.items()}
-    own = {
-        "timestamp": steps / features.rate_hz,
-        "frame_index": steps,
-        "episode_index": np.full_like(steps, place.episode_index),
-        "index": place.first_index + steps,
-        "task_index": np.full_like(steps, place.task_index),
-    }
     columns = {
         name: signals.column(c).astype(_dtype(features, c)) for name, c in _task_columns(features).items()
     }
-    columns |= {name: own[name].astype(dtype) for name, dtype in _OWN_COLUMNS.items()}
-    statistics = {name: feature_statistics.of_values(column) for name, column in columns.items()}
-    statistics |= {
-        key: feature_statistics.of_pixels(counts, entry.frames) for key, counts in histograms.items()
-    }
     row = {
-        "episode_index": place.episode_index,
         "tasks": [entry.cmd],
-        "length": entry.frames,
-        "dataset_from_index": place.first_index,
-        "dataset_to_index": place.first_index + entry.frames,
         "ocelot/episode": entry.episode,
         "ocelot/label": entry.label,
         "ocelot/scenario_id": entry.scenario_id,
         "ocelot/metadata": json.dumps(signals.metadata),
-        **{f"stats/{name}/{kind}": value for name in statistics for kind, value in statistics[name].items()},
     }
-    return _Converted(entry.split, clips, histograms, columns, row)
+    pieces, histograms = [], {key: np.zeros((3, 256), np.int64) for key in cameras}
+    for run in runs:
+        piece, steps = (
+            _Piece({}, row | {"length": len(run), "ocelot/first_step": run.start}),
+            np.arange(len(run)),
+        )
+        piece.add_columns({name: values[run.start : run.stop] for name, values in columns.items()})
+        piece.add_columns(
+            _own(timestamp=steps / features.rate_hz, frame_index=steps, task_index=steps * 0 + task_index)
+        )
+        for key, frames in cameras.items():
+            counts = np.sum([feature_statistics.histogram(frames[step]) for step in run], axis=0)
+            piece.add_statistics(key, feature_statistics.of_pixels(counts, len(run)))
+            histograms[key] += counts
+        pieces.append(piece)
+    clips = {
+        key: video.encode([frames[step] for run in runs for step in run], features.rate_hz)
+        for key, frames in cameras.items()
+    }
+    return _Converted(entry.split, clips, histograms, pieces)
+
+
+def _own(**columns: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: values.astype(_OWN_COLUMNS[name]) for name, values in columns.items()}
+
+
+def _numbered(episodes: Iterable[_Converted]) -> Iterator[_Converted]:
+    """Gives each piece its place in the split, which depends on how those before it were cut."""
+    number = first = 0
+    for episode in episodes:
+        for piece in episode.pieces:
+            end = first + piece.row["length"]
+            piece.row.update(episode_index=number, dataset_from_index=first, dataset_to_index=end)
+            piece.add_columns(_own(episode_index=np.full(end - first, number), index=np.arange(first, end)))
+            number, first = number + 1, end
+        yield episode
 
 
 def _write_split(
     root: Path, features: Features, episodes: Iterable[_Converted], tasks: list[str], video_mb: float
-) -> None:
+) -> tuple[int, int]:
+    """Returns the numbers of episodes and of frames."""
     import pandas as pd  # Here, as the workers have no use for it.
 
     tables, histograms = [], {_video_key(camera): np.zeros((3, 256), np.int64) for camera in features.cameras}
@@ -153,7 +190,7 @@ def _write_split(
         tables.append(_write_files(root, number, batch, features.rate_hz))
         for key, counts in histograms.items():
             counts += sum(episode.histograms[key] for episode in batch)
-        last = batch[-1]
+        last = batch[-1].pieces[-1]
     frames, count = last.row["dataset_to_index"], last.row["episode_index"] + 1
     statistics = {name: feature_statistics.of_values(_column(tables, name)) for name in last.columns}
     statistics |= {key: feature_statistics.of_pixels(counts, frames) for key, counts in histograms.items()}
@@ -167,7 +204,7 @@ def _write_split(
         "total_episodes": count,
         "total_frames": frames,
         "total_tasks": len(tasks),
-        "splits": {last.split: f"0:{count}"},
+        "splits": {root.name: f"0:{count}"},
         "chunks_size": _FILES_A_CHUNK,
         "data_files_size_in_mb": 100,
         "video_files_size_in_mb": max(1, round(video_mb)),
@@ -176,6 +213,7 @@ def _write_split(
         "features": _described(features),
     }
     write_json(root / "meta/info.json", info)
+    return count, frames
 
 
 def _batches(episodes: Iterable[_Converted], limit_bytes: float) -> Iterator[list[_Converted]]:
@@ -201,23 +239,24 @@ def _write_files(root: Path, number: int, batch: list[_Converted], fps: int) -> 
     for key, path in videos.items():
         video.join((episode.clips[key] for episode in batch), fps, path)
 
-    tables = [pa.table({name: _arrow(values) for name, values in e.columns.items()}) for e in batch]
+    pieces = [piece for episode in batch for piece in episode.pieces]
+    tables = [pa.table({name: _arrow(values) for name, values in p.columns.items()}) for p in pieces]
     with pq.ParquetWriter(data_path, tables[0].schema) as writer:
         for table in tables:  # A row group for each episode, which LeRobot's streaming reader counts on.
             writer.write_table(table)
 
-    first = batch[0].row["dataset_from_index"]
+    first = pieces[0].row["dataset_from_index"]
     shelves = ("data", *(f"videos/{key}" for key in videos), "meta/episodes")
     home = {f"{shelf}/{key}": value for shelf in shelves for key, value in file.items()}
     rows = [
-        episode.row
+        piece.row
         | home
         | {
-            f"videos/{key}/{end}_timestamp": (episode.row[f"dataset_{end}_index"] - first) / fps
+            f"videos/{key}/{end}_timestamp": (piece.row[f"dataset_{end}_index"] - first) / fps
             for key in videos
             for end in ("from", "to")
         }
-        for episode in batch
+        for piece in pieces
     ]
     pq.write_table(pa.Table.from_pylist(rows), episodes_path)
     return data_path

@@ -56,6 +56,7 @@ def check(
         *(Gate.faultless(name, rule, offenders[name]) for name, rule in rules.items()),
         dataset_gates.duplicates(entries),
         dataset_gates.splits(folder, list(episodes), entries),
+        *task.across(entries),
         dataset_gates.label_share(statistics, folder.planned_labels()),
         *task.balance(statistics, tally),
     ]

@@ -1,7 +1,8 @@
 """The gates that judge a dataset as a whole."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ocelot_data.dataset.entry import Entry
 from ocelot_data.dataset.folder import Folder
@@ -39,11 +40,21 @@ def splits(folder: Folder, episodes: Sequence[str], entries: Sequence[Entry]) ->
     return Gate.faultless("splits", f"splits cover all episodes and share no {shared}", offenders)
 
 
-def label_share(statistics: Statistics, labels: Sequence[str]) -> Gate:
-    if not labels:
+def label_share(statistics: Statistics, planned: Mapping[str, float]) -> Gate:
+    """Shows the label that has the least of what it needs."""
+    if not planned:
         return Gate("label_share", "each planned label has its share", "not run")
-    count, rarest = min((statistics.labels.get(label, 0), label) for label in labels)
     # With over ten labels, half of an even share will do.
-    share, least = count / max(statistics.episodes, 1), 0.5 / max(len(labels), 10)
-    rule = f"each label ≥ {100 * least:.2g}% (rarest: {rarest})"
+    episodes, usual = max(statistics.episodes, 1), 0.5 / max(len(planned), 10)
+
+    def needed(label: str) -> float:
+        """A label that was meant to be rare needs half of its own share, in whole episodes."""
+        return (
+            usual if planned[label] >= 1.4 * usual else math.floor(planned[label] / 2 * episodes) / episodes
+        )
+
+    shares = {label: statistics.labels.get(label, 0) / episodes for label in sorted(planned)}
+    rarest = min(shares, key=lambda label: shares[label] / needed(label) if needed(label) else math.inf)
+    share, least = shares[rarest], needed(rarest)
+    rule = f"each label has its share ({rarest}: ≥ {100 * least:.2g}%)"
     return Gate.balance("label_share", rule, share, least, share >= least, statistics)

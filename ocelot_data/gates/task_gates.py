@@ -1,10 +1,11 @@
 """The gates that a robot task adds to the general ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
+from ocelot_data.dataset.entry import Entry
 from ocelot_data.dataset.statistics import Statistics
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import Pictures
@@ -32,6 +33,10 @@ class TaskGates:
     def tally(self, episode: Signals) -> np.ndarray:
         """`tally_size` counts, which are summed over the dataset into `Tally.of_task`."""
         return np.zeros(self.tally_size, np.int32)
+
+    def across(self, entries: Sequence[Entry]) -> list[Gate]:
+        """The gates that compare episodes by their rows of the index."""
+        return []
 
     def balance(self, statistics: Statistics, tally: Tally) -> list[Gate]:
         """The gates on the dataset as a whole."""

@@ -18,6 +18,7 @@ from ocelot.robot.rig import (
     PictureSize,
     Rate,
     Rig,
+    Servo,
     Speed,
     TiltLimits,
 )
@@ -39,6 +40,7 @@ class RigChoices(Model):
     pan_deg: PanLimits | None = None
     tilt_deg: TiltLimits | None = None
     speed_rad_s: Speed | None = None
+    servo: Servo = None
 
 
 def _resolved(value: Any) -> Any:
@@ -48,7 +50,7 @@ def _resolved(value: Any) -> Any:
     chosen = RigChoices.model_validate(value).model_dump(exclude_none=True)
     path = Path(chosen.pop("urdf", None) or SHIPPED).expanduser()
     stated = read_urdf(path)
-    figures = stated | chosen | {"camera": stated["camera"] | chosen["camera"]}
+    figures = {"servo": None} | stated | chosen | {"camera": stated["camera"] | chosen["camera"]}
     missing = [name for name in Rig.model_fields if name not in figures]
     missing += [f"camera.{name}" for name in CameraFigures.model_fields if name not in figures["camera"]]
     if missing:

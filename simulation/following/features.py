@@ -3,9 +3,10 @@
 from functools import lru_cache
 
 from ocelot.robot.rig import Rig
-from ocelot_data.dataset import schema1
 from ocelot_data.episode.features import Features, Size
 from ocelot_data.episode.signals import Signals
+from ocelot_data.pan_tilt import features as pan_tilt
+from ocelot_data.pan_tilt.mount import Mount
 
 CAMERA = "head"
 REVISION = 2
@@ -14,8 +15,12 @@ REVISION = 2
 
 @lru_cache
 def features(rig: Rig) -> Features:
-    """Every array of schema 1, under the same name and with the same meaning."""
-    return schema1.features(rig.model_dump(mode="json"))
+    return pan_tilt.features(rig.model_dump(mode="json"))
+
+
+@lru_cache
+def mount_of(rig: Rig) -> Mount:
+    return Mount.of(rig.model_dump())
 
 
 def rig_of(episode: Signals) -> Rig:

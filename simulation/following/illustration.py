@@ -46,7 +46,7 @@ def annotated(
 
 class FollowingIllustrator(Illustrator):
     legend = (
-        "The green box is the target. The yellow arrow is the oracle's action; "
+        "The green box is the target, while it is visible. The yellow arrow is the oracle's action; "
         "a pink one is what was executed instead."
     )
     plots = 1
@@ -54,12 +54,14 @@ class FollowingIllustrator(Illustrator):
     def draw(self, frames: Sequence[np.ndarray], episode: Signals, step: int) -> np.ndarray:
         executed = episode.executed_vel[step] if episode.perturbed[step] else None
         camera_size, boxes = episode.features.rig["camera"]["size"], episode.face_box[step]
-        return annotated(frames[0], camera_size, boxes, episode.target, episode.action[step], executed)
+        target = episode.target if episode.target_visible[step] else -1
+        return annotated(frames[0], camera_size, boxes, target, episode.action[step], executed)
 
     def telling_step(self, episode: Signals) -> int:
         """One with everybody in view and the action nearest to 0.9 rad/s, where there is most to see."""
         dullness = np.abs(np.linalg.norm(episode.action, axis=1) - 0.9) + episode.perturbed
-        return int((dullness - 10 * in_frame(episode, episode.face_px).sum(axis=1)).argmin())
+        shown = in_frame(episode, episode.face_px).sum(axis=1) + episode.target_visible
+        return int((dullness - 10 * shown).argmin())
 
     def plot(self, axes: "Sequence[Axes]", tally: Tally) -> None:
         from matplotlib import colormaps

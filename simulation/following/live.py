@@ -59,3 +59,5 @@ class LiveWorld:
         self.view = self._camera(seen.frame, seen.joint_pos)
         self.joint_pos: Pair = seen.joint_pos
         self.face_pos: np.ndarray = np.roll(seen.face_pos, -self._target, axis=0)
+        if self._target < 0:
+            self.face_pos = self.face_pos[:0]

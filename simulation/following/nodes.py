@@ -8,10 +8,11 @@ from ocelot.robot.nodes.base import run
 from ocelot.robot.nodes.oracle import OracleNode
 from ocelot.robot.nodes.sim import SimNode
 from ocelot.robot.rig import Rig
-from ocelot.simulation.following.episode.oracle import Oracle
+from ocelot.simulation.following.features import mount_of
 from ocelot.simulation.following.live import LiveWorld
 from ocelot.simulation.following.recipe import OracleGains
 from ocelot_data.errors import InputError
+from ocelot_data.pan_tilt.oracle import Oracle, Orders
 
 
 def _world(settings: SimSettings, rig: Rig) -> LiveWorld:
@@ -22,7 +23,8 @@ def _world(settings: SimSettings, rig: Rig) -> LiveWorld:
 
 
 def _oracle(settings: OracleSettings, rig: Rig) -> Oracle:
-    return Oracle(OracleGains().slow if settings.slow else OracleGains().normal, rig)
+    gains = OracleGains().slow if settings.slow else OracleGains().normal
+    return Oracle(Orders(**dict(gains)), mount_of(rig))
 
 
 if __name__ == "__main__":

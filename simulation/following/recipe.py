@@ -7,6 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from ocelot.robot.config.model import Model
 from ocelot.robot.config.rig_settings import RigSetting
+from ocelot.simulation.following.labels import mix
+from ocelot.simulation.following.language.phrasebook import open_phrasebook
+from ocelot.simulation.following.language.typed_wordings import regular
 from ocelot.simulation.task import ANY_CASE, Recipe
 
 EngineName = Literal["planar", "gazebo"]
@@ -30,6 +33,13 @@ def _comma_separated(value: Any) -> Any:
 
 def _built_in_driver(name: str) -> str:
     return name.lower() if name.lower() in ("oracle", "haar", "yunet") else name
+
+
+def _wordings(value: Any) -> dict[str, Any]:
+    """The commands themselves, and no path: a dataset records them, and a worker needs no file."""
+    if wordings := regular(value):
+        open_phrasebook(wordings)
+    return wordings
 
 
 Span = tuple[float, float]
@@ -58,6 +68,9 @@ class MotionRanges(Model):
         "random_walk",
     )
     speed_m_s: Annotated[Span, _between(0.001, 2)] = (0.05, 0.5)
+    walk_m_s: Annotated[Span, _between(0.1, 2)] = Field(
+        default=(0.5, 1.2), description="Of somebody who walks out, in or behind something"
+    )
 
 
 class LightRanges(Model):
@@ -125,6 +138,14 @@ class FollowingRecipe(Recipe):
     driver: Annotated[str, AfterValidator(_built_in_driver)] = Field(
         default="oracle", description="The policy that moves the camera while the oracle labels"
     )
+    labels: Annotated[
+        dict[str, float], BeforeValidator(mix.weights, json_schema_input_type=dict[str, float] | list[str])
+    ] = Field(
+        default={}, validate_default=True, description="The share of each label; empty is the usual mix"
+    )
+    wordings: Annotated[
+        dict[str, Any], BeforeValidator(_wordings, json_schema_input_type=str | dict[str, Any])
+    ] = Field(default={}, description="A YAML file of your own commands, or its content")
     rig: RigSetting
     faces: FaceRanges = FaceRanges()
     motion: MotionRanges = MotionRanges()

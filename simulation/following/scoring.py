@@ -1,8 +1,7 @@
-"""How well a policy followed its targets."""
+"""How well a policy did what each episode's command asked."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,26 +10,34 @@ from ocelot.simulation.following.features import rig_of
 from ocelot.simulation.following.gates.rules import idle
 from ocelot.simulation.following.labels import LABELS
 from ocelot_data.episode.signals import Signals
+from ocelot_data.pan_tilt.mount import Mount
+from ocelot_data.pan_tilt.replanning import Replanner
 
 SETTLING_S = 2.0
 """Episodes start off centre, so their beginning is not scored."""
 ON_TARGET_DEG = 5.0
 """A camera that looks further off than this has picked nobody, whichever face is nearest."""
+FOUND_WITHIN_S = 6.0
+_GRACE_S = 0.5
+"""After the target is found, comes back or vanishes, this long is not scored."""
+_SUCCESS_SHARE = 0.8
+_NOTHING = np.empty(0)
 
 
 @dataclass(frozen=True)
 class Score:
-    """A figure is None where no frame bears on it."""
+    """A figure is None where no frame bears on it. docs/evaluation.md defines each."""
 
     episodes: int
+    success_rate: float | None
     mean_error_px: float | None
-    """From the picture's centre to the target, at the camera's size. A lost one counts as the diagonal."""
     mean_error_deg: float | None
     worst_episode_error_px: float | None
     right_person_rate: float | None
-    """The share of multi-face frames in which the target is the nearest face to the centre, and near it."""
     still_rate: float | None
-    """The share of frames with nobody there in which the camera is idle."""
+    found_rate: float | None
+    overshoot_deg: float | None
+    jitter_deg: float | None
 
 
 @dataclass(frozen=True)
@@ -38,15 +45,30 @@ class Trial:
     """One episode's scored frames."""
 
     label: str
+    unseen_wording: bool
     camera: Camera
     error_rad: np.ndarray
     right_person: np.ndarray
     still: np.ndarray
+    found: bool | None = None
+    overshoot_rad: float | None = None
+    jitter_rad: float | None = None
 
     @property
     def error_px(self) -> np.ndarray:
         focal, diagonal = self.camera.fx, np.hypot(*self.camera.size)
         return focal * np.tan(np.minimum(self.error_rad, np.arctan(diagonal / focal)))
+
+    @property
+    def success(self) -> bool | None:
+        following = self.right_person if self.right_person.size else on_target(self.error_rad)
+        met = [part.mean() >= _SUCCESS_SHARE for part in (following, self.still) if part.size]
+        met += [] if self.found is None else [self.found]
+        return bool(all(met)) if met else None
+
+
+def on_target(error_rad: np.ndarray) -> np.ndarray:
+    return error_rad <= np.radians(ON_TARGET_DEG)
 
 
 def off_axis_rad(episode: Signals) -> np.ndarray:
@@ -60,83 +82,93 @@ def angles_from_axis(points_world: np.ndarray, world_from_camera: np.ndarray) ->
     return np.arctan2(np.linalg.norm(points[..., :2], axis=-1), points[..., 2])
 
 
-def _at_a_limit(episode: Signals) -> np.ndarray:
-    """A camera that has run into its stop does not move, but that is no merit of the policy's."""
-    lower, upper = np.array([(joint.lower, joint.upper) for joint in rig_of(episode).joints]).T
-    return ((episode.joint_pos < lower + 1e-4) | (episode.joint_pos > upper - 1e-4)).any(
-        axis=1
-    ) & episode.perturbed
+def _still(episode: Signals) -> np.ndarray:
+    """A camera that a policy has run into its stop does not move, but that is no merit of the policy's."""
+    mount, commanded = Mount.of(episode.features.rig), episode.arrays.get("commanded_pos", episode.joint_pos)
+    at_a_limit = (commanded < np.add(mount.lower, 1e-4)) | (commanded > np.subtract(mount.upper, 1e-4))
+    return idle(episode.executed_vel) & ~(at_a_limit.any(axis=1) & episode.perturbed)
+
+
+def _lasting(flags: np.ndarray, frames: int) -> np.ndarray:
+    """Where a flag has been set for that many frames."""
+    return np.convolve(flags, np.ones(frames))[: len(flags)] == frames
+
+
+def _overshoot_rad(aims: np.ndarray, joint_pos: np.ndarray) -> float | None:
+    """How far the first turn goes past the target: past where it was, and also where it has moved to."""
+    turn = aims[0] - joint_pos[0]
+    if on_target(distance := np.linalg.norm(turn)):
+        return None
+    past = np.minimum((joint_pos - aims) @ turn, (joint_pos - aims[0]) @ turn) / distance
+    return max(float(past.max()), 0.0)
+
+
+def _jitter_rad(offsets: np.ndarray, followed: np.ndarray, rate_hz: int) -> float | None:
+    """The RMS of the target's offset about its mean over the second round each frame."""
+    if not (ends := np.flatnonzero(_lasting(followed, window := rate_hz | 1))).size:
+        return None
+    means = np.lib.stride_tricks.sliding_window_view(offsets, window, axis=0).mean(axis=-1)
+    swing = offsets[ends - window // 2] - means[ends - window + 1]
+    return float(np.sqrt((swing**2).sum(axis=1).mean()))
 
 
 def trial(episode: Signals) -> Trial:
-    scored, nothing = episode.timestamp >= SETTLING_S, np.empty(0)
-    label, camera = episode.metadata["label"], rig_of(episode).view
+    rig, times, label = rig_of(episode), episode.timestamp, LABELS[episode.metadata["label"]]
+    wording = episode.metadata["scenario"].get("wording") or {}
+    about, scored = (episode.metadata["label"], wording.get("unseen", False), rig.view), times >= SETTLING_S
     if episode.target < 0:
-        return Trial(
-            label,
-            camera,
-            nothing,
-            nothing,
-            (idle(episode.executed_vel) & ~_at_a_limit(episode))[scored],
+        return Trial(*about, _NOTHING, _NOTHING, _still(episode)[scored])
+
+    angles, grace = off_axis_rad(episode), round(_GRACE_S * rig.rate_hz) + 1
+    aims = np.array(
+        list(map(Mount.of(episode.features.rig).aim, episode.face_pos[:, episode.target].tolist()))
+    )
+    error, followed, waiting, found, overshoot = angles[:, episode.target], scored, scored & False, None, None
+    if label.searches:
+        met = np.logical_or.accumulate(on_target(error))
+        followed = scored & _lasting(met, grace)
+        if len(episode) >= FOUND_WITHIN_S * rig.rate_hz:
+            found = bool(met[times <= FOUND_WITHIN_S][-1])
+    elif label.walk:
+        # Only where the oracle, left to itself, has the target centred or cannot see it at all.
+        _, poses, visible = map(
+            np.array, zip(*Replanner.of(episode).run(episode.arrays.__getitem__, 0, len(episode)))
         )
-    angles = off_axis_rad(episode)[scored]
-    error = angles[:, episode.target]
-    right = (angles.argmin(axis=1) == episode.target) & (error <= np.radians(ON_TARGET_DEG))
-    return Trial(label, camera, error, right if angles.shape[1] > 1 else nothing, nothing)
+        centred = visible & on_target(2 * np.linalg.norm(aims - poses, axis=1))
+        followed = scored & _lasting(centred, grace)
+        waiting = scored & _lasting(~visible & ~episode.target_visible, grace)
+    else:
+        overshoot = _overshoot_rad(aims[~scored], episode.joint_pos[~scored])
+    right = (angles.argmin(axis=1) == episode.target) & on_target(error)
+    return Trial(
+        *about,
+        error_rad=error[followed],
+        right_person=right[followed] if angles.shape[1] > 1 else _NOTHING,
+        still=_still(episode)[waiting],
+        found=found,
+        overshoot_rad=overshoot,
+        jitter_rad=_jitter_rad(aims - episode.joint_pos, followed, rig.rate_hz),
+    )
 
 
-def _mean(parts: Iterable[np.ndarray]) -> float | None:
-    values = np.concatenate(list(parts))
-    return float(values.mean()) if values.size else None
+def _mean(parts: Iterable[np.ndarray | float | None], scale: float = 1) -> float | None:
+    values = np.concatenate([_NOTHING, *(np.ravel(part) for part in parts if part is not None)])
+    return scale * float(values.mean()) if values.size else None
 
 
 def score(trials: list[Trial]) -> Score:
+    degrees = 180 / np.pi
     return Score(
         episodes=len(trials),
+        success_rate=_mean(t.success for t in trials),
         mean_error_px=_mean(t.error_px for t in trials),
-        mean_error_deg=_mean(np.degrees(t.error_rad) for t in trials),
+        mean_error_deg=_mean((t.error_rad for t in trials), degrees),
         worst_episode_error_px=max(
             (float(t.error_px.mean()) for t in trials if t.error_rad.size), default=None
         ),
         right_person_rate=_mean(t.right_person for t in trials),
         still_rate=_mean(t.still for t in trials),
+        found_rate=_mean(t.found for t in trials),
+        overshoot_deg=_mean((t.overshoot_rad for t in trials), degrees),
+        jitter_deg=_mean((t.jitter_rad for t in trials), degrees),
     )
-
-
-@dataclass(frozen=True)
-class Scorecard:
-    policy: str
-    engine: str
-    overall: Score
-    labels: dict[str, Score]
-
-    @classmethod
-    def of(cls, trials: list[Trial], policy: str, engine: str) -> "Scorecard":
-        by_label = {label: [t for t in trials if t.label == label] for label in LABELS}
-        return cls(
-            policy, engine, score(trials), {label: score(some) for label, some in by_label.items() if some}
-        )
-
-    @property
-    def title(self) -> str:
-        return f"{self.policy} on {self.engine}"
-
-    def as_json(self) -> dict[str, Any]:
-        labels = {label: asdict(each) for label, each in self.labels.items()}
-        return {"policy": self.policy, "engine": self.engine, **asdict(self.overall), "labels": labels}
-
-    def rows(self) -> list[dict[str, str]]:
-        def shown(figure: float | None, style: str) -> str:
-            return "–" if figure is None else format(figure, style)
-
-        return [
-            {
-                "label": label,
-                "episodes": str(s.episodes),
-                "error, px": shown(s.mean_error_px, ".2f"),
-                "error, deg": shown(s.mean_error_deg, ".2f"),
-                "right person": shown(s.right_person_rate, ".1%"),
-                "still": shown(s.still_rate, ".1%"),
-            }
-            for label, s in (self.labels | {"all": self.overall}).items()
-        ]

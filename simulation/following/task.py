@@ -9,17 +9,23 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ocelot.robot.policies.policy import load_policy, model_file, names_code
 from ocelot.simulation.following.assets import builtin_folder, open_library
 from ocelot.simulation.following.assets.library import MANIFEST, read_manifest
+from ocelot.simulation.following.engines import open_engine
+from ocelot.simulation.following.engines.base import Engine
+from ocelot.simulation.following.episode.attempt import FollowingAttempt
 from ocelot.simulation.following.episode.recording import Recorder
-from ocelot.simulation.following.features import features
+from ocelot.simulation.following.features import features, mount_of
 from ocelot.simulation.following.gates.rules import FollowingGates
 from ocelot.simulation.following.illustration import FollowingIllustrator
 from ocelot.simulation.following.planning.forecast import forecast
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe, KickRanges
-from ocelot.simulation.following.scoring import SETTLING_S, Scorecard, trial
+from ocelot.simulation.following.scorecard import Scorecard
+from ocelot.simulation.following.scoring import SETTLING_S, trial
 from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.task import Origin, RobotTask
@@ -42,6 +48,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
     illustrator = FollowingIllustrator()
     unused_in_evaluation = ("kicks",)
     _recorder: Recorder | None = None
+    _engine: Engine | None = None
 
     @property
     def features(self) -> Features:
@@ -58,9 +65,10 @@ class FollowFace(RobotTask[FollowingRecipe]):
         return self._recorder.record(self.planner.scenario(index), self.planner.library, not self.evaluating)
 
     def close(self) -> None:
-        recorder, self._recorder = self._recorder, None
-        if recorder:
-            recorder.close()
+        held, self._recorder, self._engine = (self._recorder, self._engine), None, None
+        for each in held:
+            if each:
+                each.close()
 
     def require_feasible(self) -> None:
         # A user's own module is imported only by the workers.
@@ -81,6 +89,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
             asset_digest=self.planner.library.digest,
             driver_digest=hashlib.sha256(weights.read_bytes()).hexdigest()[:32] if weights else "",
             labels=casting.labels,
+            label_shares={name: count / sum(casting.slots.values()) for name, count in casting.slots.items()},
             labels_left_out=casting.left_out,
         )
 
@@ -135,10 +144,28 @@ class FollowFace(RobotTask[FollowingRecipe]):
     def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> Callable[[Signals], Geometry]:
         return partial(EpisodeGeometry, library_of(dataset, assets))
 
-    def test_episodes(self, count: int) -> list[int]:
+    def _require_scored_frames(self) -> None:
         if self.length <= SETTLING_S * self.recipe.rig.rate_hz:
             raise InputError(f"the first {SETTLING_S:g} s of an episode are not scored; give more --seconds")
+
+    def test_episodes(self, count: int) -> list[int]:
+        self._require_scored_frames()
         return list(islice(self.planner.indices("test"), count))
 
     def score(self, episodes: Iterable[Signals]) -> Scorecard:
         return Scorecard.of(list(map(trial, episodes)), self.recipe.driver, self.recipe.engine)
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        self._require_scored_frames()
+        mount, cap = mount_of(self.recipe.rig), self.recipe.oracle.normal.cap
+        return np.array([mount.lower, mount.upper]), np.array([[-cap, -cap], [cap, cap]])
+
+    def split_of(self, index: int) -> str:
+        return self.planner.group(index).split
+
+    def attempt(self, index: int) -> FollowingAttempt:
+        self._engine = self._engine or open_engine(self.recipe.engine, rig=self.recipe.rig)
+        scenario, rehearsal = self.planner.rehearsal(index)
+        return FollowingAttempt(
+            self._engine, scenario, scenario.layout.scene(self.planner.library), rehearsal
+        )

@@ -1,9 +1,11 @@
 """Turns a sheet's heading into an attribute, whose words go into commands as they are."""
 
 import re
+from itertools import chain
 
 from ocelot.robot.commands import COMMAND_BYTES
-from ocelot.simulation.following.planning.commands import wordings
+from ocelot.simulation.following.language.phrasebook import Phrasebook, built_in
+from ocelot_data.episode.features import SPLITS
 from ocelot_data.errors import InputError
 
 _NAMES = {
@@ -26,12 +28,13 @@ _NOT_WESTERN = re.compile(
 )
 
 
-def check_attribute(attribute: str, where: str) -> None:
+def check_attribute(attribute: str, where: str, phrasebook: Phrasebook | None = None) -> None:
     """Raises unless a policy can take every command that names this attribute. `where` starts the message."""
     if not attribute.isprintable():
         raise InputError(f"{where}: the attribute {attribute[:40]!r} has an unprintable character; retype it")
     # A policy is given its command in lower case, which can be longer.
-    longest = max(len(command.lower().encode()) for command in wordings("attribute", attribute))
+    commands = ((phrasebook or built_in()).commands("attribute", attribute, split) for split in SPLITS)
+    longest = max(len(command.lower().encode()) for command in chain(*commands))
     if longest > COMMAND_BYTES:
         raise InputError(
             f'{where}: the attribute "{attribute[:40]}" makes a command of {longest} bytes in UTF-8, '

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ocelot.simulation.following.assets.library import Asset, plural
-from ocelot.simulation.following.planning.commands import wordings
+from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot_data.episode.features import SPLITS
 
 
@@ -17,4 +17,4 @@ def holdings(assets: Iterable[Asset]) -> Iterator[str]:
     for key in sorted({key for key, _ in claims}):
         yes, no = claims[key, True], claims[key, False]
         unused = "" if yes and no else "; not used until it is known both ways"
-        yield f'"{wordings("attribute", key)[0]}": true of {yes}, false of {no}{unused}'
+        yield f'"{built_in().commands("attribute", key)[0]}": true of {yes}, false of {no}{unused}'

@@ -1,1 +1,1 @@
-"""Running a scenario: the oracle, the kicks and the rollout loop."""
+"""Running a scenario: the rollout loop, the kicks, and what drives and records it."""

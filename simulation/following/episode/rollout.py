@@ -1,25 +1,26 @@
-"""The one loop that runs an episode: for collection and evaluation, on any engine, with any policy."""
+"""The one loop that runs an episode: for collection, evaluation and Gymnasium, on any engine."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ocelot.robot.camera import resize
+from ocelot.robot.policies.player import Player
 from ocelot.robot.policies.policy import Policy
 from ocelot.robot.rig import STILL, Pair, Rig
 from ocelot.simulation.following.engines.base import Engine, Observation
 from ocelot.simulation.following.episode import kicks
-from ocelot.simulation.following.episode.oracle import Oracle
-from ocelot.simulation.following.features import REVISION, features
-from ocelot.simulation.following.recipe import Gains
+from ocelot.simulation.following.episode.steps import Step, signals_of
+from ocelot.simulation.following.features import mount_of
 from ocelot.simulation.following.world.scenario import Kick, Scenario
-from ocelot.simulation.following.world.scene import Scene, Vector, card_points, corners
+from ocelot.simulation.following.world.scene import Scene, Vector
 from ocelot.simulation.following.world.sensor import CameraModel
 from ocelot_data.episode.signals import Signals
+from ocelot_data.pan_tilt.oracle import Oracle, Orders
+from ocelot_data.pan_tilt.servos import ServoFigures, Servos
 
 _RESCUE_SHARE = 0.85
 """Of the way from the picture's centre to its edge."""
@@ -30,43 +31,117 @@ class Script:
     """What the loop needs to know of an episode, whether it is simulated or real footage."""
 
     cmd: str
-    gains: Gains
+    orders: Orders
     paths: np.ndarray
     """(length, F, 3): where the faces are at each step."""
     target: int
     """-1 if nobody is to be followed."""
+    servo: ServoFigures | None = None
     kicks: tuple[Kick, ...] = ()
     head_m: float = 0.0
     """The height of the target's face, most of which a kick keeps in view."""
     vacancy: Vector | None = None
-    """Without a target, the point that kicks and a rescue keep in view."""
+    """With nobody there, the point that kicks and a rescue keep in view."""
 
 
-class Step(NamedTuple):
-    """A state, and what was done from it."""
+class Rollout:
+    """An episode under way. The oracle labels every frame, and moves the camera unless something else does."""
 
-    joint_pos: Pair
-    face_pos: np.ndarray
-    label: Pair
-    executed: Pair
-    feedforward: Pair
-    perturbed: bool
+    def __init__(
+        self,
+        engine: Engine,
+        first: Observation,
+        script: Script,
+        capture: Callable[[Observation], np.ndarray] = attrgetter("frame"),
+    ) -> None:
+        """`first` is what the engine gave when it was loaded. `capture` turns each observation into `view`."""
+        self._engine, self._script, self._capture, self._mount = engine, script, capture, mount_of(engine.rig)
+        self._oracle = Oracle(script.orders, self._mount)
+        self._servos = Servos(self._mount, script.servo, [first.joint_pos])
+        self._kicking = {
+            kick.start + step: (kick, kick.steps - step)
+            for kick in script.kicks
+            for step in range(kick.steps)
+        }
+        self.steps: list[Step] = []
+        self._look(first)
+
+    def _look(self, seen: Observation) -> None:
+        self.seen, self.view = seen, self._capture(seen)
+        self.commanded_pos = self._servos.commanded_pos(seen.joint_pos)
+        """The joint angles as the robot would report them."""
+        self.label = STILL
+        if (target := self._script.target) >= 0:
+            self.label = self._oracle.decide(
+                seen.face_pos[target].tolist(), seen.joint_pos, self.commanded_pos
+            )
+
+    def act(self, command: Pair | None = None, rescue: bool = False) -> None:
+        """Record this frame and go on to the next. With `rescue`, the oracle overrules a command near the edge."""
+        rig, script, seen, step = self._engine.rig, self._script, self.seen, len(self.steps)
+        if command is None or (rescue and self._loses_sight(rig, _finite(command))):
+            command = self.label
+        command = _finite(command)
+        if step in self._kicking:
+            kick, steps_left = self._kicking[step]
+            goal = kicks.pose_for(rig, self._centre_of_attention(), script.head_m, kick.landing)
+            command = kicks.velocity(goal, self.commanded_pos, steps_left, self._oracle.feedforward, rig.dt)
+        admitted = self._mount.admissible(self.commanded_pos, command)
+        executed = self._servos.drive(admitted, seen.joint_pos)
+        perturbed = step in self._kicking or not admitted == command == self.label
+        self.steps.append(
+            Step(
+                seen.joint_pos,
+                self.commanded_pos,
+                seen.face_pos,
+                self.label,
+                executed,
+                self._oracle.feedforward,
+                perturbed,
+                self._oracle.visible,
+            )
+        )
+        if step + 1 < len(script.paths):
+            self._look(self._engine.step(executed, script.paths[step + 1]))
+
+    def run(self, driver: Policy | None = None, rescue: bool = False) -> list[Step]:
+        """To the end."""
+        if player := Player(driver) if driver else None:
+            player.reset(self._script.cmd)
+        while len(self.steps) < len(self._script.paths):
+            self.act(player.act(self.view, self.commanded_pos) if player else None, rescue)
+        return self.steps
+
+    def _centre_of_attention(self) -> np.ndarray:
+        faces = self.seen.face_pos
+        return faces[max(self._script.target, 0)] if len(faces) else np.array(self._script.vacancy)
+
+    def _loses_sight(self, rig: Rig, command: Pair) -> bool:
+        pose = rig.advance(self.commanded_pos, command)
+        offset = rig.project(self._centre_of_attention()[None], pose)[0] / rig.view.centre - 1
+        return bool(np.abs(offset).max() > _RESCUE_SHARE)
 
 
-def rollout(
+def _finite(command: Pair) -> Pair:
+    """As on the robot, a command that is not a number moves nothing."""
+    return command if math.isfinite(command[0] + command[1]) else STILL
+
+
+def begin(
     engine: Engine,
     scenario: Scenario,
     scene: Scene,
     on_frame: Callable[[np.ndarray], None] | None = None,
-    driver: Policy | None = None,
-    rescue: bool = False,
-) -> Signals:
-    """Run a simulated scenario through `run_script`. `on_frame` gets each dataset frame."""
+    watched: bool = False,
+) -> Rollout:
+    """Load a simulated scenario. `on_frame` gets each dataset frame; `watched` says that `view` will be used."""
     rig, layout = scenario.rig, scenario.layout
     if engine.rig != rig:
         raise ValueError("the engine has another rig than the scenario; open it with `scenario.rig`")
     same_size = engine.size == rig.frame
-    view_camera = CameraModel(layout.sensor, rig, engine.size) if driver or (on_frame and same_size) else None
+    view_camera = (
+        CameraModel(layout.sensor, rig, engine.size) if watched or (on_frame and same_size) else None
+    )
     # Shrinking a noisy view would average its noise away, so a stored frame gets its own.
     frame_camera = CameraModel(layout.sensor, rig, rig.frame) if on_frame and not same_size else None
 
@@ -77,106 +152,27 @@ def rollout(
             on_frame(view if frame is None else frame)
         return view
 
-    box = layout.faces[scenario.target].box_m if layout.faces else (0, 0, 0, 0)
+    box = layout.faces[max(scenario.target, 0)].box_m if layout.faces else (0, 0, 0, 0)
     script = Script(
         cmd=scenario.cmd,
-        gains=scenario.gains,
+        orders=scenario.orders,
         paths=scenario.face_positions(),
         target=scenario.target,
+        servo=scenario.servo,
         kicks=scenario.kicks,
         head_m=box[3] - box[1],
         vacancy=layout.vacancy,
     )
-    first = engine.load(scene, layout.start_joint_pos, script.paths[0])
-    return _signals(scenario, run_script(engine, first, script, driver, capture, rescue))
+    return Rollout(engine, engine.load(scene, layout.start_joint_pos, script.paths[0]), script, capture)
 
 
-def run_script(
+def rollout(
     engine: Engine,
-    seen: Observation,
-    script: Script,
+    scenario: Scenario,
+    scene: Scene,
+    on_frame: Callable[[np.ndarray], None] | None = None,
     driver: Policy | None = None,
-    capture: Callable[[Observation], np.ndarray] = attrgetter("frame"),
     rescue: bool = False,
-) -> list[Step]:
-    """The loop, from `seen`, which the engine gave when it was loaded.
-
-    The oracle labels every frame, and moves the camera unless a kick or `driver` does. `capture` turns each
-    observation into the driver's view. With `rescue`, the oracle overrules a driver near the edge.
-    """
-    rig, length, has_target = engine.rig, len(script.paths), script.target >= 0
-    oracle = Oracle(script.gains, rig)
-    kicking = {
-        kick.start + step: (kick, kick.steps - step) for kick in script.kicks for step in range(kick.steps)
-    }
-    if driver:
-        driver.reset(script.cmd)
-
-    steps = []
-    for step in range(length):
-        view = capture(seen)
-        target = seen.face_pos[script.target] if has_target else np.array(script.vacancy)
-        command = label = oracle.command(target, seen.joint_pos) if has_target else STILL
-        if driver:
-            command = _finite(driver.act(view))
-            if rescue and _near_edge(rig, target, rig.advance(seen.joint_pos, command)):
-                command = label
-        if step in kicking:
-            kick, steps_left = kicking[step]
-            goal = kicks.pose_for(rig, target, script.head_m, kick.landing)
-            command = kicks.velocity(goal, seen.joint_pos, steps_left, oracle.feedforward, rig.dt)
-        executed = rig.admissible(seen.joint_pos, command)
-        perturbed = step in kicking or not executed == command == label
-        steps.append(Step(seen.joint_pos, seen.face_pos, label, executed, oracle.feedforward, perturbed))
-        if step + 1 < length:
-            seen = engine.step(executed, script.paths[step + 1])
-    return steps
-
-
-def _finite(command: Pair) -> Pair:
-    """As on the robot, a command that is not a number moves nothing."""
-    pan, tilt = map(float, command)
-    return (pan, tilt) if math.isfinite(pan + tilt) else STILL
-
-
-def _near_edge(rig: Rig, target_world: np.ndarray, joint_pos: Pair) -> bool:
-    offset = rig.project(target_world[None], joint_pos)[0] / rig.view.centre - 1
-    return bool(np.abs(offset).max() > _RESCUE_SHARE)
-
-
-def _signals(scenario: Scenario, steps: list[Step]) -> Signals:
-    joint_pos, face_pos, label, executed, feedforward, perturbed = (
-        np.array(column, float) for column in zip(*steps, strict=True)
-    )
-    rig, (length, faces) = scenario.rig, face_pos.shape[:2]
-    offsets = np.array([corners(face.box_m) for face in scenario.layout.faces]).reshape(faces, 4, 2)
-    box_world = card_points(face_pos, offsets).reshape(length, faces * 4, 3)
-    box_px = rig.project(box_world, joint_pos, rig.frame_camera).reshape(length, faces, 4, 2)
-    arrays: dict[str, Any] = {
-        "pan_vel": label[:, 0],
-        "tilt_vel": label[:, 1],
-        "timestamp": np.arange(length) / rig.rate_hz,
-        "joint_pos": joint_pos,
-        "executed_vel": executed,
-        "feedforward": feedforward,
-        "perturbed": perturbed,
-        "face_pos": face_pos,
-        "face_px": rig.project(face_pos, joint_pos, rig.frame_camera),
-        "face_box": np.concatenate([box_px.min(axis=2), box_px.max(axis=2)], axis=-1),
-        "intrinsics": rig.frame_camera.intrinsics,
-        "extrinsics": rig.world_from_camera(joint_pos),
-        "target": scenario.target,
-    }
-    metadata = {
-        "revision": REVISION,
-        "scenario_id": scenario.layout.id,
-        "label": scenario.label,
-        "split": scenario.split,
-        "seed": scenario.seed,
-        "face_ids": [face.asset for face in scenario.layout.faces],
-        "background_ids": scenario.layout.background_ids,
-        "scenario": scenario.model_dump(mode="json"),
-    }
-    held = features(rig)
-    stored = {name: np.asarray(arrays[name], array.dtype) for name, array in held.arrays.items()}
-    return Signals(held, scenario.cmd, metadata, stored)
+) -> Signals:
+    """Run a simulated scenario to its end."""
+    return signals_of(scenario, begin(engine, scenario, scene, on_frame, bool(driver)).run(driver, rescue))

@@ -17,13 +17,15 @@ from ocelot.robot.policies.policy import Policy, load_policy
 from ocelot.robot.rig import Rig
 from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.engines.footage.engine import FootageEngine
-from ocelot.simulation.following.episode.rollout import Script, run_script
+from ocelot.simulation.following.episode.rollout import Rollout, Script
 from ocelot.simulation.following.footage.film import film
 from ocelot.simulation.following.footage.library import FootageLibrary
 from ocelot.simulation.following.footage.scores import FootageScores, TrialResult
 from ocelot.simulation.following.footage.trials import FootageTrial, plan_trials
+from ocelot.simulation.following.planning import surroundings
 from ocelot.simulation.following.recipe import FollowingRecipe, Gains, OracleGains
 from ocelot_data.errors import InputError
+from ocelot_data.pan_tilt.oracle import Orders
 from ocelot_data.parallel import in_parallel
 from ocelot_data.progress import Progress, unwatched
 from ocelot_data.report.movie import require_mp4, write_video
@@ -35,10 +37,13 @@ def run_trial(
     """Without a policy the oracle drives, and nothing need be drawn."""
     size = getattr(policy, "view_size", rig.view.size)
     engine = FootageEngine(size, rig) if policy else BlindEngine(size, rig)
-    script = Script(trial.command, gains, trial.plane.centres(trial.boxes, rig), trial.target)
+    # Seeded by the trial, so that every policy meets the same servos in it.
+    rng = np.random.default_rng([int(trial.item.id, 16), trial.frames.item(0), int(trial.start[0] > 0)])
+    paths, servo = trial.plane.centres(trial.boxes, rig), surroundings.servo(rng, rig.servo)
+    script = Script(trial.command, Orders(**dict(gains)), paths, trial.target, servo)
     scene: Any = trial.screening(library)
     first = engine.load(scene, trial.start, script.paths[0])
-    steps = run_script(engine, first, script, policy)
+    steps = Rollout(engine, first, script).run(policy)
     joint_pos, executed = np.array([(step.joint_pos, step.executed) for step in steps]).swapaxes(0, 1)
     return TrialResult(trial, rig, joint_pos, executed)
 

@@ -13,7 +13,7 @@ def visits(episode: Signals) -> np.ndarray:
     """For each cell, row by row: the frames in which the target is there."""
     if episode.target not in range(episode.face_px.shape[1]):
         return np.zeros(GRID * GRID, int)
-    cells = (episode.face_px[:, episode.target] + 0.5) / frame_size(episode) * GRID
+    cells = (episode.face_px[episode.target_visible, episode.target] + 0.5) / frame_size(episode) * GRID
     column, row = cells[((cells >= 0) & (cells < GRID)).all(axis=1)].astype(int).T
     return np.bincount(row * GRID + column, minlength=GRID * GRID)
 

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from ocelot.simulation.following.gates import appearance
-from ocelot.simulation.following.labels import in_frame, outline_m
+from ocelot.simulation.following.labels import in_frame
+from ocelot.simulation.following.labels.truth import outline_m, overlapped
 from ocelot.simulation.following.world.sensor import smeared, streak_px
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import thumbnail
@@ -34,6 +35,8 @@ _RECOGNISABLE_PX = 10
 """A lower face is too blurred to be compared with its look."""
 _SMEARED = 0.12
 """Of a face's height: more motion blur leaves too little of it to compare."""
+
+_UNMISTAKABLE = replace(appearance.VISIBLE, likeness=0.9)
 
 FrameReader = Callable[[int], np.ndarray]
 """Gives a whole frame in grey, by its number."""
@@ -152,10 +155,13 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
     box_m = np.array([_faces(episode)[episode.target]["box_m"]])
     boxes = _corners(episode, box_m, episode.face_pos[:, [episode.target]], episode.extrinsics)[:, 0]
     sharp = np.hypot(*_streaks_px(episode).T) <= _SMEARED * np.ptp(boxes[..., 1], axis=1)
-    whole = np.flatnonzero(in_frame(episode, boxes).all(axis=1) & sharp)
-    if not len(whole):
+    whole = in_frame(episode, boxes).all(axis=1) & sharp
+    if screened := episode.metadata["scenario"]["layout"].get("screened_rad"):
+        if fault := _shows_through(episode, grey, boxes, whole, screened):
+            return fault
+        whole &= ~overlapped(episode).any(axis=1)
+    if not (steps := _spread(whole)):
         return None
-    steps = whole[np.linspace(0, len(whole) - 1, min(_SIGHTINGS, len(whole))).astype(int)].tolist()
     sightings = [appearance.cells(grey(n), boxes[n]) for n in steps]
     if "target_look" in episode.metadata:
         look = np.array(episode.metadata["target_look"])
@@ -168,6 +174,28 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
             least = replace(least, contrast=0, likeness=-1)
         if shortfall := appearance.Visibility.of(seen, look).shortfall(least):
             return f"in frame {step} the target {shortfall}"
+    return None
+
+
+def _spread(frames: np.ndarray) -> list[int]:
+    """A few of the marked frames, from the first to the last."""
+    steps = np.flatnonzero(frames)
+    return steps[np.linspace(0, len(steps) - 1, min(_SIGHTINGS, len(steps))).astype(int)].tolist()
+
+
+def _shows_through(
+    episode: Signals, grey: FrameReader, boxes: np.ndarray, whole: np.ndarray, screened_rad: list[float]
+) -> str | None:
+    """Looks for the target where all of its face is said to be hidden."""
+    x, y, _ = episode.face_pos[:, episode.target].T
+    half_rad = np.arctan(_faces(episode)[episode.target]["box_m"][2] / np.hypot(x, y))
+    behind = np.abs(np.arctan2(y, x) - np.mean(screened_rad)) < np.ptp(screened_rad) / 2 - half_rad
+    look = np.array(episode.metadata["target_look"])
+    for step in _spread(whole & behind):
+        if not appearance.Visibility.of(appearance.cells(grey(step), boxes[step]), look).shortfall(
+            _UNMISTAKABLE
+        ):
+            return f"in frame {step} the target shows, and is said to be hidden"
     return None
 
 

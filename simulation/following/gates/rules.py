@@ -1,15 +1,19 @@
 """The gates of `follow-face`, put together."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
+from ocelot.robot.commands import normalised
 from ocelot.robot.rig import Rig
 from ocelot.simulation.following import labels
 from ocelot.simulation.following.features import CAMERA
 from ocelot.simulation.following.gates import coverage, picture_gates, signal_gates
+from ocelot.simulation.following.labels.catalogue import meanings
+from ocelot_data.dataset.entry import Entry
 from ocelot_data.dataset.statistics import Statistics
 from ocelot_data.episode.signals import Signals
 from ocelot_data.gates.pictures import Pictures
@@ -26,15 +30,29 @@ def idle(velocities: np.ndarray) -> np.ndarray:
     return (np.abs(velocities) < IDLE_RAD_S).all(axis=1)
 
 
+def _two_meanings(entries: Sequence[Entry]) -> dict[str, str]:
+    """The episodes whose command means something else in most of those that have it, as after a merge."""
+    meant = {name: meanings(name) for name in labels.LABELS}
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for entry in entries:
+        votes[normalised(entry.cmd)].update(meant.get(entry.label, ()))
+    usual = {command: counts.most_common(1)[0][0] for command, counts in votes.items() if counts}
+    return {
+        entry.episode: f"{entry.cmd!r} means `{meaning}` in other episodes"
+        for entry in entries
+        if entry.label in meant and (meaning := usual[normalised(entry.cmd)]) not in meant[entry.label]
+    }
+
+
 class FollowingGates(TaskGates):
     rules: ClassVar = {
         "frozen": "no frame is frozen while the camera moves",
         "motion": "the picture shifts as the joints turn",
-        "target": "the target is visible in its box",
+        "target": "the target shows in its box, unless it is behind something",
         "calibration": "calibration is the rig's and reprojects face_pos onto face_px",
         "actions": "each action is the oracle's for the stored state",
         "labels": "each label and command is true of its episode",
-        "in_view": "the target is in view and not hidden",
+        "in_view": "the target is seen when its label and target_visible say so",
     }
     outcomes = ("in_view",)
     tally_size = coverage.GRID**2
@@ -59,8 +77,11 @@ class FollowingGates(TaskGates):
         return found
 
     def frame_counts(self, episode: Signals) -> list[int]:
-        """Those with a target, and the idle ones among them."""
-        return [len(episode), int(idle(episode.action).sum())] if episode.target >= 0 else [0, 0]
+        """Those that show a target, and the idle ones among them."""
+        return [int(episode.target_visible.sum()), int(idle(episode.action[episode.target_visible]).sum())]
+
+    def across(self, entries: Sequence[Entry]) -> list[Gate]:
+        return [Gate.faultless("commands", "no command has two meanings", _two_meanings(entries))]
 
     def tally(self, episode: Signals) -> np.ndarray:
         return coverage.visits(episode)

@@ -4,6 +4,9 @@ import numpy as np
 
 from ocelot.simulation.following.features import rig_of
 from ocelot_data.episode.signals import Signals
+from ocelot_data.pan_tilt.mount import Mount
+from ocelot_data.pan_tilt.replanning import orders_of
+from ocelot_data.pan_tilt.search import Sweep
 
 REPROJECTION_PX = 0.05
 ACTION_RAD_S = 1e-3
@@ -43,25 +46,31 @@ def _angles(direction: np.ndarray) -> np.ndarray:
 
 
 def wrong_action(episode: Signals) -> str | None:
-    """Derives the labels again from the stored state, sharing no code with the oracle that made them."""
+    """Derives the labels again from the stored state. Only the search's path is the oracle's own code."""
     dt = np.diff(episode.timestamp)[:, None]
     if np.abs(episode.timestamp - np.arange(len(episode)) / episode.features.rate_hz).max() > 1e-9:
         return f"`timestamp` does not rise from 0 at the rig's {episode.features.rate_hz} Hz"
+    commanded = episode.arrays.get("commanded_pos", episode.joint_pos).astype(float)
     slips = {
         "`executed_vel` does not lead to the next frame": np.diff(episode.joint_pos, axis=0) / dt
-        - episode.executed_vel[:-1],
-        "`executed_vel` is not the action, yet `perturbed` is false": (episode.executed_vel - episode.action)
-        * ~episode.perturbed[:, None],
+        - episode.executed_vel[:-1]
     }
+    if servo := episode.metadata["scenario"].get("servo"):
+        driven = np.concatenate([np.diff(commanded, axis=0) / dt, episode.action[-1:]])
+        slips["`executed_vel` is not what these servos do"] = (
+            _shafts(episode, servo) - episode.executed_vel[:-1]
+        )
+    else:
+        driven = episode.executed_vel
+    slips["the joints were not given the action, yet `perturbed` is false"] = (
+        driven - episode.action
+    ) * ~episode.perturbed[:, None]
     if 0 <= episode.target < episode.face_pos.shape[1]:
-        gains = episode.metadata["scenario"]["gains"]
         aim = _angles(episode.face_pos[:, episode.target] - episode.extrinsics[:, :3, 3])
         error, rate = aim - episode.joint_pos, np.concatenate([[(0, 0)], np.diff(aim, axis=0) / dt])
         # Rounding can put an error on either side of the deadband's edge.
         low, high = (
-            np.clip(gains["kp"] * error * (np.abs(error) > edge) + rate, -gains["cap"], gains["cap"])
-            - episode.action
-            for edge in (gains["deadband"] - 1e-5, gains["deadband"] + 1e-5)
+            _oracle(episode, commanded, error, rate, slack) - episode.action for slack in (-1e-5, 1e-5)
         )
         slips["`feedforward` is not the target's rate"] = episode.feedforward - rate
         slips["the action is not the oracle's for this state"] = np.minimum(np.abs(low), np.abs(high))
@@ -69,3 +78,28 @@ def wrong_action(episode: Signals) -> str | None:
         if (wrong := (np.abs(slip) > ACTION_RAD_S).any(axis=1)).any():
             return f"frame {wrong.argmax()}: {fault}"
     return None
+
+
+def _oracle(
+    episode: Signals, commanded: np.ndarray, error: np.ndarray, rate: np.ndarray, slack: float
+) -> np.ndarray:
+    orders, mount = orders_of(episode.metadata["scenario"]), Mount.of(episode.features.rig)
+    action = np.clip(
+        orders.kp * error * (np.abs(error) > orders.deadband + slack) + rate, -orders.cap, orders.cap
+    )
+    lost, sweep = ~episode.target_visible, Sweep(mount, orders.cap)
+    action[lost] = 0
+    if orders.searching and lost.any():
+        action[lost] = list(map(sweep.velocity, commanded[lost].tolist()))
+    if not orders.within_limits:
+        return action
+    return action.clip((mount.lower - commanded) / mount.dt, (mount.upper - commanded) / mount.dt)
+
+
+def _shafts(episode: Signals, servo: dict[str, float]) -> np.ndarray:
+    """(N - 1, 2): how fast the shafts turn towards the angles that were commanded a while ago."""
+    times, speed = episode.timestamp, min(servo["speed_rad_s"], episode.features.rig["speed_rad_s"])
+    goals = [np.interp(times[1:] - servo["delay_s"], times, angles) for angles in episode.commanded_pos.T]
+    gap = np.transpose(goals) - episode.joint_pos[:-1]
+    beyond_play = np.sign(gap) * np.maximum(np.abs(gap) - servo["backlash_rad"] / 2, 0)
+    return (beyond_play * episode.features.rate_hz).clip(-speed, speed)

@@ -8,7 +8,7 @@ import numpy as np
 from ocelot.simulation.following.assets.library import Asset, Library
 from ocelot.simulation.following.recipe import FaceRanges
 from ocelot.simulation.following.world.figure import FACE_PX, Pose, draw
-from ocelot.simulation.following.world.motion import Motion
+from ocelot.simulation.following.world.motion import Motion, Walk
 from ocelot.simulation.following.world.scenario import Body, Face, figure
 from ocelot.simulation.following.world.scene import Extent
 
@@ -25,7 +25,7 @@ class Person:
     card_m: Extent
     outline_m: np.ndarray
 
-    def moving(self, motion: Motion) -> Face:
+    def moving(self, motion: Motion | Walk) -> Face:
         return Face(
             asset=self.asset.id,
             attributes=self.asset.attributes,
@@ -55,7 +55,12 @@ def _body(rng: np.random.Generator, faces: FaceRanges, pool: list[Asset]) -> tup
 
 
 def dress(
-    rng: np.random.Generator, faces: FaceRanges, library: Library, face: Asset, unhidden: bool
+    rng: np.random.Generator,
+    faces: FaceRanges,
+    library: Library,
+    face: Asset,
+    unhidden: bool,
+    walks: bool = False,
 ) -> Person:
     """`unhidden` keeps hands off the face, as a command names something on it."""
 
@@ -77,6 +82,7 @@ def dress(
             for each in library.pool("body", face.split)
             if not (adult and each.attributes["child"])
             and not (unhidden and each.attributes["hand at the face"])
+            and (each.attributes["standing"] or not walks)
         ]
         body, standing = _body(rng, faces, pool)
     drawing, scale = draw(figure(library, face.id, pose, body)), faces.head_m / FACE_PX

@@ -28,6 +28,11 @@ class _Footprint(NamedTuple):
     clear_above: float = math.inf
     """The slope from the camera above which nothing may stand before it."""
 
+    @classmethod
+    def of_card(cls, bearing: float, range_m: float, half_width: float) -> "_Footprint":
+        half_rad = math.atan(half_width / range_m)
+        return cls(bearing - half_rad, bearing + half_rad, range_m, math.hypot(range_m, half_width))
+
     def allows(self, other: "_Footprint", its_top: float) -> bool:
         if other.left_rad < self.right_rad or self.left_rad < other.right_rad:
             return True
@@ -56,11 +61,19 @@ def furnish(
     faces: tuple[Face, ...],
     paths: np.ndarray,
     camera_m: float,
+    screen: Distractor | None = None,
 ) -> tuple[Distractor, ...]:
-    """`paths` is (T, F, 3), or where a face would have been. What finds no place is left out."""
+    """`paths` is (T, F, 3), or where a face would have been. What finds no place is left out.
+
+    `screen` is there already, to hide somebody, and comes first.
+    """
     library, split = pools
     taken = [_swept(face, paths[:, n], camera_m) for n, face in enumerate(faces)]
     ahead, placed = math.atan2(paths[0, 0, 1], paths[0, 0, 0]), []
+    if screen:
+        (x, y, _), half_width = screen.position, screen.card_m[2]
+        taken.append(_Footprint.of_card(math.atan2(y, x), math.hypot(x, y), half_width))
+        placed.append(screen)
 
     def place(asset: Asset, half_height: float, z: float) -> None:
         half_width = half_height * asset.size[0] / asset.size[1]
@@ -73,12 +86,8 @@ def furnish(
                 ahead + (2 * turn - 1) * _SPREAD_RAD,
                 nearest_m + (furthest_m - nearest_m) * depth**0.6,
             )
-            half_rad, far_m = math.atan(half_width / range_m), math.hypot(range_m, half_width)
-            own, rise = (
-                _Footprint(bearing - half_rad, bearing + half_rad, range_m, far_m),
-                z + half_height - camera_m,
-            )
-            if all(other.allows(own, max(rise / range_m, rise / far_m)) for other in taken):
+            own, rise = _Footprint.of_card(bearing, range_m, half_width), z + half_height - camera_m
+            if all(other.allows(own, max(rise / range_m, rise / own.far_m)) for other in taken):
                 taken.append(own)
                 position = range_m * math.cos(bearing), range_m * math.sin(bearing), z
                 card = -half_width, -half_height, half_width, half_height

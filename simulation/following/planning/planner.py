@@ -14,14 +14,16 @@ from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.episode import kicks
 from ocelot.simulation.following.episode.rollout import rollout
-from ocelot.simulation.following.planning import commands, strata, surroundings
+from ocelot.simulation.following.labels import LABELS
+from ocelot.simulation.following.planning import strata, surroundings
 from ocelot.simulation.following.planning.casting import Casting
 from ocelot.simulation.following.planning.dressing import dress
 from ocelot.simulation.following.planning.furnishing import furnish
 from ocelot.simulation.following.planning.staging import Staging
 from ocelot.simulation.following.planning.visibility import invisible
+from ocelot.simulation.following.planning.walking import Staged, Walking
 from ocelot.simulation.following.recipe import FollowingRecipe
-from ocelot.simulation.following.world.scenario import Face, Layout, Scenario, paths
+from ocelot.simulation.following.world.scenario import Layout, Scenario, paths
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
@@ -29,8 +31,6 @@ _BLOCK, _SCENE, _LANDINGS, _PROBE = range(4)
 _CASTS, _TRIES_A_CAST = 20, 15
 _PROBES, _PROBE_CASTS, _MOST_CASTS = 2, 100, 4000
 """A label that came out in every probe is all but sure to come out in the most casts."""
-_SIDE = {"face_left": (0.0, 0.4), "face_right": (0.6, 1.0)}
-"""Where across the picture the target starts, and where kicks take it."""
 _ANYWHERE = (0.0, 1.0)
 
 Rehearsal = tuple[Scenario, Signals]
@@ -44,14 +44,14 @@ class Planner:
     def __init__(self, recipe: FollowingRecipe, library: Library) -> None:
         library.require_unchanged()
         self.recipe, self.library = recipe, library
-        self.casting = Casting(library, recipe.faces)
+        self.casting = Casting(library, recipe)
         self._offset: Pair = tuple(self._rng(_LANDINGS, 0).random(2).tolist())
         self._block = lru_cache(maxsize=2)(self._plan_block)
         self._scene = lru_cache(maxsize=2)(self._plan_scene)
 
     def group(self, index: int) -> strata.Group:
         """An episode's labels and split, which cost next to nothing to know."""
-        number, place = divmod(index, strata.block_size(self.casting.labels))
+        number, place = divmod(index, sum(self.casting.slots.values()))
         return self._block(number)[place]
 
     def scenario(self, index: int) -> Scenario:
@@ -71,17 +71,22 @@ class Planner:
 
     def indices(self, split: str) -> Iterator[int]:
         """The numbers of a split's episodes, without end."""
+        self.require_split(split)
         return (index for index in count() if self.group(index).split == split)
+
+    def require_split(self, split: str) -> None:
+        if not any(group.split == split for number in range(10) for group in self._block(number)):
+            raise InputError(f"the assets have too few faces in {split} for these `labels`; import more")
 
     def _rng(self, stream: int, number: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.recipe.seed, spawn_key=(stream, number)))
 
     def _plan_block(self, number: int) -> list[strata.Group]:
-        groups = strata.block(number, self.casting.labels, self.recipe.twins, self._rng(_BLOCK, number))
-        # A held-out split with too few faces of known attributes hands its `attribute` scenes to training.
+        groups = strata.block(number, self.casting.slots, self.recipe.twins, self._rng(_BLOCK, number))
+        # A held-out split with too few faces of known attributes hands such scenes to training.
         return [
             replace(group, split="train")
-            if "attribute" in group.labels and not self.casting.attributes[group.split]
+            if group.names_attribute and not self.casting.attributes_for(group.labels, group.split)
             else group
             for group in groups
         ]
@@ -100,10 +105,10 @@ class Planner:
         """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
         rig, attribute, faint = self.recipe.rig, None, None
         for number in range(casts):
-            if "attribute" in group.labels and number % _CASTS == 0:
-                attribute = self.casting.attribute(rng, group.split)
-            for faces in self._arrangements(rng, group, attribute):
-                if not (layout := self._layout(rng, group, faces)):
+            if group.names_attribute and number % _CASTS == 0:
+                attribute = self.casting.attribute(rng, group.labels, group.split)
+            for staged in self._arrangements(rng, group, attribute):
+                if not (layout := self._layout(rng, group, staged)):
                     continue
                 scene, rehearsed = layout.scene(self.library), []
                 for twin in range(len(group.labels)):
@@ -119,46 +124,53 @@ class Planner:
             raise _NoRoom(f"under these settings {faint}; change `light`, `sensor` or `faces`")
         raise _NoRoom(
             f"the ranges leave no room for `{group.labels[0]}`; "
-            "widen faces.x_m and faces.y_m, lower faces.count or motion.speed_m_s, or check the rig's limits"
+            "widen faces.x_m and faces.y_m, lower faces.count or motion.speed_m_s, check the rig's limits, "
+            f"or set `labels: {{{group.labels[0]}: 0}}`"
         )
 
     def _arrangements(
         self, rng: np.random.Generator, group: strata.Group, attribute: str | None
-    ) -> Iterator[tuple[Face, ...]]:
+    ) -> Iterator[Staged]:
         """One cast, placed in several ways."""
+        recipe, label = self.recipe, LABELS[group.labels[0]]
         cast = self.casting.cast(rng, group.split, group.labels, attribute)
-        people = [dress(rng, self.recipe.faces, self.library, face, attribute is not None) for face in cast]
-        stage = Staging(rng, self.recipe, people, group.labels) if cast else None
+        walks = bool(label.walk) and not label.searches
+        people = [dress(rng, recipe.faces, self.library, face, attribute is not None, walks) for face in cast]
+        if label.walk:
+            walking = Walking(rng, recipe, (self.library, group.split), people[0], label)
+            yield from filter(None, (walking.attempt() for _ in range(_TRIES_A_CAST)))
+            return
+        stage = Staging(rng, recipe, people, group.labels) if cast else None
         for _ in range(_TRIES_A_CAST):
             if (faces := stage.attempt() if stage else ()) is not None:
-                yield faces
+                yield Staged(faces)
 
-    def _layout(
-        self, rng: np.random.Generator, group: strata.Group, faces: tuple[Face, ...]
-    ) -> Layout | None:
-        recipe, volume = self.recipe, (self.recipe.faces.x_m, self.recipe.faces.y_m, self.recipe.faces.z_m)
+    def _layout(self, rng: np.random.Generator, group: strata.Group, staged: Staged) -> Layout | None:
+        recipe, faces = self.recipe, staged.faces
+        volume = recipe.faces.x_m, recipe.faces.y_m, recipe.faces.z_m
         vacancy = None if faces else rng.uniform(*np.transpose(volume)).tolist()
         motions = [face.motion for face in faces]
         positions = paths(motions, recipe.length, recipe.rig.dt) if faces else np.array([[vacancy]])
-        if (start := self._start(rng, group, positions[0])) is None:
+        if (start := staged.start or self._start(rng, group, positions[0])) is None:
             return None
         furthest_m = np.linalg.norm(positions[..., :2], axis=-1).max()
         room = surroundings.room(rng, recipe.room, self.library, group.split, furthest_m)
         pools, camera_m = (self.library, group.split), recipe.rig.camera.height_m
         return Layout(
             faces=faces,
-            distractors=furnish(rng, recipe.room, pools, room, faces, positions, camera_m),
+            distractors=furnish(rng, recipe.room, pools, room, faces, positions, camera_m, staged.screen),
             room=room,
             lighting=surroundings.lighting(rng, recipe.light),
             sensor=surroundings.sensor(rng, recipe.sensor),
             start_joint_pos=start,
             vacancy=vacancy,
+            screened_rad=staged.screened_rad,
         )
 
     def _start(self, rng: np.random.Generator, group: strata.Group, face_pos: np.ndarray) -> Pair | None:
         """An off-centre view that holds every face."""
         rig = self.recipe.rig
-        low, high = _SIDE.get(group.labels[0], _ANYWHERE)
+        low, high = LABELS[group.labels[0]].across
         across, down = kicks.landing(group.first, self._offset, _ANYWHERE)
         for _ in range(20):
             pose = kicks.pose_for(
@@ -173,27 +185,28 @@ class Planner:
     def _scenario(
         self, rng: np.random.Generator, group: strata.Group, twin: int, layout: Layout, attribute: str | None
     ) -> Scenario:
-        recipe, label, index = self.recipe, group.labels[twin], group.first + twin
-        spoken = label
-        if label == "absent":
-            # Any other label's words, as often as that label has them, so the text gives nothing away.
-            others = [
-                other for other in self.casting.labels if other != label for _ in range(strata.SLOTS[other])
-            ]
-            spoken = others[rng.integers(len(others))]
-            attribute = self.casting.attribute(rng, "train") if spoken == "attribute" else None
+        recipe, name, index = self.recipe, group.labels[twin], group.first + twin
+        label = LABELS[name]
+        attribute = attribute if label.names_attribute else None
+        cmd, wording = self.casting.command(rng, name, attribute, group.split)
+        path = layout.faces[twin].motion.positions(recipe.length, recipe.rig.dt) if label.follows else None
         return Scenario(
             seed=recipe.seed,
             index=index,
             split=group.split,
-            label=label,
-            cmd=commands.word(rng, spoken, attribute if spoken == "attribute" else None),
-            target=twin if layout.faces else -1,
-            attribute=attribute if label == "attribute" else None,
+            label=name,
+            cmd=cmd,
+            wording=wording,
+            target=twin if label.follows else -1,
+            attribute=attribute,
             length=recipe.length,
-            gains=recipe.oracle.slow if label == "slow" else recipe.oracle.normal,
+            gains=recipe.oracle.slow if label.slow else recipe.oracle.normal,
             normal_gains=recipe.oracle.normal,
-            kicks=kicks.schedule(rng, recipe, index, self._offset, _SIDE.get(label, _ANYWHERE)),
+            searching=label.searches,
+            within_limits=True,
+            # A kick would bring somebody who is meant to be unseen into the picture.
+            kicks=() if label.walk else kicks.schedule(rng, recipe, index, self._offset, label.across, path),
             layout=layout,
             rig=recipe.rig,
+            servo=surroundings.servo(rng, recipe.rig.servo),
         )

@@ -5,6 +5,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
+from ocelot.simulation.following.labels.catalogue import LABELS, Place
 from ocelot.simulation.following.planning.dressing import Person
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.motion import Motion
@@ -16,7 +17,6 @@ _ROAMS_M = (np.inf, 0.8, 0.5, 0.3, 0.2)
 _CANDIDATES = 192
 _ORDER_MARGIN = 0.11 / math.tan(math.radians(62.2 / 2))
 """Between the bearings of the leftmost face and the next, for each unit of the half picture's slope."""
-_NEARER_BY = 1.4
 _READABLE_PX = 28
 """In a lower face, glasses or a beard are a few pixels, and a policy could only guess."""
 _LEAST_DEPTH = 2.0
@@ -36,13 +36,18 @@ class Staging:
     def __init__(
         self, rng: np.random.Generator, recipe: FollowingRecipe, cast: list[Person], labels: tuple[str, ...]
     ) -> None:
-        self._rng, self._recipe, self._cast, self._labels = rng, recipe, cast, labels
+        self._rng, self._recipe, self._cast, self._labels = (
+            rng,
+            recipe,
+            cast,
+            [LABELS[name] for name in labels],
+        )
         self._rig, fov_rad = recipe.rig, recipe.rig.view.fov_rad
         self._together_rad = np.multiply(_TOGETHER, fov_rad)
         self._order_margin_rad = _ORDER_MARGIN * math.tan(fov_rad[0] / 2)
         self._cards = np.array([person.card_m for person in cast])
         faces, (near_m, far_m) = recipe.faces, recipe.faces.x_m
-        if "attribute" in labels:
+        if any(label.names_attribute for label in self._labels):
             readable_m = self._rig.frame_camera.fy * faces.head_m / _READABLE_PX
             far_m = min(far_m, max(readable_m, _LEAST_DEPTH * near_m))
         bounds = [
@@ -104,19 +109,13 @@ class Staging:
         for a, b in combinations(range(len(self._cast)), 2):
             side_by_side = (left[:, a] < right[:, b]) | (left[:, b] < right[:, a])
             fits &= side_by_side | (ranges[:, a] > behind[:, b]) | (ranges[:, b] > behind[:, a])
+        places = list(map(Place, bearing.T / self._order_margin_rad, positions[..., 2].T, ranges.T))
         for target, other in permutations(range(len(self._cast)), 2):
             # No face is hidden: the leftmost person must be one whom a policy can see.
             box = self._cast[target].box_m + _CLEARANCE_M
             fits &= ~hides(seen[:, other], self._cast[other].outline_m, seen[:, target], box)
-            if target >= len(self._labels):
-                continue
-            match self._labels[target]:
-                case "person_left":
-                    fits &= bearing[:, target] - bearing[:, other] > self._order_margin_rad
-                case "person_right":
-                    fits &= bearing[:, other] - bearing[:, target] > self._order_margin_rad
-                case "closest":
-                    fits &= ranges[:, other] > _NEARER_BY * ranges[:, target]
+            if target < len(self._labels) and (beats := self._labels[target].beats):
+                fits &= beats(places[target], places[other])
         return fits
 
 

@@ -1,15 +1,15 @@
 """Which labels, twins and split each episode number gets. Every block of episodes holds them all."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from ocelot.simulation.following.assets.library import Split
-from ocelot.simulation.following.labels import MULTI_FACE
+from ocelot.simulation.following.labels import LABELS
 
-SLOTS = {"track": 4, "slow": 2, "face_left": 2, "face_right": 2, "absent": 2} | dict.fromkeys(MULTI_FACE, 3)
-"""Episodes of each label in a block."""
+_HELD_OUT: dict[int, Split] = {2: "val", 7: "test"}
 
 
 @dataclass(frozen=True)
@@ -20,30 +20,30 @@ class Group:
     labels: tuple[str, ...]
     split: Split
 
+    @property
+    def names_attribute(self) -> bool:
+        return any(LABELS[label].names_attribute for label in self.labels)
 
-def block_size(labels: Sequence[str]) -> int:
-    return sum(SLOTS[label] for label in labels)
 
-
-def block(number: int, labels: Sequence[str], twins: bool, rng: np.random.Generator) -> list[Group]:
-    """The group of each of a block's episodes, in order."""
-    slots = [label for label in labels for _ in range(SLOTS[label])]
-    scenes: list[tuple[str, ...]] = []
-    # Rounding up in every other block keeps twins at half of the multi-face episodes.
-    for _ in range((sum(label in MULTI_FACE for label in slots) + 2 * (number % 2)) // 4 if twins else 0):
-        free = [label for label in MULTI_FACE if label in slots]
-        if len(free) >= 2:
-            scenes.append(tuple(free[n] for n in rng.permutation(len(free))[:2]))
-            for label in scenes[-1]:
-                slots.remove(label)
-    scenes = [(label,) for label in slots] + scenes
+def block(number: int, slots: Mapping[str, int], twins: bool, rng: np.random.Generator) -> list[Group]:
+    """The group of each of a block's episodes, in order. `slots` gives the episodes of each label."""
+    singles, picking = Counter(slots), [label for label in slots if LABELS[label].picks]
+    scenes: Counter[tuple[str, ...]] = Counter()
+    # Rounding up in every other block keeps twins at half of the episodes that can have one.
+    for _ in range((sum(slots[label] for label in picking) + 2 * (number % 2)) // 4 if twins else 0):
+        if len(free := [label for label in picking if singles[label]]) >= 2:
+            pair = tuple(free[n] for n in rng.permutation(len(free))[:2])
+            scenes[pair] += 1
+            singles.subtract(pair)
+    scenes.update({(label,): count for label, count in singles.items()})
+    # Each kind of scene is spread over the block, so that a part of one has nearly the same shares.
+    order = sorted(
+        ((n + rng.random()) / count, scene) for scene, count in scenes.items() for n in range(count)
+    )
 
     groups: list[Group] = []
-    for place in rng.permutation(len(scenes)).tolist():
+    for place, (_, scene) in enumerate(order):
         # Over ten blocks, each place is `val` once and `test` once.
-        held_out: dict[int, Split] = {2: "val", 7: "test"}
-        split = held_out.get((place + 3 * number) % 10, "train")
-        groups += [Group(number * block_size(labels) + len(groups), scenes[place], split)] * len(
-            scenes[place]
-        )
+        split = _HELD_OUT.get((place + 3 * number) % 10, "train")
+        groups += [Group(number * sum(slots.values()) + len(groups), scene, split)] * len(scene)
     return groups

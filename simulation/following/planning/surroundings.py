@@ -1,13 +1,15 @@
-"""Drawing the room, the light and the camera's settings from their ranges."""
+"""Drawing the room, the light, the camera's settings and the servos from their ranges."""
 
 import math
 
 import numpy as np
 
+from ocelot.robot.rig import ServoRanges
 from ocelot.simulation.following.assets.library import Kind, Library
 from ocelot.simulation.following.planning.casting import pick
 from ocelot.simulation.following.recipe import WALL_CLEARANCE_M, LightRanges, RoomRanges, SensorRanges
 from ocelot.simulation.following.world.scenario import Finish, Lighting, Room, Sensor
+from ocelot_data.pan_tilt.servos import ServoFigures
 
 _SIZES = 3
 """Rooms come in a few sizes, as the engines prepare much once for each."""
@@ -51,3 +53,10 @@ def sensor(rng: np.random.Generator, sensors: SensorRanges) -> Sensor:
         jpeg_quality=quality if rng.random() < sensors.compressed else None,
         seed=int(rng.integers(2**31)),
     )
+
+
+def servo(rng: np.random.Generator, servos: ServoRanges | None) -> ServoFigures | None:
+    if not servos:
+        return None
+    delay_s, backlash_deg, speed = (rng.uniform(*span) for _, span in servos)
+    return ServoFigures(delay_s=delay_s, backlash_rad=math.radians(backlash_deg), speed_rad_s=speed)

@@ -42,19 +42,20 @@ def invisible(scenario: Scenario, scene: Scene, rehearsal: Signals) -> str | Non
     """Why the target would not show clearly at its smallest, darkest or brightest, if it would not."""
     if scenario.target < 0:
         return None
-    box, sensor = rehearsal.face_box[:, scenario.target], scenario.layout.sensor
+    shown = rehearsal.target_visible
+    box, sensor = rehearsal.face_box[shown, scenario.target], scenario.layout.sensor
     width, height = (box[:, 2:] - box[:, :2]).min(axis=0)
     if height < appearance.SMALLEST_PX:
         return "the target is too small to see"
     pixels_a_cell = max(1, width * height / math.prod(appearance.GRID))
     noise = 255 * sensor.noise * appearance.GREY_NOISE_SHARE / math.sqrt(pixels_a_cell)
-    normals = rehearsal.face_pos[:, scenario.target] * (-1, -1, 0)
+    normals = rehearsal.face_pos[shown, scenario.target] * (-1, -1, 0)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     sunward = normals @ scene.light.to_sun
     colours, look = _target_colours(scenario, scene), target_look(scenario, scene)
     for normal in normals[[sunward.argmin(), sunward.argmax()]].tolist():
-        shown = Colours(sensor)(lit(colours, (scene.light.gain(normal),) * 3)[..., :3].copy())
-        seen = cv2.cvtColor(cv2.add(shown, np.full((4, 1), float(sensor.brightness))), cv2.COLOR_RGB2GRAY)
+        coloured = Colours(sensor)(lit(colours, (scene.light.gain(normal),) * 3)[..., :3].copy())
+        seen = cv2.cvtColor(cv2.add(coloured, np.full((4, 1), float(sensor.brightness))), cv2.COLOR_RGB2GRAY)
         if shortfall := Visibility.of(seen, look, noise).shortfall(_CLEARLY_VISIBLE):
             return f"the target {shortfall}"
     return None

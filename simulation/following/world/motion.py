@@ -1,5 +1,7 @@
 """Where a face is at each frame."""
 
+from typing import Literal
+
 import numpy as np
 
 from ocelot.robot.config.model import Model
@@ -48,3 +50,21 @@ class Motion(Model):
         start = np.arcsin(np.clip(np.sin((self.start - middle) / reach * peak) / straightness, -1, 1))
         phase = start + travel * peak / (straightness * reach)
         return middle + half * np.arcsin(straightness * np.sin(phase)) / peak
+
+
+class Walk(Model):
+    """Along an arc about the camera, from rest at each bearing to rest at the next."""
+
+    kind: Literal["walk"] = "walk"
+    range_m: float
+    z_m: float
+    times_s: tuple[float, ...]
+    bearings_rad: tuple[float, ...]
+
+    def positions(self, length: int, dt: float) -> np.ndarray:
+        """(length, 3) aim points, `dt` apart."""
+        knots = np.arange(len(self.times_s))
+        leg, done = np.divmod(np.interp(np.arange(length) * dt, self.times_s, knots), 1)
+        bearing = np.interp(leg + (1 - np.cos(np.pi * done)) / 2, knots, self.bearings_rad)
+        x, y = self.range_m * np.cos(bearing), self.range_m * np.sin(bearing)
+        return np.stack([x, y, np.full(length, self.z_m)], axis=1)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,12 +14,16 @@ from ocelot.robot.config.model import Model
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.assets.library import Library, Split
+from ocelot.simulation.following.language.phrasebook import Wording
 from ocelot.simulation.following.recipe import Gains
 from ocelot.simulation.following.world.figure import Box, Figure, Pose, Trunk
-from ocelot.simulation.following.world.motion import Motion
+from ocelot.simulation.following.world.motion import Motion, Walk
 from ocelot.simulation.following.world.scene import Card, Extent, Light, Scene, Surface, Vector
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
+from ocelot_data.pan_tilt.oracle import Orders
+from ocelot_data.pan_tilt.replanning import orders_of
+from ocelot_data.pan_tilt.servos import ServoFigures
 
 
 class Body(Model):
@@ -43,7 +48,7 @@ class Face(Model):
     attributes: dict[str, bool]
     box_m: Extent
     card_m: Extent
-    motion: Motion
+    motion: Motion | Walk
     pose: Pose | None = None
     """Without one, the card is the asset's own picture."""
     body: Body | None = None
@@ -135,6 +140,8 @@ class Layout(Model):
     start_joint_pos: Pair
     vacancy: Vector | None = None
     """With nobody there, the point where a face would have been: kicks move about it as usual."""
+    screened_rad: Pair | None = None
+    """The bearings between which the first distractor hides the target's centre."""
 
     @cached_property
     def id(self) -> str:
@@ -185,18 +192,28 @@ class Scenario(Model):
     kicks: tuple[Kick, ...]
     layout: Layout
     rig: Rig = Field(default_factory=make_rig)
+    wording: Wording | None = None
+    servo: ServoFigures | None = None
+    searching: bool = False
+    within_limits: bool = False
+    """These two are the oracle's `Orders`."""
 
     @classmethod
     def of(cls, episode: Signals) -> "Scenario":
         """A stored episode's. One of schema 1 does not hold its rig, which its dataset then gives."""
         return cls.model_validate({"rig": episode.features.rig} | episode.metadata["scenario"])
 
+    @property
+    def orders(self) -> Orders:
+        fields = {"gains": True, "searching": True, "within_limits": True, "layout": {"screened_rad"}}
+        return orders_of(self.model_dump(include=fields))  # type: ignore[arg-type]
+
     def face_positions(self) -> np.ndarray:
         """(length, F, 3)."""
         return paths([face.motion for face in self.layout.faces], self.length, self.rig.dt)
 
 
-def paths(motions: list[Motion], length: int, dt: float) -> np.ndarray:
+def paths(motions: Sequence[Motion | Walk], length: int, dt: float) -> np.ndarray:
     positions = np.empty((length, len(motions), 3))
     for face, motion in enumerate(motions):
         positions[:, face] = motion.positions(length, dt)

@@ -61,7 +61,7 @@ class PlanarEngine(BlindEngine):
         for card, homography, quad, sides in zip(
             cards, homographies.tolist(), quads.tolist(), (self._frustum @ quads).tolist(), strict=True
         ):
-            if min(map(max, sides)) > 0:
+            if min(map(max, sides)) > 0 and max(quad[2]) > 0:
                 self._paint(canvas, card.texture(), homography, quad)
         return cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB)
 

@@ -1,0 +1,1 @@
+"""The wordings of commands: the built-in ones, and a user's own."""

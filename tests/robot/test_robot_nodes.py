@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.bench import BEHIND, Bench, joint_pos
 from tests.support.devices.Adafruit_PureIO import Chip
+from tests.support.models import HOMING_CHUNK, save_model
 from tests.support.rigs import RIG
 from tests.support.ros import running_nodes
 from tests.support.waiting import until
@@ -149,6 +150,16 @@ class TestWholeRobot:
         commands([0, 0], max_frame_age=1e-6)
         for name, value in {"policy": "haar", "max_velocity": 2.0, **PATIENT}.items():
             assert nodes.probe("set", "tracker_node", name, value) == ""
+
+    def test_a_policy_with_joint_angles_and_chunks_brings_the_head_home(self, robot):
+        bench, nodes = robot
+        bench.room.face_pos = [(1.5, 0.6, 1.0)]
+        until(lambda: joint_pos(bench.chip)[0] > 0.3, "the head turns to the face")
+        try:
+            assert nodes.probe("set", "tracker_node", "policy", save_model(HOMING_CHUNK, bench.folder)) == ""
+            until(lambda: abs(joint_pos(bench.chip)[0]) < 0.2, "it turns back")
+        finally:
+            assert nodes.probe("set", "tracker_node", "policy", "haar") == ""
 
     def test_a_tracker_that_falls_behind_skips_to_the_newest_frame(self, centred):
         bench, nodes = centred

@@ -22,10 +22,10 @@ from ocelot.robot.checkpoint import Checkpoint
 from ocelot.robot.errors import RobotError
 from ocelot.simulation.lerobot_env import OcelotEnvConfig
 from ocelot.simulation.replay import replay
+from ocelot.simulation.settings import validated
+from ocelot.simulation.worker.collection import fill_shard
+from ocelot_data.dataset.merge import merge
 from ocelot_data.errors import InputError
-from tests.support.bags import record
-from tests.support.datasets import make_dataset
-from tests.support.footage import square, still_library
 
 FRAME = np.random.default_rng(0).integers(0, 256, (224, 224, 3), np.uint8)
 STATE = 0.3, -0.2
@@ -76,7 +76,8 @@ def from_elsewhere(model):
             '"rename_map": {"observation.images.cam_high": "observation.images.head"}',
         ),
     ]:
-        assert old in (text := (copy / name).read_text())
+        text = (copy / name).read_text()
+        assert old in text
         (copy / name).write_text(text.replace(old, new))
     checkpoint = Checkpoint(copy)
     seen = {
@@ -88,7 +89,9 @@ def from_elsewhere(model):
 
 
 def driven(run):
-    dataset = make_dataset(Path("driven"), episodes=1, seconds=0.4, driver=str(run))
+    settings = {"episodes": 1, "seconds": 0.4, "labels": ["absent"], "driver": str(run)}
+    list(fill_shard(validated(settings), Path("shard")))
+    merge(dataset := Path("driven"), [Path("shard")])
     return {
         "unnamed": refusal(lambda: replay(dataset, "0")),
         "identical": replay(dataset, "0", driver=str(run)).identical,
@@ -96,8 +99,7 @@ def driven(run):
 
 
 def environment():
-    Path("wide.yaml").write_text("seconds: 3\nrig: {frame: [96, 64], camera: {rate_hz: 10}}")
-    vector = make_env(OcelotEnvConfig(config="wide.yaml"), n_envs=2)["follow-face"][0]
+    vector = make_env(OcelotEnvConfig(config="slow.yaml"), n_envs=2)["follow-face"][0]
     observation, _ = vector.reset(seed=[1, 2])
     return {
         "frames": observation["observation.images.head"].shape,
@@ -108,19 +110,20 @@ def environment():
 
 
 def main(run, scratch):
+    """`scratch` holds `bag`, the footage `library` and `slow.yaml`."""
     os.chdir(scratch)
     model = run / "checkpoints/last/pretrained_model"
     socket.socket.connect = lambda _, address: sys.exit(f"it tried to reach {address}")
-    library = still_library(scratch, {"one.png": [square(320, 240)]})
-    Path("slow.yaml").write_text("rig: {camera: {rate_hz: 5}}")
     seen = {
         "chunk": lerobots_own_chunk(model),
         "played": played(run),
         "elsewhere": from_elsewhere(model),
         "driven": driven(run),
         "environment": environment(),
-        "bag": ocelot("bag", record(scratch / "bag"), "--policy", run),
-        "footage": ocelot("evaluate", "--policy", run, "--footage", library, "--workers=1", "--config=slow.yaml"),
+        "bag": ocelot("bag", "bag", "--policy", run),
+        "footage": ocelot(
+            "evaluate", "--policy", run, "--footage=library", "--workers=1", "--config=slow.yaml"
+        ),
     }
     print(json.dumps(seen))
 

@@ -83,9 +83,9 @@ class Nodes:
         }
         self.probe = Probe([ROS_PYTHON, "-m", "tests.support.ros_probe"], env=self.environment)
 
-    def start(self, module, **parameters):
+    def start(self, module, python=ROS_PYTHON, **parameters):
         overrides = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
-        command = [ROS_PYTHON, "-m", *module.split(), *(["--ros-args", *overrides] if overrides else [])]
+        command = [python, "-m", *module.split(), *(["--ros-args", *overrides] if overrides else [])]
         with (self.folder / f"{module}.log").open("w") as log:
             self.processes[module] = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
         return self.processes[module]

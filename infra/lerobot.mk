@@ -15,10 +15,12 @@ $(LEROBOT)/.ready: infra/lerobot-requirements.txt | $(VENV)/.dev
 	touch $@
 
 # Ocelot beside LeRobot, as docs/lerobot.md installs it. LeRobot needs an older PyAV than the other tests run on,
-# and NumPy stays the one that conda-forge's PyTorch came with.
+# and NumPy stays the one that conda-forge's PyTorch came with. The import compiles just what the tests load.
 $(LEROBOT)/.ocelot: pyproject.toml constraints.txt $(LEROBOT)/.ready
 	grep -vE '^(av|numpy)==' constraints.txt | $(VENV)/bin/uv pip install --quiet --python $(LEROBOT)/bin/python \
 		--constraint - -r infra/lerobot-requirements.txt --editable '.[bags,lerobot]'
+	PYTHONDONTWRITEBYTECODE= $(LEROBOT)/bin/python -c \
+		'import lerobot.scripts.lerobot_train, ocelot.flows.collect, ocelot.flows.evaluate, ocelot.robot.bags.files'
 	touch $@
 
 # rclpy on top of that, in a layer of its own, as these builds restart every Python in their environment.

@@ -9,7 +9,7 @@ import gymnasium
 import pytest
 
 from tests.support.bags import record
-from tests.support.bench import Bench
+from tests.support.devices.Adafruit_PureIO import Chip
 from tests.support.footage import square, still_library
 from tests.support.lerobot_env import ROOT, run_with_lerobot
 from tests.support.ros import running_nodes
@@ -17,7 +17,7 @@ from tests.support.terminal import Terminal
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.real
-SERVO, TRACKER = "ocelot.robot.nodes.servo", "ocelot.robot.nodes.tracker"
+CAMERA, TRACKER, SERVO = (f"ocelot.robot.nodes.{name}" for name in ("camera", "tracker", "servo"))
 SLOW = "seconds: 3\nrig: {camera: {rate_hz: 5}}"
 
 # What each command is given besides, to keep it short. Of two values for an option, the last counts.
@@ -27,7 +27,8 @@ BRIEFLY = {
     "ocelot export": "--workers 1",
     "lerobot-train": "--steps=2 --batch_size=2 --num_workers=0 --policy.pretrained_backbone_weights=null "
     "--policy.dim_model=32 --policy.dim_feedforward=32",
-    "lerobot-eval": "--eval.n_episodes=2 --eval.batch_size=2 --eval.max_episode_steps=4",
+    "lerobot-eval": "--eval.n_episodes=2 --eval.batch_size=2 --eval.max_episode_steps=4 "
+    "--eval.use_async_envs=false",
     "ocelot evaluate": "--episodes 1 --seconds 3 --workers 1 --json",
 }
 
@@ -56,7 +57,6 @@ def test_the_pages_commands_lead_from_collect_to_both_scores(followed):
     folder, printed = followed
     scores = json.loads((folder / "out/act-eval/eval_info.json").read_text())
     assert scores["overall"]["n_episodes"] == 2
-    assert "async=True" in printed["lerobot-eval"]
     env = gymnasium.make("ocelot:ocelot/FollowFace-v0", split="test", config=folder / "act.yaml")
     heard = json.loads((folder / "out/act-eval/task_descriptions.json").read_text())
     assert heard == {"follow-face_0": env.reset(seed=1000)[1]["command"]}
@@ -96,7 +96,7 @@ def test_it_runs_over_a_bag_and_on_footage(seen):
     assert seen["footage"]["policy"].endswith("out/act")
 
 
-def test_lerobots_synchronous_environment_takes_a_settings_file_and_gives_each_command(seen, tmp_path):
+def test_lerobots_asynchronous_environment_takes_a_settings_file_and_gives_each_command(seen, tmp_path):
     (tmp_path / "slow.yaml").write_text(SLOW)
     env = gymnasium.make("ocelot:ocelot/FollowFace-v0", split="test", config=tmp_path / "slow.yaml")
     commands = [env.reset(seed=seed)[1]["command"] for seed in (1, 2)]
@@ -104,11 +104,11 @@ def test_lerobots_synchronous_environment_takes_a_settings_file_and_gives_each_c
 
 
 def test_it_drives_the_node_only_while_joint_states_come(followed, tmp_path):
-    with Bench(tmp_path), running_nodes(tmp_path) as nodes:
+    Chip(tmp_path)
+    with running_nodes(tmp_path) as nodes:
         python = ROOT / ".envs/ros-lerobot/bin/python"
         nodes.start(TRACKER, python, policy=followed[0] / "out/act", max_frame_age=5)
-        for module in "ocelot.robot.hardware.picamera", "ocelot.robot.nodes.camera":
-            nodes.start(module)
+        nodes.start(CAMERA, source=record(tmp_path / "bag"))
         until(lambda: "check that servo_node runs" in nodes.log(TRACKER), "it misses the joint angles")
         assert nodes.probe.next("/cmd_vel", 2) == [[0, 0]] * 2
         nodes.start(SERVO)

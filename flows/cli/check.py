@@ -62,7 +62,7 @@ def replay(
     video: flag.Video = None,
     driver: Annotated[
         str | None,
-        typer.Option(metavar="POLICY", help="The policy that drove it, if that is your module or has moved."),
+        typer.Option(metavar="POLICY", help="The policy that drove it, if a module, a checkpoint or moved."),
     ] = None,
     task: flag.OwnTask = None,
 ) -> None:

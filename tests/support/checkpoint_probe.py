@@ -99,7 +99,8 @@ def driven(run):
 
 
 def environment():
-    vector = make_env(OcelotEnvConfig(config="slow.yaml"), n_envs=2)["follow-face"][0]
+    del sys.modules["__main__"].__file__  # or each worker would run this file's imports again
+    vector = make_env(OcelotEnvConfig(config="slow.yaml"), n_envs=2, use_async_envs=True)["follow-face"][0]
     observation, _ = vector.reset(seed=[1, 2])
     return {
         "frames": observation["observation.images.head"].shape,
@@ -113,13 +114,13 @@ def main(run, scratch):
     """`scratch` holds `bag`, the footage `library` and `slow.yaml`."""
     os.chdir(scratch)
     model = run / "checkpoints/last/pretrained_model"
+    seen = {"environment": environment()}
     socket.socket.connect = lambda _, address: sys.exit(f"it tried to reach {address}")
-    seen = {
+    seen |= {
         "chunk": lerobots_own_chunk(model),
         "played": played(run),
         "elsewhere": from_elsewhere(model),
         "driven": driven(run),
-        "environment": environment(),
         "bag": ocelot("bag", "bag", "--policy", run),
         "footage": ocelot(
             "evaluate", "--policy", run, "--footage=library", "--workers=1", "--config=slow.yaml"

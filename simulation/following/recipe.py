@@ -128,7 +128,7 @@ class OracleGains(Model):
 
 class KickRanges(Model):
     enabled: bool = True
-    gap_s: Annotated[Span, _between(0.2, 60)] = (0.8, 1.6)
+    gap_s: Annotated[Span, _between(0.2, 60)] = (0.7, 1.4)
     duration_s: Annotated[Span, _between(0.2, 5)] = (0.5, 1.0)
 
 

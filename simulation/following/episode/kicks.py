@@ -16,8 +16,8 @@ _EDGE_MARGIN = 6 / 640
 """Of the picture's width."""
 _EASE_OUT = 2.5
 _MAX_VELOCITY = 3.0
-_BRISK_RAD_S, _PATIENCE = 0.12, 3
-"""While the target moves this fast, gaps last so many times longer: long action chunks need long gaps."""
+_LONG_GAP, _LONG_GAP_SHARE = 4, 0.08
+"""A few gaps last this many times longer, or no long action chunk would ever be whole."""
 
 
 def landing(serial: int, offset: Pair, across: Pair) -> Pair:
@@ -28,19 +28,10 @@ def landing(serial: int, offset: Pair, across: Pair) -> Pair:
 
 
 def schedule(
-    rng: np.random.Generator,
-    recipe: FollowingRecipe,
-    index: int,
-    offset: Pair,
-    across: Pair,
-    path: np.ndarray | None,
+    rng: np.random.Generator, recipe: FollowingRecipe, index: int, offset: Pair, across: Pair
 ) -> tuple[Kick, ...]:
-    """The kicks of episode `index`. Its start takes landing `index`, and its kicks take later stretches.
-
-    `path` is the target's, (N, 3), if there is one.
-    """
+    """The kicks of episode `index`. Its start takes landing `index`, and its kicks take later stretches."""
     kicks, rig, length = recipe.kicks, recipe.rig, recipe.length
-    clock_s = np.cumsum(np.where(_brisk(path, rig, length), rig.dt / _PATIENCE, rig.dt))
     planned: list[Kick] = []
     # In a short episode the first kick comes early, or there would be none.
     frame = max(1, round(rng.uniform(*kicks.gap_s) * min(rig.rate_hz, length / 5)))
@@ -49,18 +40,9 @@ def schedule(
         planned.append(
             Kick(start=frame, steps=steps, landing=landing(index + 1009 * (len(planned) + 1), offset, across))
         )
-        ended_s = clock_s[min(frame + steps, length - 1)]
-        frame = int(clock_s.searchsorted(ended_s + rng.uniform(*kicks.gap_s)))
+        gap_s = rng.uniform(*kicks.gap_s) * (_LONG_GAP if rng.random() < _LONG_GAP_SHARE else 1)
+        frame += steps + round(gap_s * rig.rate_hz)
     return tuple(planned)
-
-
-def _brisk(path: np.ndarray | None, rig: Rig, length: int) -> np.ndarray:
-    """The frames in which following the target keeps the camera turning."""
-    if path is None:
-        return np.zeros(length, bool)
-    rays = path - rig.position
-    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    return np.linalg.norm(np.gradient(rays, rig.dt, axis=0), axis=1) > _BRISK_RAD_S
 
 
 def pose_for(rig: Rig, target_world: np.ndarray, head_m: float, where: Pair) -> Pair:

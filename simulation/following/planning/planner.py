@@ -134,7 +134,7 @@ class Planner:
         """One cast, placed in several ways."""
         recipe, label = self.recipe, LABELS[group.labels[0]]
         cast = self.casting.cast(rng, group.split, group.labels, attribute)
-        walks = bool(label.walk) and not label.searches
+        walks = bool(label.walk)
         people = [dress(rng, recipe.faces, self.library, face, attribute is not None, walks) for face in cast]
         if label.walk:
             walking = Walking(rng, recipe, (self.library, group.split), people[0], label)
@@ -189,7 +189,6 @@ class Planner:
         label = LABELS[name]
         attribute = attribute if label.names_attribute else None
         cmd, wording = self.casting.command(rng, name, attribute, group.split)
-        path = layout.faces[twin].motion.positions(recipe.length, recipe.rig.dt) if label.follows else None
         return Scenario(
             seed=recipe.seed,
             index=index,
@@ -205,7 +204,7 @@ class Planner:
             searching=label.searches,
             within_limits=True,
             # A kick would bring somebody who is meant to be unseen into the picture.
-            kicks=() if label.walk else kicks.schedule(rng, recipe, index, self._offset, label.across, path),
+            kicks=() if label.walk else kicks.schedule(rng, recipe, index, self._offset, label.across),
             layout=layout,
             rig=recipe.rig,
             servo=surroundings.servo(rng, recipe.rig.servo),

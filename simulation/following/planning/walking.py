@@ -23,6 +23,7 @@ from ocelot_data.pan_tilt.search import Sweep
 _BEYOND_RAD = 0.45
 """How far past the picture's edge somebody goes, so that their whole body is out of it."""
 _NEAREST_M = {"out": 1.0, "in": 1.0, "behind": 1.6, "elsewhere": 0.8}
+_STROLL_RAD = 0.4
 _STARTS = 300
 _OPAQUE = 250
 
@@ -90,11 +91,11 @@ class Walking:
     def _side(self) -> int:
         return int(self._rng.choice([-1, 1]))
 
-    def _pacing(self, start: float, heading: int, span: Pair, legs_rad: Pair = (0.3, 0.9)) -> list[float]:
+    def _pacing(self, start: float, heading: int, span: Pair) -> list[float]:
         """Turning points to and fro within `span`, enough for a whole episode."""
         points, seconds = [start], 0.0
         while seconds < self._duration_s:
-            points.append(min(max(points[-1] + heading * self._rng.uniform(*legs_rad), span[0]), span[1]))
+            points.append(min(max(points[-1] + heading * self._rng.uniform(0.3, 0.9), span[0]), span[1]))
             seconds, heading = seconds + self._leg_s(*points[-2:]), -heading
         return points[1:]
 
@@ -179,12 +180,10 @@ class Walking:
     def _elsewhere(self) -> Staged | None:
         """Anywhere within the pan's reach, and the camera anywhere else from which the search ends in time."""
         rng, rig, mount = self._rng, self._rig, mount_of(self._rig)
-        home, stroll = rng.uniform(*self._reach), (0.3 if self._person.standing else 0.05) / self._range_m
-        self._pace = min(self._pace / 2, stroll)
-        span = max(home - stroll, self._reach[0]), min(home + stroll, self._reach[1])
-        faces = self._walker(
-            [home, *self._pacing(home, self._side(), span, (stroll, 2 * stroll))], 0, home, (0, 0)
-        )
+        home = rng.uniform(*self._reach)
+        span = max(home - _STROLL_RAD, self._reach[0]), min(home + _STROLL_RAD, self._reach[1])
+        self._pace *= rng.uniform(0.3, 0.8)
+        faces = self._walker([home, *self._pacing(home, self._side(), span)], 0, home, (0, 0))
         aims = list(map(mount.aim, faces[0].motion.positions(self._recipe.length, rig.dt).tolist()))
         sweep, level = Sweep(mount, self._recipe.oracle.normal.cap), 0.7 * mount.fov_rad[1]
         low, high = (

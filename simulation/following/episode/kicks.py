@@ -16,7 +16,7 @@ _EDGE_MARGIN = 6 / 640
 """Of the picture's width."""
 _EASE_OUT = 2.5
 _MAX_VELOCITY = 3.0
-_LONG_GAP, _LONG_GAP_SHARE = 4, 0.08
+_LONG_GAP, _LONG_GAP_SHARE = 4, 0.06
 """A few gaps last this many times longer, or no long action chunk would ever be whole."""
 
 

@@ -1,4 +1,4 @@
-"""What both training examples need: their arguments, a command encoder and the ONNX export."""
+"""What both training examples need: their arguments, the parts that read the command, and the ONNX export."""
 
 import argparse
 from pathlib import Path
@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ocelot.robot.commands import encode_command
 from ocelot_data import Dataset
 from ocelot_data.errors import InputError
 
@@ -26,6 +27,29 @@ class CommandEncoder(nn.Module):
         grams = (text[:, :-3] * 29791 + text[:, 1:-2] * 961 + text[:, 2:-1] * 31 + text[:, 3:]) % _BUCKETS
         kept = F.dropout(torch.ones_like(grams, dtype=torch.float32), 0.2, self.training)
         return (kept[:, None] @ self.grams(grams))[:, 0].tanh()
+
+
+def choice_odds(eligible: Tensor, merit: Tensor) -> Tensor:
+    """The log-odds of each of (B, K, 1) candidates and, last, of nobody.
+
+    A candidate is the target if it is eligible and no other that is eligible beats it.
+    """
+    eligible = eligible.clamp(1e-6, 1 - 1e-4)
+    beaten = eligible.mT * (merit.mT - merit).sigmoid() * (1 - torch.eye(merit.shape[1], device=merit.device))
+    return torch.cat([eligible[..., 0].log() + (1 - beaten).log().sum(2), (1 - eligible).log().sum(1)], 1)
+
+
+class Search(nn.Module):
+    """With nobody to follow, the command says whether to search, and the joint angles say which way."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.asked = nn.Linear(MEANING, 1)
+        self.way = nn.Sequential(nn.Linear(2, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 2))
+
+    def forward(self, state: Tensor, meaning: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-odds of searching, (B, 1), and its action."""
+        return 3 * self.asked(meaning) - 2, self.way(state * state.new_tensor([2, 6]))
 
 
 def parser(description: str, steps: int) -> argparse.ArgumentParser:
@@ -51,6 +75,11 @@ def parse(flags: argparse.ArgumentParser) -> tuple[argparse.Namespace, Dataset]:
     if not len(data) or data.features.task != "follow-face":
         flags.error(f"{args.dataset} needs train episodes of `follow-face`; run `ocelot collect`")
     return args, data
+
+
+def example_inputs() -> dict[str, Tensor]:
+    """What a policy takes besides the frame."""
+    return {"command": torch.from_numpy(encode_command("")[None]), "state": torch.zeros(1, 2)}
 
 
 def export(model: nn.Module, inputs: dict[str, Tensor], output: str, path: Path) -> None:

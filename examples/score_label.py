@@ -28,9 +28,9 @@ def main() -> None:
         parser.error("--episodes must be 1 or more")
 
     rig = load_rig()
-    planner = Planner(FollowingRecipe(rig=rig, kicks=KickRanges(enabled=False)), open_library(["builtin"]))
-    groups = ((n, planner.group(n)) for n in planner.indices("test"))
-    scenarios = (planner.scenario(n) for n, group in groups if group.labels[n - group.first] == args.label)
+    recipe = FollowingRecipe(rig=rig, labels={args.label: 1}, kicks=KickRanges(enabled=False))
+    planner = Planner(recipe, open_library(["builtin"]))
+    scenarios = map(planner.scenario, planner.indices("test"))
     policy, size = load_driver(args.policy, rig)
     with open_engine(args.engine, size, rig) as engine:
         trials = [

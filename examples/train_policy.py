@@ -8,13 +8,14 @@ the commands and the oracle's actions which face is meant and how to turn to it.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import cv2
 import numpy as np
 import torch
-from policy_parts import MEANING, CommandEncoder, export, parse, parser
+from augmentation import TILE, Labels, crops, recolour
+from policy_parts import MEANING, CommandEncoder, Search, choice_odds, example_inputs, export, parse, parser
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -24,18 +25,15 @@ from ocelot_data import Dataset
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
-MOSAIC, TILE, CELL = 224, 56, 8
-"""In pixels: a square of training crops, one crop, and a cell of the heat map."""
+MOSAIC, CELL = 224, 8
+"""In pixels: a square of training crops, and a cell of the heat map."""
 TILES, HARD_TILES, SEARCHED = 64, 16, 2
 """In a step: the crops, the hard negatives among them, and the frames searched for more of those."""
-MOST_FACES = 4
 CANDIDATES = 6
 TYPICAL_HEIGHT = 25
 SOMEBODY, COMPANY = -0.25, 2.0
 """Log-odds that the best candidate needs for the camera to move, and that are then added to every one."""
 rng = np.random.default_rng(0)
-Labels = Mapping[str, tuple[np.ndarray, ...]]
-"""By episode: `face_labels` and `distractor_px`."""
 
 
 class Layer(nn.Module):
@@ -100,33 +98,31 @@ class Finder(nn.Module):
 
 
 class Chooser(nn.Module):
-    """The command sets what counts in a face's favour, and the gain and top speed of the turn."""
+    """The command sets which faces it can mean, what counts in one's favour, and how briskly to turn."""
 
     def __init__(self, attributes: int) -> None:
         super().__init__()
-        self.command = CommandEncoder()
+        self.command, self.search = CommandEncoder(), Search()
         self.taste = nn.Linear(MEANING, 4 + attributes)
+        self.demands = nn.Linear(MEANING, 1 + attributes)
         self.manner = nn.Linear(MEANING, 4)
         self.realness = nn.Linear(1, 1)
         self.realness.weight.data.fill_(1)
 
-    def forward(self, candidates: Tensor, command: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The log-odds of each candidate and, last, of nobody; the action for each; the cues' weights."""
-        meaning = self.command(command)
+    def forward(self, candidates: Tensor, meaning: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The log-odds of each option; each candidate's action and fit to the command; the cues' weights."""
         logit, position, height, attributes = candidates.tensor_split([1, 3, 4], 2)
-        real = self.realness(logit).sigmoid().clamp(1e-6, 1 - 1e-4)
+        real = self.realness(logit).sigmoid()
         # The finder's confidence is squashed, or the clearest face would outvote the one that is meant.
         off_centre, has = position.norm(dim=2, keepdim=True), (attributes / 5).tanh()
         cues = torch.cat([4 * real, off_centre, 16 * position[..., :1], 8 * height, 3 * has], 2)
         taste = self.taste(meaning)
-        merit = cues @ taste[..., None]
-        # A candidate is the target if it is a face and no other face beats it.
-        beaten = real.mT * (merit.mT - merit).sigmoid() * (1 - torch.eye(CANDIDATES))
-        odds = torch.cat([real[..., 0].log() + (1 - beaten).log().sum(2), (1 - real).log().sum(1)], 1)
+        described = F.pad(3 * has, (0, 1), value=3) @ self.demands(meaning)[..., None] + 3
+        odds = choice_odds(real * described.sigmoid(), cues @ taste[..., None])
 
         gain, cap = self.manner(meaning)[:, None].chunk(2, 2)
         actions = cap.exp() * (gain * position / cap.exp()).tanh()
-        return odds, F.pad(actions, (0, 0, 0, 1)), taste
+        return odds, actions, described[..., 0], taste
 
 
 class Policy(nn.Module):
@@ -134,12 +130,14 @@ class Policy(nn.Module):
         super().__init__()
         self.finder, self.chooser = finder, chooser
 
-    def forward(self, frame: Tensor, command: Tensor) -> Tensor:
-        candidates = self.finder.candidates(frame)
+    def forward(self, frame: Tensor, command: Tensor, state: Tensor) -> Tensor:
+        candidates, meaning = self.finder.candidates(frame), self.chooser.command(command)
         # Next to a sure face, a doubtful one is far more likely to be real than it is in an empty room.
         boost = F.pad(torch.tensor([COMPANY]), (0, candidates.shape[2] - 1))
-        odds, actions, _ = self.chooser(candidates + boost, command)
-        return actions[0, odds[:, :CANDIDATES].argmax(1)] * (candidates[:, 0, :1] > SOMEBODY)
+        odds, actions, described, _ = self.chooser(candidates + boost, meaning)
+        best, (searching, way) = odds[:, :CANDIDATES].argmax(1), self.chooser.search(state, meaning)
+        somebody = ((candidates[..., 0] > SOMEBODY) & (described > 0)).any(1, keepdim=True)
+        return torch.where(somebody, actions[0, best], way * (searching > 0))
 
 
 def cast(episode: Signals) -> list[dict[str, bool]]:
@@ -150,6 +148,8 @@ def face_labels(episode: Signals, attributes: list[str]) -> np.ndarray:
     """(N, F, features): x, y, height, and each attribute as 1, 0 or NaN for unknown."""
     labels = np.empty((*episode.face_px.shape[:2], 3 + len(attributes)), np.float32)
     labels[..., :2], labels[..., 2] = episode.face_px, episode.face_box[..., 3] - episode.face_box[..., 1]
+    if episode.metadata["label"] == "hidden":
+        labels[~episode.target_visible, :, :2] = -1000  # far outside the picture
     for number, known in enumerate(cast(episode)):
         labels[:, number, 3:] = [known.get(name, np.nan) for name in attributes]
     return labels
@@ -162,58 +162,6 @@ def distractor_px(episode: Signals) -> np.ndarray:
     return rig.project(np.reshape(points, (-1, 3)), episode.joint_pos, rig.frame_camera)
 
 
-def recolour(picture: np.ndarray) -> np.ndarray:
-    """Another camera in another light: focus, saturation, colour balance, exposure, haze and contrast."""
-    sharpness, saturation, exposure, lift = rng.uniform((-1, 0.4, -0.35, -12), (1.5, 1.6, 0.5, 20))
-    haze = 0.6 * rng.random() ** 3
-    picture = cv2.addWeighted(picture, 1 + sharpness, cv2.GaussianBlur(picture, (3, 3), 0), -sharpness, 0)
-    mix = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.03, (3, 3))
-    picture = cv2.transform(
-        picture, np.column_stack([mix * np.exp(exposure) * (1 - haze), [lift + 120 * haze] * 3])
-    )
-    curve = 128 * (np.arange(256) / 128) ** rng.uniform(0.7, 1.5)
-    return cv2.LUT(picture, curve.clip(0, 255).astype(np.uint8))
-
-
-def roughen(tile: np.ndarray, scrap: np.ndarray) -> np.ndarray:
-    """Photographs are less tidy than drawings: uneven light, fine texture, and things in the way."""
-    coarse, fine = (rng.standard_normal((side, side), np.float32) for side in rng.integers((3, 12), (12, 40)))
-    light = cv2.resize(coarse * 0.4 * rng.random(), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
-    gain = np.exp(light + cv2.resize(fine * 0.15 * rng.random(), (TILE, TILE)))
-    tile = cv2.multiply(tile, cv2.merge([gain] * 3), dtype=cv2.CV_8U)
-    share = 0.35 * rng.random() ** 2
-    tile = cv2.addWeighted(tile, 1 - share, scrap, share, 0)
-    top, left, height, width = rng.integers((0, 0, 1, 1), (TILE, TILE, 16, 32))
-    tile[top : top + height, left : left + width] = scrap[top : top + height, left : left + width]
-    return tile
-
-
-def crops(data: Dataset, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Without end: warped crops about the faces and props of a random frame, and from anywhere in it."""
-    scrap: np.ndarray = np.zeros((TILE, TILE, 3), np.uint8)
-    while True:
-        sample = data[rng.integers(len(data))]
-        faces, props = (part[sample["step"]] for part in labels[sample["episode"]])
-        size = np.array(sample["frame"].shape[1::-1])
-        centres = np.concatenate([faces[:, :2], faces[:, :2], props, rng.uniform(0, size, (2, 2))])
-        for centre in centres[((centres >= 0) & (centres <= size - 1)).all(axis=1)]:
-            zoom, stretch, roll, shear, *shift = rng.normal(0, (0.22, 0.1, 0.2, 0.08, 10, 10))
-            warp = np.exp(zoom) * np.array([[np.exp(stretch), shear], [roll, 1]])
-            warp[0] *= 1 if rng.random() < 0.5 else -1
-            offset = np.add(shift, TILE / 2) - warp @ centre
-            picture = cv2.warpAffine(sample["frame"], np.column_stack([warp, offset]), (TILE, TILE))
-            moved = np.full((MOST_FACES, faces.shape[1]), 1000, np.float32)  # spare rows are far away
-            moved[: len(faces)] = faces
-            moved[:, :2] = moved[:, :2] @ warp.T + offset
-            moved[:, 2] *= warp[1, 1]
-            if np.abs(moved[:, :2] - TILE / 2).max(axis=1).min() > TILE:
-                # With no face near, two crops make clutter such as no drawn room has.
-                blots = cv2.resize(rng.random((rng.integers(2, 12),) * 2, np.float32), (TILE, TILE)) > 0.5
-                earlier, scrap = scrap, np.rot90(picture, int(rng.integers(4))).copy()
-                picture = np.where(blots[..., None], earlier, picture) if rng.random() < 0.5 else picture
-            yield recolour(roughen(picture, scrap)), moved
-
-
 @torch.no_grad()
 def false_faces(finder: Finder, data: Dataset, labels: Labels) -> Iterator[np.ndarray]:
     """Hard negatives: crops of what the finder now takes for a face, in a random frame turned and zoomed."""
@@ -221,7 +169,7 @@ def false_faces(finder: Finder, data: Dataset, labels: Labels) -> Iterator[np.nd
     faces, size = labels[sample["episode"]][0][sample["step"]], sample["frame"].shape[1::-1]
     turn, zoom = rng.choice([0, 0, 90, 180, 270]) + rng.normal(0, 10), rng.uniform(0.7, 1.5)
     warp = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), turn, zoom)
-    picture = recolour(cv2.warpAffine(sample["frame"], warp, size))
+    picture = recolour(rng, cv2.warpAffine(sample["frame"], warp, size))
     frames, places = torch.from_numpy(picture[None]), faces[:, :2] @ warp[:, :2].T + warp[:, 2]
     found = finder.eval().candidates(frames, mirror=False)[0]
     finder.train()
@@ -280,7 +228,7 @@ def optimise(model: nn.Module, steps: int, loss_of_a_batch: Callable[[], Tensor]
 
 
 def train_finder(finder: Finder, data: Dataset, labels: Labels, steps: int, bf16: bool) -> None:
-    stream, mistakes = crops(data, labels), deque[np.ndarray](maxlen=1500)
+    stream, mistakes = crops(rng, data, labels), deque[np.ndarray](maxlen=1500)
 
     def loss() -> Tensor:
         for _ in range(SEARCHED):
@@ -299,24 +247,34 @@ def train_finder(finder: Finder, data: Dataset, labels: Labels, steps: int, bf16
 
 @torch.no_grad()
 def sightings(data: Dataset, finder: Finder, bf16: bool) -> tuple[Tensor, ...]:
-    """For a few random frames: the candidates, the command, which candidate is the target, and the action."""
+    """For a few random frames: the candidates, the command and state, the right option, and the action."""
     batch = torch.utils.data.default_collate([data[n] for n in rng.integers(len(data), size=8)])
-    frames = torch.from_numpy(np.stack([recolour(frame) for frame in batch["frame"].numpy()]))
+    frames = torch.from_numpy(np.stack([recolour(rng, frame) for frame in batch["frame"].numpy()]))
     with torch.autocast("cpu", enabled=bf16):
         candidates = finder.candidates(frames, mirror=False)
     pixels = (candidates[..., 1:3] + 1) * middle(frames)
-    hits = ((pixels - batch["target_px"][:, None]).norm(dim=2) < CELL) & batch["has_target"][:, None]
+    hits = ((pixels - batch["target_px"][:, None]).norm(dim=2) < CELL) & batch["target_visible"][:, None]
     target = F.pad(hits, (0, 1), value=True).byte().argmax(1)
     commands = torch.from_numpy(np.stack([encode_command(cmd) for cmd in batch["cmd"]]))
-    return candidates, commands, target, batch["action"]
+    return candidates, commands, batch["state"], target, batch["target_visible"], batch["action"]
 
 
 def train_chooser(chooser: Chooser, seen: list[Tensor], steps: int) -> None:
     def loss() -> Tensor:
         rows = torch.randint(len(seen[0]), (128,))
-        candidates, commands, target, action = (part[rows] for part in seen)
-        odds, actions, taste = chooser(candidates, commands)
-        imitation = F.cross_entropy(odds, target) + F.l1_loss(actions[range(len(rows)), target], action)
+        candidates, commands, state, target, visible, action = (part[rows] for part in seen)
+        meaning = chooser.command(commands)
+        (odds, actions, _, taste), (searching, way) = (
+            chooser(candidates, meaning),
+            chooser.search(state, meaning),
+        )
+        searches, found = ~visible & action.any(1), target < CANDIDATES
+        chosen = torch.cat([actions, way[:, None]], 1)[range(len(rows)), target]
+        misfit = (found | searches) * (chosen - action).abs().mean(1)
+        asked = ~visible * F.binary_cross_entropy_with_logits(
+            searching[:, 0], searches.float(), reduction="none"
+        )
+        imitation = F.cross_entropy(odds, target) + (misfit + asked).mean()
         return imitation + 0.02 * taste.abs().mean()  # a cue that the command does not need goes to zero
 
     optimise(chooser, steps, loss)
@@ -343,8 +301,8 @@ def main() -> None:
     train_finder(finder, data, labels, args.steps, args.bf16)
     batches = [sightings(data, finder, args.bf16) for _ in range(args.steps // 2 + 1)]
     train_chooser(chooser, [torch.cat(part) for part in zip(*batches, strict=True)], len(batches))
-    frame, command = (torch.from_numpy(each[None]) for each in (data[0]["frame"], encode_command("")))
-    export(Policy(finder, chooser), {"frame": frame, "command": command}, "action", args.output)
+    inputs = {"frame": torch.from_numpy(data[0]["frame"][None])} | example_inputs()
+    export(Policy(finder, chooser), inputs, "action", args.output)
     print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")
 
 

@@ -3,7 +3,7 @@
     python examples/train_vla.py DATASET vla.onnx
     ocelot evaluate --policy vla.onnx --footage LIBRARY
 
-It learns from each frame, its command and its action: no box or target is read. See docs/training.md.
+It learns from frames, commands, joint angles and actions: no box or target is read. See docs/training.md.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ import onnx
 import onnxruntime
 import torch
 from onnxruntime.quantization import quantize_dynamic
-from policy_parts import MEANING, CommandEncoder, export, parse, parser
+from policy_parts import MEANING, CommandEncoder, Search, choice_odds, example_inputs, export, parse, parser
 from rich.progress import track
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -90,13 +90,16 @@ class Head(nn.Module):
         cells = torch.cartesian_prod(*map(torch.arange, grid))
         self.register_buffer("neighbours", ((cells[:, None] - cells).abs().amax(2) <= 1).float())
         self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(WIDTH, CUES))
+        self.demands = nn.Linear(MEANING, 1 + CUES)
+        self.fussy = nn.Linear(MEANING, 1)
+        self.search = Search()
         self.threshold = nn.Parameter(torch.ones(1))
         self.command = CommandEncoder()
         self.taste = nn.Linear(MEANING, 3 + CUES)
         self.manner = nn.Linear(MEANING, 4)
         self.spread = nn.Parameter(torch.tensor(-1.0))
 
-    def choices(self, tokens: Tensor, command: Tensor) -> tuple[Choice, Choice]:
+    def choices(self, tokens: Tensor, meaning: Tensor) -> tuple[Choice, Choice]:
         """A choice among all patches, which ignores whom the command means, and one among the candidates."""
         weights = self.probe.weight / self.std
         maps = F.linear(tokens, weights, -weights @ self.mean)
@@ -104,20 +107,21 @@ class Head(nn.Module):
             # The same as noise on every token, for far less work.
             maps = maps + TOKEN_NOISE * torch.randn_like(maps) * self.probe.weight.norm(dim=1)
         logit, position = maps[..., 0] - 4.0 * self.threshold, self.places + 0.05 * maps[..., 1:]
-        meaning = self.command(command)
-        anywhere = F.pad(logit, (0, 1)).log_softmax(1), self.turn(position, meaning)
+        # With a face in view, some commands still mean nobody.
+        odds, fussy = F.pad(logit, (0, 1)).log_softmax(1), 3 * self.fussy(meaning) - 3
+        nobody = torch.logaddexp(odds[:, -1:], odds[:, :-1].logsumexp(1, True) + F.logsigmoid(fussy))
+        anywhere = torch.cat([odds[:, :-1] + F.logsigmoid(-fussy), nobody], 1), self.turn(position, meaning)
 
         # Each peak of the heat map is a candidate, placed and described by a soft-argmax about it.
         highest = F.max_pool2d(logit.unflatten(1, (1, *self.grid)), 3, 1, 1).flatten(1)
         best, cells = torch.where(logit == highest, logit, -20).topk(CANDIDATES)
         shares = F.normalize(self.neighbours[cells] * (logit.sigmoid()[:, None] + 1e-6), 1, 2)
         position, looks = shares @ position, self.looks((shares.detach() @ tokens - self.mean) / self.std)
-        real = best.sigmoid().clamp(1e-6, 1 - 1e-4)[..., None]
+        real = best.sigmoid()[..., None]
         cues = torch.cat([4 * real, 2 * position.norm(dim=2, keepdim=True), 16 * position[..., :1], looks], 2)
         merit = cues @ self.taste(meaning)[..., None]
-        # A candidate is the target if it is a face and no other face beats it.
-        beaten = real.mT * (merit.mT - merit).sigmoid() * (1 - torch.eye(CANDIDATES, device=merit.device))
-        odds = torch.cat([real[..., 0].log() + (1 - beaten).log().sum(2), (1 - real).log().sum(1)], 1)
+        described = (F.pad(looks, (0, 1), value=3) @ self.demands(meaning)[..., None] + 3).sigmoid()
+        odds = choice_odds(real * described, merit)
         return anywhere, (odds.log_softmax(1), self.turn(position, meaning))
 
     def turn(self, position: Tensor, meaning: Tensor) -> Tensor:
@@ -125,38 +129,45 @@ class Head(nn.Module):
         gain, cap = (0.3 * self.manner(meaning) + 0.6).exp()[:, None].chunk(2, 2)
         return (gain * position * position.new_tensor([-1, 1])).maximum(-cap).minimum(cap)
 
-    def loss(self, tokens: Tensor, command: Tensor, action: Tensor) -> tuple[Tensor, Tensor]:
+    def misfit(self, actions: Tensor, action: Tensor) -> Tensor:
+        """Student's t: a moving face adds a feed-forward term, which one frame does not show."""
+        squared = ((actions - action[:, None]) / self.spread.exp()).square().sum(2)
+        return 2.5 * squared.log1p() + 2 * self.spread
+
+    def loss(self, tokens: Tensor, command: Tensor, state: Tensor, action: Tensor) -> tuple[Tensor, Tensor]:
         """The action's negative log-likelihood, and the chance that each frame's choice was wrong."""
-        nobody, total = (action == 0).all(1), torch.zeros_like(action[:, 0])
-        for odds, actions in self.choices(tokens, command):
-            # Student's t: a moving face adds a feed-forward term, which one frame does not show.
-            misfit = 2.5 * ((actions - action[:, None]) / self.spread.exp()).square().sum(2).log1p()
-            moving = (odds[:, :-1] - misfit - 2 * self.spread).logsumexp(1)
-            total = total - torch.where(nobody, odds[:, -1], moving)
-        right = odds.detach().gather(1, torch.where(nobody, CANDIDATES, misfit.argmin(1))[:, None])
+        meaning, still, total = self.command(command), (action == 0).all(1), torch.zeros_like(action[:, 0])
+        searching, way = self.search(state, meaning)
+        for odds, actions in self.choices(tokens, meaning):
+            misfit = self.misfit(torch.cat([actions, way[:, None]], 1), action)
+            moving = (odds + F.pad(F.logsigmoid(searching), (actions.shape[1], 0)) - misfit).logsumexp(1)
+            total = total - torch.where(still, odds[:, -1] + F.logsigmoid(-searching[:, 0]), moving)
+        best = (F.pad(F.logsigmoid(searching), (CANDIDATES, 0)) - misfit).argmax(1)
+        right = odds.detach().gather(1, torch.where(still, CANDIDATES, best)[:, None])
         return total.mean(), 1 - right[:, 0].exp()
 
-    def forward(self, tokens: Tensor, command: Tensor) -> Tensor:
-        _, (odds, actions) = self.choices(tokens, command)
+    def forward(self, tokens: Tensor, command: Tensor, state: Tensor) -> Tensor:
+        meaning = self.command(command)
+        (_, (odds, actions)), (searching, way) = self.choices(tokens, meaning), self.search(state, meaning)
         best = actions.take_along_dim(odds[:, :-1].argmax(1)[:, None, None], 1)[:, 0]
-        moving = (odds[:, -1:] < math.log(0.5)) & (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
-        return best * moving
+        best = best * (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
+        return torch.where(odds[:, -1:] < math.log(0.5), best, way * (searching > 0))
 
 
-def train(head: Head, tokens: Tensor, commands: Tensor, actions: Tensor, steps: int) -> None:
+def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions: Tensor, steps: int) -> None:
     device = head.threshold.device
     others = [weights for name, weights in head.named_parameters() if not name.startswith(("probe", "looks"))]
     groups = [(head.probe.parameters(), 1.0), (head.looks.parameters(), 0.5), (others, 0.02)]
     optimiser = torch.optim.AdamW([{"params": group, "weight_decay": decay} for group, decay in groups])
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 3e-3, 1e-2], steps + 1, pct_start=0.1)
-    # Only with nobody there is the action exactly zero. Such frames are few, and show what is not a face.
-    usual, doubt = 1 + 2 * (actions == 0).all(1), torch.ones(len(actions))
+    # Only with nobody to follow is the action exactly zero. Such frames show what is not meant.
+    usual, doubt = 1 + (actions == 0).all(1), torch.ones(len(actions))
     batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
     for _ in track(range(steps), "Training"):
         rows = torch.multinomial(usual + HARD * doubt, BATCH, replacement=True)
         for place, row in enumerate(rows.tolist()):
             batch[place] = tokens[row]
-        loss, wrong = head.loss(batch, commands[rows].to(device), actions[rows].to(device))
+        loss, wrong = head.loss(batch, *(part[rows].to(device) for part in (commands, states, actions)))
         doubt[rows] = wrong.cpu()
         optimiser.zero_grad()
         loss.backward()
@@ -197,8 +208,7 @@ def write_tokens(data: Dataset, rows: list[int], encoder: Backbone | Path, path:
 
 def write_policy(backbone: Path, head: Head, tokens: Tensor, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        inputs = {"patches": tokens, "command": torch.from_numpy(encode_command("")[None])}
-        export(head, inputs, "action", Path(folder, "head.onnx"))
+        export(head, {"patches": tokens} | example_inputs(), "action", Path(folder, "head.onnx"))
         first, second = onnx.load(backbone), onnx.load(Path(folder, "head.onnx"))
     onnx.compose.add_prefix(first, "dino/", rename_inputs=False, inplace=True)
     onnx.save(onnx.compose.merge_models(first, second, [("dino/tokens", "patches")]), path)
@@ -221,11 +231,11 @@ def main() -> None:
     rows = ((np.arange(count) + pick.random(count)) * len(data) / count).astype(int).tolist()
     frame, device = data[0]["frame"], "cuda" if torch.cuda.is_available() else "cpu"
     digest = hashlib.sha256(f"{args.model} {LAYERS} {frame.shape}".encode())
-    backbone_name, commands, actions = f"{digest.hexdigest()[:16]}.onnx", [], []
+    backbone_name, lessons = f"{digest.hexdigest()[:16]}.onnx", []
     for sample in map(data.__getitem__, rows):
         digest.update(sample["frame"].tobytes())
-        commands.append(encode_command(sample["cmd"]))
-        actions.append(sample["action"])
+        lessons.append((encode_command(sample["cmd"]), sample["state"], sample["action"]))
+    commands, states, actions = (torch.from_numpy(np.stack(part)) for part in zip(*lessons, strict=True))
 
     # Beside the output, as the temporary folder is often held in memory.
     with tempfile.TemporaryDirectory(prefix=".features-", dir=args.output.parent) as scratch:
@@ -244,13 +254,7 @@ def main() -> None:
         torch.manual_seed(args.seed)
         tokens = torch.from_numpy(np.memmap(features, np.float16, "c").reshape(count, -1, WIDTH))
         head = Head(patch_grid(frame.shape), tokens[:: 1 + count // 200]).to(device)
-        train(
-            head,
-            tokens,
-            torch.from_numpy(np.stack(commands)),
-            torch.from_numpy(np.stack(actions)),
-            args.steps,
-        )
+        train(head, tokens, commands, states, actions, args.steps)
         write_policy(backbone, head.cpu(), tokens[:1].float(), args.output)
     print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")
 

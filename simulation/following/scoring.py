@@ -117,7 +117,9 @@ def trial(episode: Signals) -> Trial:
     wording = episode.metadata["scenario"].get("wording") or {}
     about, scored = (episode.metadata["label"], wording.get("unseen", False), rig.view), times >= SETTLING_S
     if episode.target < 0:
-        return Trial(*about, _NOTHING, _NOTHING, _still(episode)[scored])
+        # A camera that has turned to the wrong person and come to rest there has not kept still.
+        stayed = on_target(np.linalg.norm(episode.joint_pos - episode.joint_pos[0], axis=1))
+        return Trial(*about, _NOTHING, _NOTHING, (_still(episode) & stayed)[scored])
 
     angles, grace = off_axis_rad(episode), round(_GRACE_S * rig.rate_hz) + 1
     aims = np.array(
@@ -131,9 +133,8 @@ def trial(episode: Signals) -> Trial:
             found = bool(met[times <= FOUND_WITHIN_S][-1])
     elif label.walk:
         # Only where the oracle, left to itself, has the target centred or cannot see it at all.
-        _, poses, visible = map(
-            np.array, zip(*Replanner.of(episode).run(episode.arrays.__getitem__, 0, len(episode)))
-        )
+        alone = Replanner.of(episode).run(episode.arrays.__getitem__, 0, len(episode))
+        _, poses, visible = map(np.array, zip(*alone, strict=True))
         centred = visible & on_target(2 * np.linalg.norm(aims - poses, axis=1))
         followed = scored & _lasting(centred, grace)
         waiting = scored & _lasting(~visible & ~episode.target_visible, grace)

@@ -9,7 +9,7 @@ import pytest
 from ocelot.robot.policies.camera_turn import CameraTurn
 from ocelot.robot.policies.detector import Detection
 from ocelot.robot.policies.person_lock import PersonLock, Sighting, choose
-from ocelot.simulation.following.planning.commands import wordings
+from ocelot.simulation.following.language.phrasebook import built_in
 from tests.support.rigs import RIG
 
 ANA, BO, CY = np.eye(3)
@@ -27,9 +27,9 @@ def followed(lock, *frames):
 @pytest.mark.parametrize(
     ("commands", "u"),
     [
-        ((*wordings("person_left"), *wordings("face_left"), "Follow the LEFT-most one!"), 100),
-        ((*wordings("person_right"), *wordings("face_right")), 500),
-        ((*wordings("closest"), *wordings("track"), *wordings("slow"), ""), 300),
+        ((*built_in().commands("person_left"), *wordings("face_left"), "Follow the LEFT-most one!"), 100),
+        ((*built_in().commands("person_right"), *wordings("face_right")), 500),
+        ((*built_in().commands("closest"), *wordings("track"), *wordings("slow"), ""), 300),
         (("the person in the bright shirt", "watch Wright", "track the face right now"), 300),
         (("the closest person, not the one on the left",), 300),
     ],

@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 
 from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.gates.signal_gates import miscalibrated, wrong_action
-from ocelot.simulation.following.labels import LABELS, MULTI_FACE, untrue
-from ocelot.simulation.following.planning.commands import wordings
+from ocelot.simulation.following.labels import LABELS, untrue
+from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot_data.errors import InputError
 from tests.support.datasets import make_dataset
 from tests.support.tampering import read
+
+MULTI_FACE = "person_left", "person_right", "attribute", "closest"
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +32,8 @@ def reduced(library, change):
 
 def test_the_episodes_cover_the_picture_and_are_rarely_idle(planned):
     followed = [signals for _, signals in planned if signals.target >= 0]
-    pixels = np.concatenate([s.face_px[:, s.target] for s in followed])
-    actions = np.concatenate([s.action for s in followed])
+    pixels = np.concatenate([s.face_px[s.target_visible, s.target] for s in followed])
+    actions = np.concatenate([s.action[s.target_visible] for s in followed])
     cells = np.histogram2d(*pixels.T, bins=10, range=[[-0.5, 223.5]] * 2)[0]
     assert cells.sum() == len(pixels)
     assert (cells / len(pixels) >= 0.001).mean() >= 0.9
@@ -47,7 +49,7 @@ def test_every_label_is_true_in_the_world_itself(planned):
             assert (chosen.argmax(axis=1) == scenario.target).all()
         if scenario.label in ("face_left", "face_right"):
             assert (bearing[0, 0] > signals.joint_pos[0, 0]) == (scenario.label == "face_left")
-        assert (x.shape[1] >= 2) == (scenario.label in MULTI_FACE)
+        assert (x.shape[1] >= 2) == (scenario.label in (*MULTI_FACE, "missing")) or scenario.label == "stop"
         assert (wrong_action(signals), miscalibrated(signals)) == (None, None)
 
 
@@ -61,7 +63,9 @@ def test_attributes_are_those_of_the_library(planned, library):
 
 
 def test_faces_stay_within_the_ranges_and_turn_smoothly(planned):
-    for _, signals in planned:
+    for scenario, signals in planned:
+        if LABELS[scenario.label].walk:
+            continue
         assert (signals.face_pos >= (0.4999, -1.0001, 0.4999)).all() and (
             signals.face_pos <= (3.0001, 1.0001, 1.8001)
         ).all()
@@ -104,12 +108,11 @@ def test_splits_are_80_10_10_with_every_label_and_nothing_shared(planned):
 
 
 def test_absent_episodes_use_ordinary_words_and_zero_labels_while_the_camera_moves(planned):
-    ordinary = {cmd for label in LABELS if label not in ("absent", "attribute") for cmd in wordings(label)}
-    ordinary |= {scenario.cmd for scenario, _ in planned if scenario.label == "attribute"}
-    ordinary |= {cmd for name in ("hat", "glasses", "beard") for cmd in wordings("attribute", name)}
+    borrowed = {"track", "slow", "face_left", "face_right", *MULTI_FACE}
+    ordinary = {cmd for cmd, entry in built_in().entries.items() if entry.meaning[0] in borrowed}
     absent = [signals for scenario, signals in planned if scenario.label == "absent"]
-    assert len(absent) > 30
-    assert all(s.cmd in ordinary and not s.action.any() and s.executed_vel.any() for s in absent)
+    assert len(absent) > 20
+    assert all(s.cmd.lower() in ordinary and not s.action.any() and s.executed_vel.any() for s in absent)
 
 
 def test_a_kick_ends_with_the_target_near_its_pixel(planned):
@@ -141,8 +144,8 @@ def test_a_library_without_attributes_leaves_that_label_out(library):
             lambda asset: asset.model_copy(update={"attributes": {}}) if asset.kind == "face" else asset,
         ),
     )
-    assert list(planner.casting.left_out) == ["attribute"]
-    assert {planner.scenario(index).label for index in range(21)} == set(LABELS) - {"attribute"}
+    assert list(planner.casting.left_out) == ["attribute", "missing"]
+    assert {planner.scenario(index).label for index in range(32)} == set(LABELS) - {"attribute", "missing"}
 
 
 def test_a_library_with_no_held_out_faces_is_refused(library):

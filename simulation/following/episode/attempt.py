@@ -38,7 +38,7 @@ class FollowingAttempt:
         return np.array(self._run.label)
 
     def act(self, action: np.ndarray) -> float:
-        """The reward is 1 for keeping still where the oracle would, and otherwise for having the target centred."""
+        """The reward is 1 for a centred target or, where the oracle would wait, for keeping still."""
         run, (pan, tilt) = self._run, action.tolist()
         waiting = self._waiting[len(run.steps)]
         run.act((pan, tilt))

@@ -45,7 +45,7 @@ class Script:
 
 
 class Rollout:
-    """An episode under way. The oracle labels every frame, and moves the camera unless something else does."""
+    """An episode under way. The oracle labels every frame, and moves the camera if nothing else does."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Rollout:
         script: Script,
         capture: Callable[[Observation], np.ndarray] = attrgetter("frame"),
     ) -> None:
-        """`first` is what the engine gave when it was loaded. `capture` turns each observation into `view`."""
+        """`first` is what the engine gave when it was loaded. `capture` makes `view` of an observation."""
         self._engine, self._script, self._capture, self._mount = engine, script, capture, mount_of(engine.rig)
         self._oracle = Oracle(script.orders, self._mount)
         self._servos = Servos(self._mount, script.servo, [first.joint_pos])
@@ -77,7 +77,7 @@ class Rollout:
             )
 
     def act(self, command: Pair | None = None, rescue: bool = False) -> None:
-        """Record this frame and go on to the next. With `rescue`, the oracle overrules a command near the edge."""
+        """Record this frame and go on. With `rescue`, the oracle overrules a command near the edge."""
         rig, script, seen, step = self._engine.rig, self._script, self.seen, len(self.steps)
         if command is None or (rescue and self._loses_sight(rig, _finite(command))):
             command = self.label
@@ -134,7 +134,7 @@ def begin(
     on_frame: Callable[[np.ndarray], None] | None = None,
     watched: bool = False,
 ) -> Rollout:
-    """Load a simulated scenario. `on_frame` gets each dataset frame; `watched` says that `view` will be used."""
+    """Load a simulated scenario. `on_frame` gets each dataset frame; `watched` means that `view` is used."""
     rig, layout = scenario.rig, scenario.layout
     if engine.rig != rig:
         raise ValueError("the engine has another rig than the scenario; open it with `scenario.rig`")

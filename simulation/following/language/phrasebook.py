@@ -51,7 +51,7 @@ def _named(meaning: Meaning) -> str:
 
 class Phrasebook:
     def __init__(self, entries: Iterable[_Entry]) -> None:
-        """Raises `ValueError` for a command that would have two meanings, or be both trained on and held out."""
+        """Raises `ValueError` for a command that has two meanings, or is both trained on and held out."""
         self.entries: dict[str, _Entry] = {}
         for entry in entries:
             earlier = self.entries.setdefault(key := normalised(entry.command), entry)

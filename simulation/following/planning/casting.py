@@ -114,7 +114,7 @@ class Casting:
     def command(
         self, rng: np.random.Generator, name: str, attribute: str | None, split: str
     ) -> tuple[str, Wording]:
-        """One that borrows takes each label's words as often as that label has them, so they give nothing away."""
+        """Borrowed commands come as often as their own labels do, so that the words give nothing away."""
         options = self._sayable(name)
         weights = np.array([self.slots.get(other, 1e-6) for other in options])
         spoken = options[rng.choice(len(options), p=weights / weights.sum())]

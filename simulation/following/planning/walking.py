@@ -134,7 +134,7 @@ class Walking:
         return Staged(self._walker(bearings, 0, edge, (0.1, 0.4)), (pan, tilt))
 
     def _behind(self) -> Staged | None:
-        """The cupboard is narrow enough for the person to come out where the waiting camera still sees them."""
+        """The cupboard is so narrow that the person comes out where the waiting camera still sees them."""
         rng, side, across = self._rng, self._side(), self._rig.view.fov_rad[0]
         face_rad = 2 * math.atan(self._person.box_m[2] / self._range_m)
         half_rad = max(rng.uniform(0.1, 0.18) * min(across, 1.2), 0.8 * face_rad)
@@ -178,7 +178,7 @@ class Walking:
         return Distractor(asset=asset.id, card_m=card, position=position), (right, left)
 
     def _elsewhere(self) -> Staged | None:
-        """Anywhere within the pan's reach, and the camera anywhere else from which the search ends in time."""
+        """Anywhere in the pan's reach, with the camera anywhere else from which the search ends in time."""
         rng, rig, mount = self._rng, self._rig, mount_of(self._rig)
         home = rng.uniform(*self._reach)
         span = max(home - _STROLL_RAD, self._reach[0]), min(home + _STROLL_RAD, self._reach[1])

@@ -13,7 +13,7 @@ from ocelot.robot.errors import RobotError
 from ocelot.simulation.following.assets.importer.attributes import read_sheet
 from ocelot.simulation.following.assets.importer.importing import add_photos
 from ocelot.simulation.following.assets.library import read_manifest
-from ocelot.simulation.following.planning.commands import wordings
+from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot_data.errors import InputError
 from tests.support.photos import save_portraits
 
@@ -260,7 +260,7 @@ def test_an_attribute_is_accepted_exactly_when_a_policy_takes_all_its_commands(t
     with suppress(InputError):
         accepted = bool(read_sheet(path, Path("photos"), PHOTOS))
     with suppress(RobotError):
-        taken = bool([encode_command(command) for command in wordings("attribute", phrase)])
+        taken = bool([encode_command(command) for command in built_in().commands("attribute", phrase)])
     assert accepted == taken
 
 

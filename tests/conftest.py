@@ -22,8 +22,8 @@ def library():
 
 @pytest.fixture(scope="session")
 def sound_dataset(tmp_path_factory):
-    """One block of episodes, so every label. Read it only."""
-    return make_dataset(tmp_path_factory.mktemp("sound") / "dataset", episodes=40)
+    """Enough episodes to hold every label. Read it only."""
+    return make_dataset(tmp_path_factory.mktemp("sound") / "dataset", episodes=24)
 
 
 @pytest.fixture

@@ -28,6 +28,10 @@ Assets = Annotated[
     list[str] | None, Option(metavar="DIR", help="An asset library, or `builtin`. Repeat to mix.")
 ]
 Driver = Annotated[str | None, Option(metavar="POLICY", help="Let a policy drive while the oracle labels.")]
+Labels = Annotated[
+    str | None, Option(metavar="A,B", help="Only these kinds of episode, such as track,search.")
+]
+Wordings = Annotated[str | None, Option(metavar="FILE", help="Your own commands, in any language.")]
 Gpu = Annotated[bool | None, Option("--gpu", help="Pass the GPUs through to Docker workers.")]
 RemoteName = Annotated[
     str | None, Option(metavar="NAME", help="A DVC remote.", show_default="the default one")

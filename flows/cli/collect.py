@@ -26,6 +26,8 @@ def collect(
     runner: flag.Runner = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
+    labels: flag.Labels = None,
+    wordings: flag.Wordings = None,
     driver: flag.Driver = None,
     gpu: flag.Gpu = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="The dataset's folder.")] = None,
@@ -76,6 +78,8 @@ def shard(
     engine: flag.EngineChoice = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
+    labels: flag.Labels = None,
+    wordings: flag.Wordings = None,
     driver: flag.Driver = None,
 ) -> None:
     """Make one shard of a run on one core, with no Prefect. The same command resumes it."""

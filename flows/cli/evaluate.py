@@ -43,6 +43,8 @@ def evaluate(
     engine: flag.EngineChoice = None,
     runner: flag.Runner = None,
     assets: flag.Assets = None,
+    labels: flag.Labels = None,
+    wordings: flag.Wordings = None,
     gpu: flag.Gpu = None,
     video: flag.Video = None,
     as_json: flag.Json = False,

@@ -1,6 +1,7 @@
 """Each gate is given a dataset with just its fault, and must be the only one to fail."""
 
 import shutil
+from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot.simulation.following.planning.visibility import target_look
 from ocelot.simulation.following.task import FollowFace
 from ocelot.simulation.following.world.scenario import Scenario
@@ -27,7 +29,7 @@ def failures(dataset):
 
 def test_a_sound_dataset_passes_and_balance_is_only_shown(sound_dataset):
     statuses = [gate.status for gate in check(sound_dataset).gates]
-    assert statuses == ["passed"] * 12 + ["not enforced"] * 4
+    assert statuses == ["passed"] * 13 + ["not enforced"] * 4
 
 
 def flip_a_byte(path):
@@ -105,6 +107,29 @@ def attribute_unknown(signals, frames):
     del scenario["layout"]["faces"][signals.target - 1]["attributes"][scenario["attribute"]]
 
 
+def somebody_has_it(signals, frames):
+    scenario = signals.metadata["scenario"]
+    scenario["layout"]["faces"][-1]["attributes"][scenario["attribute"]] = True
+
+
+def another_attribute(signals, frames):
+    named = "glasses" if signals.metadata["scenario"]["attribute"] == "hat" else "hat"
+    return relabel("attribute", built_in().commands("attribute", named)[-1])(signals, frames)
+
+
+def moving_anyway(signals, frames):
+    signals.pan_vel[signals.target_visible.argmin()], signals.perturbed[:] = 0.5, True
+
+
+def seen_too_soon(signals, frames):
+    """With the action that the oracle gives on seeing the target, which is at its cap."""
+    step = signals.target_visible.argmax() - 1
+    signals.target_visible[step] = signals.perturbed[step] = True
+    (x, y, z), joints = signals.face_pos[step, 0], signals.joint_pos[step]
+    error = np.array([np.arctan2(y, x), -np.arctan2(z - 1, np.hypot(x, y))]) - joints
+    signals.pan_vel[step], signals.tilt_vel[step] = (4 * error + signals.feedforward[step]).clip(-2, 2)
+
+
 @pytest.mark.parametrize(
     ("gate", "label", "tamper"),
     [
@@ -123,13 +148,26 @@ def attribute_unknown(signals, frames):
         ("labels", "track", relabel("slow", "follow slowly")),
         ("labels", "track", relabel("absent", "track the face")),
         ("labels", "attribute", attribute_unknown),
+        ("labels", "attribute", another_attribute),
+        ("labels", "missing", somebody_has_it),
+        ("labels", "stop", moving_anyway),
+        ("labels", "stop", relabel("stop", "hold them in the centre")),
+        ("labels", "leaves", relabel("enters", "track the face")),
+        ("labels", "enters", relabel("search", "find someone")),
+        ("labels", "track", relabel("hidden", "track the face")),
+        ("actions", "search", moving_anyway),
+        ("actions", "enters", moving_anyway),
+        ("in_view", "enters", seen_too_soon),
     ],
 )
 def test_one_faulty_episode(dataset_copy, gate, label, tamper):
     episode = find(dataset_copy, label)
     signals, frames = read(dataset_copy, episode)
     rewrite(dataset_copy, episode, signals, frames, **tamper(signals, frames) or {})
-    assert failures(dataset_copy) == {gate: [episode]}
+    # A swapped command may also have its true meaning in another episode.
+    assert {name: found for name, found in failures(dataset_copy).items() if name != "commands"} == {
+        gate: [episode]
+    }
 
 
 def remake(dataset, label, change, driver=None):
@@ -152,8 +190,19 @@ def test_a_target_out_of_view(dataset_copy):
     assert failures(dataset_copy) == {"in_view": [episode]}
 
 
+def test_a_cupboard_that_the_engine_did_not_draw(tmp_path):
+    dataset = make_dataset(tmp_path / "d", episodes=1, seconds=6, labels="hidden")
+    signals, frames = read(dataset, "ep_000000")[0], []
+    scenario = Scenario.of(signals)
+    scene = scenario.layout.scene(open_library(["builtin"]))
+    rollout(open_engine("planar"), scenario, replace(scene, distractors=scene.distractors[1:]), frames.append)
+    rewrite(dataset, "ep_000000", signals, frames)
+    assert failures(dataset) == {"target": ["ep_000000"]}
+
+
 def stand(scenario, target_at, others_at):
     scenario["layout"]["start_joint_pos"], scenario["kicks"] = (0, 0), []
+    scenario["layout"]["distractors"] = []
     for number, face in enumerate(scenario["layout"]["faces"]):
         face["motion"].update(kind="static", start=target_at if number == scenario["target"] else others_at)
 

@@ -49,6 +49,7 @@ def expected(path, episode):
         key: file[key] for key in ("cmd", "action", "joint_pos", "executed_vel", "perturbed", "timestamp")
     } | {
         "frame": file["frames"],
+        "target_visible": file["target_visible"],
         "state": file["joint_pos"],
         "label": file["metadata"]["label"],
         "episode": episode,

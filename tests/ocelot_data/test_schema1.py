@@ -61,7 +61,8 @@ def test_it_reads_whole_and_passes_the_gates(name, episodes):
         assert (sample["cmd"], sample["action"].tolist()) == (file["cmd"], file["action"][step].tolist())
         box = file["face_box"][step, file["target"]] if file["target"] >= 0 else np.zeros(4)
         assert sample["target_box"].tolist() == box.tolist()
-    assert check(FIXTURES / name).headline.startswith("12 passed")
+        assert sample["target_visible"] == (file["target"] >= 0)
+    assert check(FIXTURES / name).headline.startswith("13 passed")
 
 
 def test_the_library_opens_and_its_episodes_replay(builtin, monkeypatch):
@@ -84,7 +85,7 @@ def test_it_merges_with_an_old_shard_and_new_episodes_and_exports(old, served, b
     assert merge(old / "all", inputs).episodes == 17
     assert check(old / "all").passed and before == digests(old / "dataset", "**/*")
     assert json.loads((old / "all/metadata.json").read_text())["schema_version"] == 2
-    export_lerobot(old / "all", old / "lerobot")
+    export_lerobot(old / "all", old / "lerobot", whole_episodes=True)
     exported = pd.concat(map(pd.read_parquet, old.glob("lerobot/*/data/*/*.parquet")))
     wanted = [stored(old / "all", f"ep_{n:06d}")["action"] for n in range(17)]
     assert sorted(map(tuple, exported["action"])) == sorted(map(tuple, np.concatenate(wanted)))

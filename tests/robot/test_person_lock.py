@@ -27,9 +27,24 @@ def followed(lock, *frames):
 @pytest.mark.parametrize(
     ("commands", "u"),
     [
-        ((*built_in().commands("person_left"), *wordings("face_left"), "Follow the LEFT-most one!"), 100),
-        ((*built_in().commands("person_right"), *wordings("face_right")), 500),
-        ((*built_in().commands("closest"), *wordings("track"), *wordings("slow"), ""), 300),
+        (
+            (
+                *built_in().commands("person_left"),
+                *built_in().commands("face_left"),
+                "Follow the LEFT-most one!",
+            ),
+            100,
+        ),
+        ((*built_in().commands("person_right"), *built_in().commands("face_right")), 500),
+        (
+            (
+                *built_in().commands("closest"),
+                *built_in().commands("track"),
+                *built_in().commands("slow"),
+                "",
+            ),
+            300,
+        ),
         (("the person in the bright shirt", "watch Wright", "track the face right now"), 300),
         (("the closest person, not the one on the left",), 300),
     ],

@@ -8,10 +8,11 @@ from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.episode import recording
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.gates.signal_gates import wrong_action
-from ocelot.simulation.following.labels import unseen, untrue
+from ocelot.simulation.following.labels import LABELS, unseen, untrue
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
-from ocelot.simulation.following.scoring import Scorecard, trial
+from ocelot.simulation.following.scorecard import Scorecard
+from ocelot.simulation.following.scoring import trial
 from ocelot.simulation.following.world.scenario import Scenario
 from tests.support.rigs import RIG
 
@@ -22,13 +23,17 @@ def errors_px(signals):
     return np.linalg.norm((signals.face_px[:, signals.target] - 111.5) * (640 / 224, 480 / 224), axis=1)
 
 
+def always_in_view(label):
+    return LABELS[label].follows and not LABELS[label].walk
+
+
 def runs(library, wanted, number, **recipe):
     planner = Planner(FollowingRecipe(kicks=NO_KICKS, **recipe), library)
     return list(islice((run for run in map(planner.rehearsal, count()) if wanted(run[0].label)), number))
 
 
 def test_the_oracle_holds_moving_faces_within_a_pixel_and_a_half(library):
-    long = runs(library, lambda label: label != "absent", 10, seconds=60, seed=5)
+    long = runs(library, always_in_view, 10, seconds=60, seed=5)
     means = [errors_px(signals)[30:].mean() for _, signals in long]
     assert np.mean(means) < 1.5 and max(means) < 5
     assert Scorecard.of(
@@ -38,7 +43,11 @@ def test_the_oracle_holds_moving_faces_within_a_pixel_and_a_half(library):
 
 def test_a_static_face_is_within_two_pixels_in_under_two_seconds(library):
     for _, signals in runs(
-        library, lambda label: label not in ("absent", "slow"), 30, seconds=3, motion={"kinds": "static"}
+        library,
+        lambda label: always_in_view(label) and label != "slow",
+        30,
+        seconds=3,
+        motion={"kinds": "static"},
     ):
         assert errors_px(signals)[29:].max() < 2 < errors_px(signals)[0]
 

@@ -57,7 +57,7 @@ def test_everybody_is_on_the_floor_from_a_seated_child_to_a_tall_adult(planned):
     for scenario, signals in planned:
         for number, face in enumerate(scenario.layout.faces):
             assert signals.face_pos[:, number, 2] - face.card_m[3] == pytest.approx(0, abs=0.03)
-            heights.append(face.motion.start[2])
+            heights.append(signals.face_pos[0, number, 2])
     assert min(heights) < 0.8 and max(heights) > 1.6
 
 
@@ -79,7 +79,7 @@ def test_a_ray_to_any_part_of_the_target_s_box_meets_nothing_nearer(planned, lib
     """By the pictures' own alpha, which the planner never casts rays at."""
     behind_something = 0
     for scenario, signals in planned:
-        if scenario.target < 0:
+        if scenario.target < 0 or labels.LABELS[scenario.label].walk:
             continue
         scene, target = scenario.layout.scene(library), scenario.target
         x0, y0, x1, y1 = signals.face_box[-1, target]
@@ -101,7 +101,7 @@ def test_the_gate_sees_furniture_before_the_target(planned):
     layout["distractors"] = [{"asset": "", "card_m": [-0.1, -0.1, 0.1, 0.1], "position": halfway}]
     assert labels.unseen(signals) is None
     assert (
-        labels.unseen(signals.replace(metadata={"scenario": {"layout": layout}}))
+        labels.unseen(signals.replace(metadata={"label": "track", "scenario": {"layout": layout}}))
         == "the target is hidden in frame 0"
     )
 

@@ -189,7 +189,7 @@ def test_in_a_dark_room_every_target_can_still_be_seen(tmp_path):
     )
     for number in range(24):
         signals, frames = read(dataset, f"ep_{number:06d}")
-        if signals.target >= 0:
+        if signals.target_visible[-1]:
             x0, y0, x1, y1 = signals.face_box[-1, signals.target].clip(0).round().astype(int)
             assert frames[-1][y0:y1, x0:x1].mean() > 10
 

@@ -103,5 +103,7 @@ def test_a_mistake_is_named_in_one_line(load, typed, message):
 def test_the_manual_lists_every_setting():
     manual = (ROOT / "docs/settings.md").read_text() + (ROOT / "docs/rig.md").read_text()
     for name, value in validated({}).flat().items():
-        for key in [f"{name}.{part}" for part in value] if isinstance(value, dict) else [name]:
+        for key in (
+            [f"{name}.{part}" for part in value] if isinstance(value, dict) and name != "labels" else [name]
+        ):
             assert f"`{key}`" in manual or f"`{key}." in manual

@@ -33,8 +33,8 @@ _BLUR_SHARE = 0.1
 _SIGHTINGS = 6
 _RECOGNISABLE_PX = 10
 """A lower face is too blurred to be compared with its look."""
-_SMEARED = 0.12
-"""Of a face's height: more motion blur leaves too little of it to compare."""
+_SMEARED, _SMEARED_ACROSS = 0.12, 0.18
+"""Of a face's height, and of its width: more motion blur leaves too little of it to compare."""
 
 _UNMISTAKABLE = replace(appearance.VISIBLE, likeness=0.9)
 
@@ -154,7 +154,8 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
         return None
     box_m = np.array([_faces(episode)[episode.target]["box_m"]])
     boxes = _corners(episode, box_m, episode.face_pos[:, [episode.target]], episode.extrinsics)[:, 0]
-    sharp = np.hypot(*_streaks_px(episode).T) <= _SMEARED * np.ptp(boxes[..., 1], axis=1)
+    streaks, (width, height) = _streaks_px(episode), np.ptp(boxes, axis=1).T
+    sharp = (np.hypot(*streaks.T) <= _SMEARED * height) & (np.abs(streaks[:, 0]) <= _SMEARED_ACROSS * width)
     whole = in_frame(episode, boxes).all(axis=1) & sharp
     if screened := episode.metadata["scenario"]["layout"].get("screened_rad"):
         if fault := _shows_through(episode, grey, boxes, whole, screened):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -35,15 +36,13 @@ def block(number: int, slots: Mapping[str, int], twins: bool, rng: np.random.Gen
             pair = tuple(free[n] for n in rng.permutation(len(free))[:2])
             scenes[pair] += 1
             singles.subtract(pair)
-    scenes.update({(label,): count for label, count in singles.items()})
     # Each kind of scene is spread over the block, so that a part of one has nearly the same shares.
-    order = sorted(
-        ((n + rng.random()) / count, scene) for scene, count in scenes.items() for n in range(count)
-    )
+    kinds = [*(((label,), count) for label, count in singles.items()), *scenes.items()]
+    spread = [((n + rng.random()) / count, scene) for scene, count in kinds for n in range(count)]
 
     groups: list[Group] = []
-    for place, (_, scene) in enumerate(order):
-        # Over ten blocks, each place is `val` once and `test` once.
+    for place, (_, scene) in sorted(enumerate(spread), key=itemgetter(1)):
+        # Over ten blocks, each place is `val` once and `test` once, so those hold every label.
         split = _HELD_OUT.get((place + 3 * number) % 10, "train")
         groups += [Group(number * sum(slots.values()) + len(groups), scene, split)] * len(scene)
     return groups

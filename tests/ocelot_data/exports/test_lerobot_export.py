@@ -1,4 +1,5 @@
 import json
+from itertools import groupby
 
 import av
 import cv2
@@ -37,6 +38,17 @@ def export(uneven, tmp_path_factory):
 
 def table(folder):
     return pd.concat(map(pd.read_parquet, sorted(folder.glob("*/*.parquet"))), ignore_index=True)
+
+
+def pieces(dataset, split):
+    """Each stretch of a file in which nothing but the label moved the camera, as an episode of its own."""
+    for name in listed(dataset, split):
+        source, start = stored(dataset, name), 0
+        for perturbed, run in groupby(source["perturbed"]):
+            span = slice(start, start := start + len(list(run)))
+            if not perturbed:
+                arrays = {key: source[key][span] for key in (*COLUMNS.values(), "frames")}
+                yield arrays | {"name": name, "first": span.start, "cmd": source["cmd"]}
 
 
 def assert_numpys(statistics, values, count):
@@ -85,18 +97,17 @@ def test_every_frame_of_a_split_is_where_its_tables_say(uneven, export, split):
             videos[number] = {
                 round(frame.time, 5): frame.to_ndarray(format="rgb24") for frame in video.decode()
             }
-    assert list(episodes["ocelot/episode"]) == listed(uneven, split) != []
+    sources = list(pieces(uneven, split))
+    assert len(episodes) == len(sources) > 0
     assert list(data["index"]) == list(range(sum(map(len, videos.values()))))
     for number, row in episodes.iterrows():
-        source, rows = (
-            stored(uneven, row["ocelot/episode"]),
-            data[row.dataset_from_index : row.dataset_to_index],
-        )
+        source, rows = sources[number], data[row.dataset_from_index : row.dataset_to_index]
+        assert (row["ocelot/episode"], row["ocelot/first_step"]) == (source["name"], source["first"])
         assert set(rows.episode_index) == {number}
         assert set(tasks.index[rows.task_index]) == set(row.tasks) == {source["cmd"]}
         for key, name in COLUMNS.items():
             assert np.array_equal(np.stack(rows[key]), source[name])
-        for step, seconds in enumerate(source["timestamp"] + row[f"videos/{CAMERA}/from_timestamp"]):
+        for step, seconds in enumerate(np.arange(len(rows)) / 15 + row[f"videos/{CAMERA}/from_timestamp"]):
             assert_shows(
                 videos[row[f"videos/{CAMERA}/file_index"]][round(seconds, 5)], source["frames"], step
             )
@@ -105,7 +116,7 @@ def test_every_frame_of_a_split_is_where_its_tables_say(uneven, export, split):
 def test_statistics_are_numpys_over_the_split_alone(uneven, export):
     assert len(list(export.glob("train/videos/*/*/*.mp4"))) > 1
     statistics = json.loads((export / "train/meta/stats.json").read_text())
-    assert_statistics(statistics, [stored(uneven, name) for name in listed(uneven, "train")])
+    assert_statistics(statistics, list(pieces(uneven, "train")))
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
@@ -115,8 +126,9 @@ def test_quantiles_from_histograms_are_numpys(frames):
     assert_numpys(statistics, frames.reshape(-1, 3) / 255, 2)
 
 
-def test_an_episode_can_be_replayed_from_the_export_alone(uneven, export):
-    root = export / "train"
+def test_an_episode_can_be_replayed_from_a_whole_export_alone(uneven, tmp_path):
+    export_lerobot(uneven, tmp_path / "out", splits=["train"], whole_episodes=True)
+    root = tmp_path / "out/train"
     row = table(root / "meta/episodes").iloc[-1]
     source = Source.model_validate(json.loads((root / "meta/ocelot.json").read_text())["sources"][-1])
     scenario = Scenario.model_validate(json.loads(row["ocelot/metadata"])["scenario"])
@@ -140,10 +152,10 @@ def test_workers_change_no_byte(uneven, export, tmp_path):
 @pytest.mark.real
 def test_lerobot_loads_200_uneven_episodes(tmp_path):
     dataset = make_uneven(tmp_path / "dataset", {3: 70, 4: 60, 7: 50, 16: 20})
-    export_lerobot(dataset, tmp_path / "out", video_mb=1)
+    export_lerobot(dataset, tmp_path / "out", video_mb=0.6)
     seen = run_with_lerobot(ROOT / "tests/support/lerobot_probe.py", tmp_path / "out", tmp_path)
-    sources = {split: [stored(dataset, name) for name in listed(dataset, split)] for split in SPLITS}
-    assert sum(map(len, sources.values())) == 200
+    sources = {split: list(pieces(dataset, split)) for split in SPLITS}
+    assert sum(map(len, sources.values())) >= 200
     assert seen["train"]["videos"] >= 3
 
     def assert_ends(samples, pictures, episodes):

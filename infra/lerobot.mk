@@ -18,7 +18,7 @@ $(LEROBOT)/.ready: infra/lerobot-requirements.txt | $(VENV)/.dev
 # and NumPy stays the one that conda-forge's PyTorch came with. The import compiles just what the tests load.
 $(LEROBOT)/.ocelot: pyproject.toml constraints.txt $(LEROBOT)/.ready
 	grep -vE '^(av|numpy)==' constraints.txt | $(VENV)/bin/uv pip install --quiet --python $(LEROBOT)/bin/python \
-		--constraint - -r infra/lerobot-requirements.txt --editable '.[bags,lerobot]'
+		--constraint - -r infra/lerobot-requirements.txt --editable '.[arm,bags,lerobot]'
 	PYTHONDONTWRITEBYTECODE= $(LEROBOT)/bin/python -c \
 		'import lerobot.scripts.lerobot_train, ocelot.flows.collect, ocelot.flows.evaluate, ocelot.robot.bags.files'
 	touch $@

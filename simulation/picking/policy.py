@@ -1,8 +1,8 @@
 """What drives the arm in an evaluation."""
 
+import os
 import pkgutil
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -22,11 +22,12 @@ class ArmPolicy(Protocol):
 
 
 def names_code(spec: str) -> bool:
-    return ":" in spec and not Path(spec).expanduser().is_dir()
+    """Whether it is `module:name`. The text decides, not what is on the disk."""
+    return ":" in spec and "/" not in spec
 
 
 def require_checkpoint(spec: str, features: Features) -> None:
-    if not Path(spec).expanduser().is_dir():
+    if not os.path.isdir(os.path.expanduser(spec)):  # noqa: PTH111, PTH112  (Path's raise for a bad name)
         raise InputError(
             f"unknown policy `{spec}`; give oracle, a LeRobot checkpoint's folder or module:name"
         )

@@ -82,7 +82,7 @@ class PickPlace(RobotTask[PickingRecipe]):
             raise InputError(
                 f"`seconds` is the time limit of `{NAME}`, and the oracle needs {_NEEDED_S}; raise it"
             )
-        if driver != ORACLE and not self.runs_user_code:
+        if self._runs_checkpoint:
             policy.require_checkpoint(driver, self.features)
         panda.load_panda()
 
@@ -96,7 +96,15 @@ class PickPlace(RobotTask[PickingRecipe]):
     def runs_user_code(self) -> bool:
         return policy.names_code(self.recipe.driver)
 
+    @property
+    def _runs_checkpoint(self) -> bool:
+        return self.recipe.driver != ORACLE and not self.runs_user_code
+
     def inputs(self) -> list[Path]:
+        if self._runs_checkpoint:
+            raise InputError(
+                f"Docker workers have no LeRobot to run {self.recipe.driver}; use --runner process"
+            )
         return [panda.load_panda().file]
 
     def variables(self) -> dict[str, str]:

@@ -48,7 +48,7 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/lint-imports
 
 # docs/performance.md gives the figures, and what this needs.
-bench: real-deps
+bench: real-deps robosuite-env
 	$(PYTHON) -m benchmarks.scale 3000 10
 	$(PYTHON) -m benchmarks.scale 3000 10 1
 	$(PYTHON) -m benchmarks.commands 100
@@ -58,3 +58,9 @@ bench: real-deps
 	$(PYTHON) -m benchmarks.reader 20
 	$(PYTHON) -m benchmarks.export 50
 	$(PYTHON) -m benchmarks.tracker 8
+	$(PYTHON) -m benchmarks.arm oracle 1000
+	$(PYTHON) -m benchmarks.arm oracle 60 0.001
+	$(PYTHON) -m benchmarks.arm flow 100
+	$(PYTHON) -m benchmarks.arm flow 500 jpeg
+	$(PYTHON) -m benchmarks.arm data 100
+	$(PYTHON) -m benchmarks.arm lift 100 docs/images/arm-and-robosuite.jpg

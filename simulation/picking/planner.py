@@ -68,7 +68,7 @@ def _rng(recipe: PickingRecipe, stream: int, index: int, draw: int = 0) -> np.ra
 
 
 def _pick(rng: np.random.Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def _rounded(values: Any) -> Any:

@@ -33,7 +33,7 @@ def open_loop(dataset, **settings):
 
 
 def lifting_errors_mm(home, camera):
-    """From an exported episode's files alone: how far each valid track, lifted by the depth, is from its 3D point."""
+    """From the exported files alone: how far each valid track, lifted by the depth, is from its 3D point."""
     tracks, poses = np.load(home / "tracks.npz"), np.load(home / "extrinsics.npz")
     lens = json.loads((home / "recordings" / camera / "intrinsics.json").read_text())
     valid, pixels, points = (

@@ -1,4 +1,4 @@
 """All that needs MuJoCo. The rest of the task imports this only to simulate or draw."""
 
 ENGINE = "mujoco"
-INSTALL = "install Ocelot's `arm` extra: `make arm` in a checkout, or pip install 'ocelot-sim[arm]'"
+INSTALL = "install Ocelot's `arm` extra: `make arm`, or pip install -e '.[arm]'"

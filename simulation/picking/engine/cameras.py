@@ -14,12 +14,16 @@ from ocelot.simulation.picking.engine.panda import load_panda
 from ocelot.simulation.picking.engine.textures import mottle, surface_texture
 from ocelot.simulation.picking.features import CAMERAS, HIGH, WRIST
 from ocelot.simulation.picking.recipe import CameraRanges
-from ocelot.simulation.picking.scene import Scene
+from ocelot.simulation.picking.scene import Scene, Sunlight
 
 POSE = "joint_pos", "finger_pos", "object_pos", "object_quat"
 """The arrays that decide what is seen."""
 _NEAR_M, _FAR_M = 0.01, 20.0
 _FLOOR_M, _FLOOR_Z_M = np.array([[-4.0, -4.0], [4.0, 4.0]]), -0.75
+_WHITE = 0.9
+"""Of the robot's paint, which would otherwise clip in most lights and lose its shape."""
+_TOPS = {"can": (0.5, [0.75, 0.75, 0.78, 1]), "mug": (0.15, [0.16, 0.1, 0.06, 1])}
+"""A lid and a drink, each with its height and colour. They tell the shapes apart when a handle is hidden."""
 _STATIC, _MOVING = int(mujoco.mjtCatBit.mjCAT_STATIC), int(mujoco.mjtCatBit.mjCAT_DYNAMIC)
 _NO_CONTACT = {"contype": 0, "conaffinity": 0, "mass": 0}
 
@@ -125,31 +129,22 @@ def _configure(spec: mujoco.MjSpec, settings: CameraRanges) -> None:
 
 def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
     """Add all that is only seen."""
-    light, directional = scene.light, mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
-    spec.worldbody.add_light(
-        type=directional,
-        pos=np.array([0.4, 0, 0]) - 2 * np.array(light.direction),
-        dir=light.direction,
-        diffuse=light.sun,
-        ambient=light.ambient,
-        specular=[0, 0, 0],
-    )
-    # A level fill light on the cameras' side, where an orange object in shade would be brown.
-    lit = np.array(light.ambient) + np.array(light.sun) * max(0, -light.direction[0])
-    spec.worldbody.add_light(
-        type=directional, dir=[-1, 0, 0], diffuse=(0.95 - lit).clip(0), specular=[0, 0, 0], castshadow=False
-    )
+    _add_lights(spec.worldbody, scene.light)
     for number, part in enumerate(load_panda().parts):
         geom = _add_mesh(spec, spec.body(part.link), f"part{number}", part.vertices, part.faces)
-        geom.rgba, geom.name = [*part.rgb, 1], f"{part.link}_pad" if part.is_pad else ""
+        geom.rgba, geom.name = (
+            [*(_WHITE * level for level in part.rgb), 1],
+            f"{part.link}_pad" if part.is_pad else "",
+        )
     for number, item in enumerate(scene.items):
         body, name = spec.body(item_name(number)), item_name(number)
         _add_material(spec, name, mottle(scene.table.seed, number), mujoco.mjtTexture.mjTEXTURE_CUBE)
         for geom in body.geoms:
             geom.material = name
-        if item.shape == "can":
-            lid = {"size": [0.44 * item.width_m, 0.0003, 0], "pos": [0, 0, item.height_m / 2]}
-            body.add_geom(type=CYLINDER, rgba=[0.75, 0.75, 0.78, 1], **lid, **_NO_CONTACT)
+        if item.shape in _TOPS:
+            rise, rgba = _TOPS[item.shape]
+            disc = {"size": [0.44 * item.width_m, 0.0003, 0], "pos": [0, 0, rise * item.height_m]}
+            body.add_geom(type=CYLINDER, rgba=rgba, **disc, **_NO_CONTACT)
     # Last, so that the depth test spares the renderer what the others hide.
     ground = spec.worldbody.add_body()
     surfaces = ("tabletop", scene.table, TABLE_M, 0), ("floor", scene.floor, _FLOOR_M, _FLOOR_Z_M)
@@ -161,6 +156,18 @@ def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
             spec, ground, name, corners, np.array([[0, 1, 2], [0, 2, 3]]), usertexcoord=uv.ravel()
         )
         geom.material, geom.rgba = name, [*surface.rgb, 1]
+
+
+def _add_lights(world: mujoco.MjsBody, light: Sunlight) -> None:
+    matt = {"type": mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, "specular": [0, 0, 0]}
+    behind = np.array([0.4, 0, 0]) - 2 * np.array(light.direction)
+    world.add_light(pos=behind, dir=light.direction, diffuse=light.sun, **matt)
+    # A level fill light on the cameras' side, where an orange object in shade would be brown.
+    # The ambient light is its own, as a shadow takes all of a light away.
+    lit = np.array(light.ambient) + np.array(light.sun) * max(0, -light.direction[0])
+    world.add_light(
+        dir=[-1, 0, 0], diffuse=(0.75 - lit).clip(0), ambient=light.ambient, castshadow=False, **matt
+    )
 
 
 def _add_mesh(

@@ -13,6 +13,8 @@ from ocelot_data.episode.features import Size
 
 _RAMP = np.arange(1, SUBSTEPS + 1)[:, None] / SUBSTEPS
 _STEP_RAD = arm.JOINT_SPEEDS_RAD_S / arm.RATE_HZ
+_LEAD_RAD = _STEP_RAD + 1.2 * arm.SERVO_LAG_S * arm.JOINT_SPEEDS_RAD_S
+"""How far a target may be from its joint. Without a limit, an arm that was blocked whips round once free."""
 _STRONGEST = 2
 """MuJoCo's code for a contact sensor that reports the strongest of its contacts."""
 
@@ -55,7 +57,9 @@ class Physics:
     def step(self, action: np.ndarray) -> None:
         """Like the real controller, this keeps the targets within the joints' limits and speeds."""
         model, data = self._model, self._data
-        wanted = action[:7].clip(*arm.JOINT_LIMITS_RAD)
+        wanted = (
+            action[:7].clip(data.qpos[:7] - _LEAD_RAD, data.qpos[:7] + _LEAD_RAD).clip(*arm.JOINT_LIMITS_RAD)
+        )
         self.target_step = (wanted - self.joint_target).clip(-_STEP_RAD, _STEP_RAD)
         self.gripper = float(action[7].clip(arm.CLOSED, arm.OPEN))
         data.ctrl[7:] = self.gripper * arm.FINGER_TRAVEL_M

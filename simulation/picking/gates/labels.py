@@ -21,7 +21,7 @@ def wrong_command(episode: Signals, assignment: Assignment) -> str | None:
         gaps = np.array([each.xy for each in scene.places]) - episode.object_pos[-1, item, :2]
         place = int(np.linalg.norm(gaps, axis=1).argmin())
     meant = [scene.items[item].name, scene.places[place].name]
-    names = [each.name for each in (*scene.items, *scene.places)]
+    names = [each.name for each in scene.items] + [each.name for each in scene.places]
     if [name for name in names if re.search(rf"\b{re.escape(name)}\b", episode.cmd)] != meant:
         return f"{episode.cmd!r} does not single out the {meant[0]} and the {meant[1]}"
     if (episode.target, episode.place) != (item, place):

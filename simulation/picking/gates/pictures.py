@@ -68,4 +68,5 @@ def mismatch(episode: Signals, pictures: Mapping[str, Pictures], step: int, high
 
 
 def _sample(grey: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    return cv2.remap(grey.astype("f4"), *np.moveaxis(pixels, -1, 0).astype("f4"), cv2.INTER_LINEAR)
+    x, y = np.moveaxis(pixels, -1, 0).astype("f4")
+    return cv2.remap(grey.astype("f4"), x, y, cv2.INTER_LINEAR)

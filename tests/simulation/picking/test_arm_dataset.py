@@ -56,7 +56,7 @@ def test_it_passes_its_gates_and_replays(arm_dataset):
 def test_the_first_frame_shows_each_thing_in_the_colour_of_its_name(arm_dataset):
     for signals, file in episodes(arm_dataset):
         scene, frame = Assignment.of(signals).scene, file.cameras["cam_high"].frame(0)
-        points = np.array([*signals.object_pos[0], *((*place.xy, 0) for place in scene.places)])
+        points = np.array([(*thing.xy, 0.004) for thing in (*scene.items, *scene.places)])
         pixels = project(points, signals.intrinsics_cam_high, signals.extrinsics_cam_high).round().astype(int)
         for thing, (x, y) in zip((*scene.items, *scene.places), pixels, strict=True):
             hue, saturation, value = colorsys.rgb_to_hsv(*frame[y, x] / 255)

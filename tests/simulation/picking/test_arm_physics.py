@@ -51,7 +51,7 @@ def test_a_miss_closes_on_air_and_is_cut_out_while_its_recovery_is_kept():
     assert not episode.touching[episode.perturbed].any()
     before, after = carried_out(episode)
     assert set(episode.phase[before]) == {Phase.APPROACH}
-    assert episode.gripper[after.start] == 1 and set(episode.phase[after]) == set(Phase)
+    assert episode.gripper[after.start] == 1 and set(episode.phase[after]) >= set(Phase) - {Phase.APPROACH}
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.simulation.following.engines.blind import BlindEngine
-from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.episode.rollout import begin
+from ocelot.simulation.following.episode.steps import signals_of
 from ocelot.simulation.following.features import mount_of
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
@@ -86,9 +87,9 @@ class Glance:
 
 
 def scored(library, label, policy):
-    engine = BlindEngine(RIG.frame, RIG)
-    scenarios = [scenario for scenario, _ in planned(library, label, 4)]
-    return score([trial(rollout(engine, s, s.layout.scene(library), driver=policy)) for s in scenarios])
+    """These policies look at nothing, so nothing is drawn."""
+    runs = [(s, begin(BlindEngine(RIG.frame, RIG), s, None)) for s, _ in planned(library, label, 4)]
+    return score([trial(signals_of(scenario, run.run(policy))) for scenario, run in runs])
 
 
 @pytest.mark.parametrize("label", ["missing", "stop", "leaves", "enters", "hidden", "search"])

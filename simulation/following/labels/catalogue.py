@@ -131,7 +131,9 @@ LABELS = {
         2,
         "one",
         borrows=("track",),
-        promise=Promise(promises.hidden_for_a_while, "the target is never hidden, or never seen"),
+        promise=Promise(
+            promises.hidden_for_a_while, "the target leaves the picture, or is not both hidden and seen"
+        ),
         walk="behind",
     ),
     "search": Label(

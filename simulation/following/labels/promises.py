@@ -84,4 +84,4 @@ def comes_into_view(episode: Signals) -> bool:
 
 
 def hidden_for_a_while(episode: Signals) -> bool:
-    return bool(episode.target_visible.any() and (_in_the_picture(episode) & ~episode.target_visible).any())
+    return bool(_in_the_picture(episode).all() and 0 < episode.target_visible.sum() < len(episode))

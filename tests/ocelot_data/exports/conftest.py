@@ -8,7 +8,7 @@ from tests.support.stored import make_uneven
 @pytest.fixture(scope="session")
 def uneven(tmp_path_factory):
     """Has every split, and episodes with no face, one and several."""
-    return make_uneven(tmp_path_factory.mktemp("exports") / "uneven", {3: 16, 8: 2}, frames="raw")
+    return make_uneven(tmp_path_factory.mktemp("exports") / "uneven", {3: 24, 8: 2}, frames="raw")
 
 
 @pytest.fixture

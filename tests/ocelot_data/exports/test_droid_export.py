@@ -88,7 +88,7 @@ def test_a_faces_first_track_is_its_aim_point_and_all_lie_in_its_box(uneven, hom
         seen, boxes = tracks["visibility_head"], source["face_box"][:, tracks["face_index"]]
         pixels = tracks["tracks_2d_head"][seen]
         assert ((boxes[seen][:, :2] < pixels) & (pixels < boxes[seen][:, 2:])).all()
-        assert source["target"] < 0 or seen[:, first[source["target"]]].all()
+        assert source["target"] < 0 or (seen[:, first[source["target"]]] == source["target_visible"]).all()
 
 
 def test_depth_unprojected_through_the_exported_calibration_lands_within_5_mm_of_the_tracks(homes):

@@ -1,11 +1,12 @@
 """What the oracle and the servos need to know of a rig. Pairs are (pan, tilt), in rad or rad/s."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 Pair = tuple[float, float]
+Point = Iterable[float]
 STILL: Pair = (0.0, 0.0)
 
 
@@ -41,7 +42,7 @@ class Mount:
             (across * (1 - 1 / width), down * (1 - 1 / height)),
         )
 
-    def aim(self, point_world: Sequence[float]) -> Pair:
+    def aim(self, point_world: Point) -> Pair:
         """The joint angles that centre a point, whatever the limits."""
         x, y, z = point_world
         return math.atan2(y, x), -math.atan2(z - self.height_m, math.hypot(x, y))

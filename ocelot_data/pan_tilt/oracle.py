@@ -1,9 +1,8 @@
 """The privileged controller whose commands are the labels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ocelot_data.pan_tilt.mount import STILL, Mount, Pair, clamp
+from ocelot_data.pan_tilt.mount import STILL, Mount, Pair, Point, clamp
 from ocelot_data.pan_tilt.search import Sweep
 
 
@@ -34,7 +33,7 @@ class Oracle:
         self.visible = False
         """Whether the target's centre was in the frame and uncovered at the last decision."""
 
-    def decide(self, target_world: Sequence[float], joint_pos: Pair, commanded_pos: Pair) -> Pair:
+    def decide(self, target_world: Point, joint_pos: Pair, commanded_pos: Pair) -> Pair:
         """The label for a frame. Call it for each in order."""
         velocity, screened = self.command(target_world, joint_pos), self._orders.screened_rad
         assert self._aim
@@ -44,7 +43,7 @@ class Oracle:
             velocity = self._sweep.velocity(commanded_pos) if self._sweep else STILL
         return self._mount.admissible(commanded_pos, velocity) if self._orders.within_limits else velocity
 
-    def command(self, target_world: Sequence[float], joint_pos: Pair, dt: float | None = None) -> Pair:
+    def command(self, target_world: Point, joint_pos: Pair, dt: float | None = None) -> Pair:
         """`clamp(kp * error + feedforward)`, seen or not. `dt` is the time since the last call: a frame."""
         orders, dt, last = self._orders, dt or self._mount.dt, self._aim
         aim = self._aim = self._mount.aim(target_world)

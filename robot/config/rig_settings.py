@@ -50,7 +50,9 @@ def _resolved(value: Any) -> Any:
     chosen = RigChoices.model_validate(value).model_dump(exclude_none=True)
     path = Path(chosen.pop("urdf", None) or SHIPPED).expanduser()
     stated = read_urdf(path)
-    figures = {"servo": None} | stated | chosen | {"camera": stated["camera"] | chosen["camera"]}
+    figures: dict[str, Any] = (
+        {"servo": None} | stated | chosen | {"camera": stated["camera"] | chosen["camera"]}
+    )
     missing = [name for name in Rig.model_fields if name not in figures]
     missing += [f"camera.{name}" for name in CameraFigures.model_fields if name not in figures["camera"]]
     if missing:

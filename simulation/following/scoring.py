@@ -97,7 +97,7 @@ def _lasting(flags: np.ndarray, frames: int) -> np.ndarray:
 def _overshoot_rad(aims: np.ndarray, joint_pos: np.ndarray) -> float | None:
     """How far the first turn goes past the target: past where it was, and also where it has moved to."""
     turn = aims[0] - joint_pos[0]
-    if on_target(distance := np.linalg.norm(turn)):
+    if on_target(distance := np.hypot(*turn)):
         return None
     past = np.minimum((joint_pos - aims) @ turn, (joint_pos - aims[0]) @ turn) / distance
     return max(float(past.max()), 0.0)

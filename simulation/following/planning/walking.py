@@ -110,7 +110,10 @@ class Walking:
         times += self._rng.uniform(*when) * self._duration_s - then_s
         kept = slice(max(int(times.searchsorted(0)) - 1, 0), int(times.searchsorted(self._duration_s)) + 1)
         walk = Walk(
-            range_m=self._range_m, z_m=self._z_m, times_s=times[kept].tolist(), bearings_rad=bearings[kept]
+            range_m=self._range_m,
+            z_m=self._z_m,
+            times_s=times[kept].tolist(),
+            bearings_rad=tuple(bearings[kept]),
         )
         return (self._person.moving(walk),)
 

@@ -50,7 +50,7 @@ def homes(uneven, output):
 
 def test_each_episode_has_a_folder_in_droids_layout(uneven, output, homes):
     assert sorted(output.glob("ocelot/success/*/*")) == sorted(homes.values())
-    assert len(homes) == 18
+    assert len(homes) == 26
     for split in ("train", "val", "test"):
         assert [output / line for line in listed(output, split)] == [
             homes[name] for name in listed(uneven, split)
@@ -148,7 +148,7 @@ def test_episodes_are_picked_by_number_name_or_id(uneven, homes, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"episodes": ["18"]}, "no episode '18'"),
+        ({"episodes": ["26"]}, "no episode '26'"),
         ({"episodes": [""]}, "no episode"),
         ({"lab": "../up"}, "--lab"),
     ],

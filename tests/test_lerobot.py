@@ -100,6 +100,7 @@ def test_lerobots_asynchronous_environment_takes_a_settings_file_and_gives_each_
     (tmp_path / "slow.yaml").write_text(SLOW)
     env = gymnasium.make("ocelot:ocelot/FollowFace-v0", split="test", config=tmp_path / "slow.yaml")
     commands = [env.reset(seed=seed)[1]["command"] for seed in (1, 2)]
+    assert seen["environment"].pop("status for a bad setting") == "2"
     assert seen["environment"] == {"frames": [2, 224, 224, 3], "fps": 5, "steps": [15, 15], "tasks": commands}
 
 

@@ -3,6 +3,7 @@
 This is a package because `--env.discover_packages_path` takes no plain module. docs/lerobot.md is its manual.
 """
 
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,14 @@ class OcelotEnvConfig(EnvConfig):
     settings: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        try:
+            self._read_settings()
+        except InputError as error:
+            # LeRobot's parser would end with "Couldn't instantiate class", far below the cause.
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)
+
+    def _read_settings(self) -> None:
         flags = self.settings | ({"task": self.task} if self.task else {})
         chosen = load_settings(Path(self.config) if self.config else None, **flags)
         if chosen.task not in ENVIRONMENTS.values():

@@ -34,7 +34,7 @@ STATE = 0.3, -0.2
 def refusal(action):
     try:
         action()
-    except (RobotError, InputError) as error:
+    except (RobotError, InputError, SystemExit) as error:
         return str(error)
 
 
@@ -103,6 +103,7 @@ def environment():
     vector = make_env(OcelotEnvConfig(config="slow.yaml"), n_envs=2, use_async_envs=True)["follow-face"][0]
     observation, _ = vector.reset(seed=[1, 2])
     return {
+        "status for a bad setting": refusal(lambda: OcelotEnvConfig(settings={"secnds": 5})),
         "frames": observation["observation.images.head"].shape,
         "fps": vector.metadata["render_fps"],
         "steps": vector.call("_max_episode_steps"),

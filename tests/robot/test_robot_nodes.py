@@ -153,8 +153,9 @@ class TestWholeRobot:
 
     def test_a_policy_with_joint_angles_and_chunks_brings_the_head_home(self, robot):
         bench, nodes = robot
-        bench.room.face_pos = [(1.5, 0.6, 1.0)]
-        until(lambda: joint_pos(bench.chip)[0] > 0.3, "the head turns to the face")
+        while abs(joint_pos(bench.chip)[0]) < 0.3:
+            bench.room.place_at_pixel(520, 240)
+            bench.until_centred()
         try:
             assert nodes.probe("set", "tracker_node", "policy", save_model(HOMING_CHUNK, bench.folder)) == ""
             until(lambda: abs(joint_pos(bench.chip)[0]) < 0.2, "it turns back")

@@ -1,9 +1,8 @@
 """oracle_node: drives `/cmd_vel` from the simulator's true poses. The simulation supplies the oracle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-import numpy as np
 from geometry_msgs.msg import PoseArray, Twist
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
@@ -15,7 +14,7 @@ from ocelot.robot.rig import STILL, Pair, Rig
 
 
 class Controller(Protocol):
-    def command(self, target_world: np.ndarray, joint_pos: Pair, dt: float) -> Pair: ...
+    def command(self, target_world: Sequence[float], joint_pos: Pair, dt: float) -> Pair: ...
 
 
 class OracleNode(RobotNode[OracleSettings]):
@@ -44,5 +43,5 @@ class OracleNode(RobotNode[OracleSettings]):
         velocity = STILL
         if self._poses.poses:
             target, (pan, tilt) = self._poses.poses[0].position, self._state.position
-            velocity = self._oracle.command(np.array([target.x, target.y, target.z]), (pan, tilt), dt)
+            velocity = self._oracle.command((target.x, target.y, target.z), (pan, tilt), dt)
         self._commands.publish(topics.twist(velocity))

@@ -50,7 +50,7 @@ def homes(uneven, output):
 
 def test_each_episode_has_a_folder_in_droids_layout(uneven, output, homes):
     assert sorted(output.glob("ocelot/success/*/*")) == sorted(homes.values())
-    assert len(homes) == 18
+    assert len(homes) == 26
     for split in ("train", "val", "test"):
         assert [output / line for line in listed(output, split)] == [
             homes[name] for name in listed(uneven, split)
@@ -88,7 +88,7 @@ def test_a_faces_first_track_is_its_aim_point_and_all_lie_in_its_box(uneven, hom
         seen, boxes = tracks["visibility_head"], source["face_box"][:, tracks["face_index"]]
         pixels = tracks["tracks_2d_head"][seen]
         assert ((boxes[seen][:, :2] < pixels) & (pixels < boxes[seen][:, 2:])).all()
-        assert source["target"] < 0 or seen[:, first[source["target"]]].all()
+        assert source["target"] < 0 or (seen[:, first[source["target"]]] == source["target_visible"]).all()
 
 
 def test_depth_unprojected_through_the_exported_calibration_lands_within_5_mm_of_the_tracks(homes):
@@ -148,7 +148,7 @@ def test_episodes_are_picked_by_number_name_or_id(uneven, homes, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"episodes": ["18"]}, "no episode '18'"),
+        ({"episodes": ["26"]}, "no episode '26'"),
         ({"episodes": [""]}, "no episode"),
         ({"lab": "../up"}, "--lab"),
     ],

@@ -11,7 +11,6 @@ import numpy as np
 from ocelot.simulation.picking.arm import HOME_RAD
 from ocelot.simulation.picking.recipe import PickingRecipe, Shape
 from ocelot.simulation.picking.scene import (
-    PLACE_RADIUS_M,
     Assignment,
     Item,
     Pattern,
@@ -41,6 +40,8 @@ _HEIGHTS_M = {"can": (0.065, 0.1), "mug": (0.055, 0.075)}
 _WORKSPACE_M = (0.34, -0.3), (0.68, 0.3)
 _HAND_REACH_M = 0.115
 """From the grasp to the hand's furthest corner, with some room to spare."""
+_PLACE_REACH_M = 0.03
+"""Keeps the corners of two mats apart."""
 _TWIN_SHARE = 0.5
 _SPLIT_OF_PAIR = {2: "val", 4: "test"}
 """Of every ten."""
@@ -146,10 +147,8 @@ def _spots(
 ) -> list[tuple[float, float]]:
     """For the objects, then the places: all in the fixed camera's view, with room for the hand at each."""
     size = recipe.cameras.size
-    reaches = np.array([item.reach_m for item in items] + [0] * places)
-    apart = np.maximum(
-        _HAND_REACH_M + np.maximum.outer(reaches, reaches), 2.9 * PLACE_RADIUS_M * (reaches == 0)
-    )
+    reaches = np.array([item.reach_m for item in items] + [_PLACE_REACH_M] * places)
+    apart = _HAND_REACH_M + np.maximum.outer(reaches, reaches)
     outline = np.array(list(itertools.product((-0.04, 0.04), (-0.04, 0.04), (0, 0.1))))
     while True:
         free = rng.uniform(*_WORKSPACE_M, (100, 2))
@@ -157,9 +156,8 @@ def _spots(
         free = free[in_picture(project(corners, high.intrinsics(size), high.pose), size).all(axis=1)]
         spots = np.empty((0, 2))
         for gaps in apart:
-            if (
-                fits := (np.linalg.norm(free[:, None] - spots, axis=2) > gaps[: len(spots)]).all(axis=1)
-            ).any():
+            fits = (np.linalg.norm(free[:, None] - spots, axis=2) > gaps[: len(spots)]).all(axis=1)
+            if fits.any():
                 spots = np.vstack([spots, free[fits.argmax()]])
         if len(spots) == len(apart):
             return list(map(tuple, _rounded(spots)))

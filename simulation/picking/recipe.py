@@ -1,4 +1,4 @@
-"""The settings of `pick-place`, with every range of its domain randomisation."""
+"""The settings of `pick-place`, with the ranges of its domain randomisation that a user may change."""
 
 from typing import Annotated, Any, Literal, get_args
 
@@ -41,9 +41,9 @@ class LightingRanges(Model):
     """The limits keep a colour from clipping or darkening into another name."""
 
     azimuth_deg: Annotated[Span, between(-360, 360)] = (0.0, 360.0)
-    elevation_deg: Annotated[Span, between(10, 90)] = (35.0, 80.0)
-    sun: Annotated[Span, between(0, 0.7)] = (0.35, 0.65)
-    ambient: Annotated[Span, between(0.25, 0.6)] = (0.35, 0.55)
+    elevation_deg: Annotated[Span, between(10, 90)] = (40.0, 80.0)
+    sun: Annotated[Span, between(0, 0.7)] = (0.4, 0.65)
+    ambient: Annotated[Span, between(0.25, 0.6)] = (0.42, 0.58)
     tint: Annotated[Span, between(0.8, 1)] = (0.88, 1.0)
 
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _USUAL_FRAMES = 140
 _NEEDED_S = 8
+"""The oracle's longest episodes, with a miss, are a little shorter."""
 
 
 def _require_mujoco() -> None:
@@ -59,9 +60,9 @@ class PickPlace(RobotTask[PickingRecipe]):
         _require_mujoco()
         from ocelot.simulation.picking.episode.recording import record, record_trial
 
-        return (
-            record_trial(self.recipe, index, self._policy) if self.evaluating else record(self.recipe, index)
-        )
+        if self.evaluating:
+            return record_trial(self.recipe, index, self._policy)
+        return record(self.recipe, index)
 
     @cached_property
     def _policy(self) -> policy.ArmPolicy | None:

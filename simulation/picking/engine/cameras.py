@@ -75,13 +75,13 @@ class Cameras:
         """
         flags = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
         self._drawing.flags[flags] = True
-        colours = self._draw(camera, depth=(buffer := self._depth))
+        colours, buffer = self._draw(camera, depth=self._depth), self._depth[::-1]
         self._drawing.flags[flags] = False
         drawn = [geom.objid for geom in self._drawing.geoms[: self._drawing.ngeom]]
         pads = np.array([-1, *(self._pads.index(geom) if geom in self._pads else -1 for geom in drawn)])
         # The buffer runs from 1 at the near plane to 0 at the far one, and is linear in 1 / depth.
-        depth_m = 1 / (buffer[::-1] * (1 / _NEAR_M - 1 / _FAR_M) + 1 / _FAR_M)
-        return np.where(buffer[::-1] > 0, depth_m, 0), pads[colours[..., 0]]
+        depth_m = 1 / (buffer * (1 / _NEAR_M - 1 / _FAR_M) + 1 / _FAR_M)
+        return np.where(buffer > 0, depth_m, 0), pads[colours[..., 0]]
 
     def _draw(
         self, camera: str, kinds: int = _STATIC | _MOVING, depth: np.ndarray | None = None
@@ -97,9 +97,8 @@ class Cameras:
         opengl.make_current()
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         mujoco.mjr_render(self._viewport, self._drawing, self._context)
-        mujoco.mjr_readPixels(
-            frame := np.empty((*self._shape, 3), np.uint8), depth, self._viewport, self._context
-        )
+        frame = np.empty((*self._shape, 3), np.uint8)
+        mujoco.mjr_readPixels(frame, depth, self._viewport, self._context)
         return cv2.flip(frame, 0)
 
 
@@ -132,10 +131,8 @@ def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
     _add_lights(spec.worldbody, scene.light)
     for number, part in enumerate(load_panda().parts):
         geom = _add_mesh(spec, spec.body(part.link), f"part{number}", part.vertices, part.faces)
-        geom.rgba, geom.name = (
-            [*(_WHITE * level for level in part.rgb), 1],
-            f"{part.link}_pad" if part.is_pad else "",
-        )
+        geom.rgba = [*(_WHITE * level for level in part.rgb), 1]
+        geom.name = f"{part.link}_pad" if part.is_pad else ""
     for number, item in enumerate(scene.items):
         body, name = spec.body(item_name(number)), item_name(number)
         _add_material(spec, name, mottle(scene.table.seed, number), mujoco.mjtTexture.mjTEXTURE_CUBE)
@@ -147,14 +144,12 @@ def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
             body.add_geom(type=CYLINDER, rgba=rgba, **disc, **_NO_CONTACT)
     # Last, so that the depth test spares the renderer what the others hide.
     ground = spec.worldbody.add_body()
+    uv, triangles = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]), np.array([[0, 1, 2], [0, 2, 3]])
     surfaces = ("tabletop", scene.table, TABLE_M, 0), ("floor", scene.floor, _FLOOR_M, _FLOOR_Z_M)
     for name, surface, (low, high), z in surfaces:
-        uv = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
         corners = np.pad(low + uv * (high - low), ((0, 0), (0, 1)), constant_values=z)
         _add_material(spec, name, surface_texture(surface), mujoco.mjtTexture.mjTEXTURE_2D)
-        geom = _add_mesh(
-            spec, ground, name, corners, np.array([[0, 1, 2], [0, 2, 3]]), usertexcoord=uv.ravel()
-        )
+        geom = _add_mesh(spec, ground, name, corners, triangles, usertexcoord=uv.ravel())
         geom.material, geom.rgba = name, [*surface.rgb, 1]
 
 

@@ -23,8 +23,8 @@ VARIABLE = "OCELOT_PANDA"
 """Names the converted model in a container, which lacks the publisher's package."""
 _PACKAGE = "example-robot-data"
 _DESCRIPTION = "cmeel.prefix/share/example-robot-data/robots/panda_description"
-_KEPT_SHARE, _FEWEST_TRIANGLES = 0.07, 150
-"""Of each part of a mesh. A software renderer's time goes with the triangles."""
+_KEPT_SHARE, _KEPT_OF_BASE, _FEWEST_TRIANGLES = 0.07, 0.2, 150
+"""Of each part of a mesh. Drawing time goes with the triangles, but the fixed camera draws the base once."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,8 @@ def _parts(folder: Path, link: str, visual: ElementTree.Element) -> list[Part]:
             for is_pad in np.unique(on_pad).tolist():
                 pieces[rgb, is_pad].append(trimesh.Trimesh(plain.vertices, plain.faces[on_pad == is_pad]))
             continue
-        if (count := max(_FEWEST_TRIANGLES, int(_KEPT_SHARE * len(plain.faces)))) < len(plain.faces):
+        share = _KEPT_OF_BASE if link.endswith("link0") else _KEPT_SHARE
+        if (count := max(_FEWEST_TRIANGLES, int(share * len(plain.faces)))) < len(plain.faces):
             plain = trimesh.Trimesh(
                 *fast_simplification.simplify(plain.vertices, plain.faces, target_count=count)
             )

@@ -90,9 +90,7 @@ class Cameras:
         self._eye.fixedcamid = number = CAMERAS.index(camera)
         # MuJoCo draws every geom, in view or not, and the wrist camera sees little of the arm.
         if self._plain:
-            centres = (data.geom_xpos - data.cam_xpos[number]) @ data.cam_xmat[number].reshape(3, 3)
-            outside = (centres @ self._frustums[number]).max(axis=1) > model.geom_rbound
-            model.geom_group[:] = np.where(outside, HIDDEN, self._groups)
+            model.geom_group[:] = np.where(self._out_of_view(number), HIDDEN, self._groups)
         mujoco.mjv_updateScene(model, data, self._options, None, self._eye, kinds, self._drawing)
         opengl.make_current()
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
@@ -100,6 +98,14 @@ class Cameras:
         frame = np.empty((*self._shape, 3), np.uint8)
         mujoco.mjr_readPixels(frame, depth, self._viewport, self._context)
         return cv2.flip(frame, 0)
+
+    def _out_of_view(self, camera: int) -> np.ndarray:
+        """The geoms whose bounding box lies wholly beyond one side of the picture."""
+        data, (centres, halves) = self._data, np.hsplit(self._model.geom_aabb[..., None], 2)
+        outward = data.cam_xmat[camera].reshape(3, 3) @ self._frustums[camera]
+        in_geoms = data.geom_xmat.reshape(-1, 3, 3).transpose(0, 2, 1) @ outward
+        nearest = (centres * in_geoms - halves * np.abs(in_geoms)).sum(axis=1)
+        return ((data.geom_xpos - data.cam_xpos[camera]) @ outward + nearest > 0).any(axis=1)
 
 
 def _free(context: mujoco.MjrContext) -> None:

@@ -131,8 +131,10 @@ def _parts(folder: Path, link: str, visual: ElementTree.Element) -> list[Part]:
     for mesh in meshes:
         rgb, plain = tuple(mesh.visual.material.main_color[:3]), trimesh.Trimesh(mesh.vertices, mesh.faces)
         if "finger" in link:
-            # The fingers stay exact: the wrist camera is close to them, and the tracks lie on their pads.
-            on_pad = np.abs(plain.triangles[..., 1]).max(axis=1) < 2e-4
+            # The fingers keep every triangle, as the wrist camera is close to them. Their pads are up to
+            # 0.1 mm off the plane of the tracks, which seen at a grazing angle is over a millimetre of depth.
+            plain.vertices[np.abs(plain.vertices[:, 1]) < 2e-4, 1] = 0
+            on_pad = ~plain.triangles[..., 1].any(axis=1)
             for is_pad in np.unique(on_pad).tolist():
                 pieces[rgb, is_pad].append(trimesh.Trimesh(plain.vertices, plain.faces[on_pad == is_pad]))
             continue

@@ -34,6 +34,8 @@ LAYERS = 10
 CUES = 8
 """Numbers that describe a face to the command: they learn to hold its size, a hat, glasses or a beard."""
 CANDIDATES = 6
+BANDS = 3
+"""A candidate is described by its own patches, and by those a row above and below: a hat, or a beard."""
 BATCH = 48
 TOKEN_NOISE = 1.0
 """In standard deviations. With weight decay it keeps the probe to broad features, which real faces share."""
@@ -89,7 +91,7 @@ class Head(nn.Module):
         self.probe.weight.data *= 0.1
         cells = torch.cartesian_prod(*map(torch.arange, grid))
         self.register_buffer("neighbours", ((cells[:, None] - cells).abs().amax(2) <= 1).float())
-        self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(WIDTH, CUES))
+        self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(BANDS * WIDTH, CUES))
         self.demands = nn.Linear(MEANING, 1 + CUES)
         self.fussy = nn.Linear(MEANING, 1)
         self.search = Search()
@@ -116,13 +118,23 @@ class Head(nn.Module):
         highest = F.max_pool2d(logit.unflatten(1, (1, *self.grid)), 3, 1, 1).flatten(1)
         best, cells = torch.where(logit == highest, logit, -20).topk(CANDIDATES)
         shares = F.normalize(self.neighbours[cells] * (logit.sigmoid()[:, None] + 1e-6), 1, 2)
-        position, looks = shares @ position, self.looks((shares.detach() @ tokens - self.mean) / self.std)
+        position, looks = shares @ position, self.describe(shares.detach(), tokens)
         real = best.sigmoid()[..., None]
         cues = torch.cat([4 * real, 2 * position.norm(dim=2, keepdim=True), 16 * position[..., :1], looks], 2)
         merit = cues @ self.taste(meaning)[..., None]
         described = (F.pad(looks, (0, 1), value=3) @ self.demands(meaning)[..., None] + 3).sigmoid()
         odds = choice_odds(real * described, merit)
         return anywhere, (odds.log_softmax(1), self.turn(position, meaning))
+
+    def describe(self, shares: Tensor, tokens: Tensor) -> Tensor:
+        """(B, CANDIDATES, CUES), from each candidate's weights on the patches."""
+        rows, columns = self.grid
+        padded = F.pad(shares, (BANDS // 2 * columns,) * 2)
+        bands = torch.stack(
+            [padded[..., n * columns : (n + rows) * columns] for n in range(BANDS)], 2
+        ).flatten(1, 2)
+        pooled = (bands @ tokens - bands.sum(2, True) * self.mean) / self.std
+        return self.looks(pooled.reshape(len(tokens), CANDIDATES, -1))
 
     def turn(self, position: Tensor, meaning: Tensor) -> Tensor:
         """The action that turns to each position. The command sets its gain and its top speed."""
@@ -157,11 +169,11 @@ class Head(nn.Module):
 def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions: Tensor, steps: int) -> None:
     device = head.threshold.device
     others = [weights for name, weights in head.named_parameters() if not name.startswith(("probe", "looks"))]
-    groups = [(head.probe.parameters(), 1.0), (head.looks.parameters(), 0.5), (others, 0.02)]
+    groups = [(head.probe.parameters(), 1.0), (head.looks.parameters(), 0.1), (others, 0.02)]
     optimiser = torch.optim.AdamW([{"params": group, "weight_decay": decay} for group, decay in groups])
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 3e-3, 1e-2], steps + 1, pct_start=0.1)
     # Only with nobody to follow is the action exactly zero. Such frames show what is not meant.
-    usual, doubt = 1 + (actions == 0).all(1), torch.ones(len(actions))
+    usual, doubt = 1 + 3 * (actions == 0).all(1), torch.ones(len(actions))
     batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
     for _ in track(range(steps), "Training"):
         rows = torch.multinomial(usual + HARD * doubt, BATCH, replacement=True)
@@ -216,7 +228,7 @@ def write_policy(backbone: Path, head: Head, tokens: Tensor, path: Path) -> None
 
 def main() -> None:
     flags = parser("Train a head on frozen DINOv2 features, from a dataset's train split.", steps=3000)
-    flags.add_argument("--frames", type=int, default=8000, help="to learn from; each takes 197 KB of disk")
+    flags.add_argument("--frames", type=int, default=12000, help="to learn from; each takes 197 KB of disk")
     flags.add_argument(
         "--model", default="facebook/dinov2-small", help="its name on Hugging Face, or a folder"
     )
@@ -226,9 +238,12 @@ def main() -> None:
         flags.error("--frames must be 1 or more")
     logging.disable(logging.WARNING)
 
-    # One frame from each equal stretch of the data, so that as many scenes as possible take part.
+    # Evenly over the episodes, whatever their lengths, so that as many scenes as possible take part.
     count, pick = min(args.frames, len(data)), np.random.default_rng(0)
-    rows = ((np.arange(count) + pick.random(count)) * len(data) / count).astype(int).tolist()
+    places = (np.arange(count) + pick.random(count)) * len(data.names) / count
+    rows = (
+        np.interp(places, np.arange(len(data.names) + 1), np.cumsum([0, *data.lengths])).astype(int).tolist()
+    )
     frame, device = data[0]["frame"], "cuda" if torch.cuda.is_available() else "cpu"
     digest = hashlib.sha256(f"{args.model} {LAYERS} {frame.shape}".encode())
     backbone_name, lessons = f"{digest.hexdigest()[:16]}.onnx", []

@@ -58,3 +58,4 @@ bench: real-deps
 	$(PYTHON) -m benchmarks.reader 20
 	$(PYTHON) -m benchmarks.export 50
 	$(PYTHON) -m benchmarks.tracker 8
+	$(PYTHON) -m benchmarks.environment 200

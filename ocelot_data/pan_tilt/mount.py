@@ -56,12 +56,11 @@ class Mount:
 
     def admissible(self, joint_pos: Pair, velocity: Pair) -> Pair:
         """The part of a velocity that the joints can hold for one step."""
-        speed, dt = self.speed_rad_s, self.dt
-        pan, tilt = (
-            clamp(wanted, max(-speed, (low - at) / dt), min(speed, (high - at) / dt))
-            for wanted, at, low, high in zip(velocity, joint_pos, self.lower, self.upper, strict=True)
-        )
-        return pan, tilt
+        return self._admissible(0, joint_pos[0], velocity[0]), self._admissible(1, joint_pos[1], velocity[1])
+
+    def _admissible(self, joint: int, angle: float, velocity: float) -> float:
+        slowest = max(-self.speed_rad_s, (self.lower[joint] - angle) / self.dt)
+        return min(max(velocity, slowest), self.speed_rad_s, (self.upper[joint] - angle) / self.dt)
 
     def advance(self, joint_pos: Pair, velocity: Pair) -> Pair:
         return joint_pos[0] + velocity[0] * self.dt, joint_pos[1] + velocity[1] * self.dt

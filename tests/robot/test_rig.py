@@ -42,9 +42,9 @@ def test_joints_stop_at_their_limits_and_come_back():
     assert RIG.advance(at_limit, (-1.5, 1.5)) == pytest.approx((math.pi / 2 - 0.1, 0.1 - math.pi / 4))
 
 
-@pytest.mark.parametrize(("error", "expected"), [(0.1, 0.5), (0.005, 0.1), (1, 2), (-1, -2)])
-def test_the_control_law_has_a_deadband_a_feedforward_and_a_cap(error, expected):
-    assert control.velocity(error, kp=4, deadband_rad=0.01, cap=2, feedforward=0.1) == pytest.approx(expected)
+@pytest.mark.parametrize(("error", "expected"), [(0.1, 0.4), (0.005, 0), (1, 2), (-1, -2)])
+def test_the_control_law_has_a_deadband_and_a_cap(error, expected):
+    assert control.velocity(error, kp=4, deadband_rad=0.01, cap=2) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

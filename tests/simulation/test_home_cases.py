@@ -59,7 +59,8 @@ def test_from_anywhere_the_search_goes_to_both_ends_within_the_limits(fov, pan, 
     rig = make_rig(camera={"fov_deg": fov}, pan_deg=[-pan, pan])
     sweep, poses = Sweep(mount_of(rig), 2), [tuple(np.radians([pan, 45]) * start)]
     for _ in range(30 * 15):
-        assert np.abs(velocity := sweep.velocity(poses[-1])).max() <= 2
+        velocity = sweep.velocity(poses[-1])
+        assert np.abs(velocity).max() <= 2
         poses.append(rig.advance(poses[-1], velocity))
     late = np.degrees(poses[120:])
     assert late[:, 0].min() - fov / 2 < -pan and pan < late[:, 0].max() + fov / 2

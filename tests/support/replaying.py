@@ -8,7 +8,7 @@ from ocelot.simulation.following.world.scenario import Scenario
 
 
 def oracle_from(episode, step, count, actions=None):
-    """The steps of the simulation itself, if the oracle takes over at `step` or `actions` are played there."""
+    """The steps and the last pose, if the oracle takes over at `step` or `actions` are played there."""
     scenario = Scenario.of(episode).model_copy(update={"kicks": ()})
     run = begin(BlindEngine(scenario.rig.frame, scenario.rig), scenario, None)
     state = episode.column(episode.features.state).astype(float)

@@ -37,6 +37,7 @@ class PlanarEngine(BlindEngine):
         # A twin finds much of its room painted already.
         if (backdrop := replace(scene, faces=())) != self._backdrop:
             self._furnish(backdrop)
+        self._room_seen: tuple[Pair, np.ndarray] | None = None
         return super().load(scene, joint_pos, face_pos)
 
     def _furnish(self, scene: Scene) -> None:
@@ -47,7 +48,10 @@ class PlanarEngine(BlindEngine):
         self._backdrop = scene
 
     def _draw(self, face_pos: np.ndarray) -> np.ndarray:
-        canvas = self._room.view(self._joint_pos)
+        # A camera at rest sees the same room again.
+        if not self._room_seen or self._room_seen[0] != self._joint_pos:
+            self._room_seen = self._joint_pos, self._room.view(self._joint_pos)
+        canvas = self._room_seen[1].copy()
         for face, position in zip(self._faces, (face_pos - self._position).tolist(), strict=True):
             face.move(*position)
         # The panorama holds the distractors, so one is drawn again only if it may hide a face.

@@ -64,3 +64,4 @@ bench: real-deps robosuite-env
 	$(PYTHON) -m benchmarks.arm flow 500 jpeg
 	$(PYTHON) -m benchmarks.arm data 100
 	$(PYTHON) -m benchmarks.arm lift 100 docs/images/arm-and-robosuite.jpg
+	$(PYTHON) -m benchmarks.environment 200

@@ -10,21 +10,13 @@ from ocelot.robot.config.rig_settings import RigSetting
 from ocelot.simulation.following.labels import mix
 from ocelot.simulation.following.language.phrasebook import open_phrasebook
 from ocelot.simulation.following.language.typed_wordings import regular
-from ocelot.simulation.task import ANY_CASE, Recipe
+from ocelot.simulation.task import ANY_CASE, Recipe, Span
+from ocelot.simulation.task import between as _between
 
 EngineName = Literal["planar", "gazebo"]
 MotionKind = Literal["static", "linear_drift", "sinusoidal", "random_walk"]
 WALL_CLEARANCE_M = 0.8
 """The least between the furthest face and the walls."""
-
-
-def _between(lowest: float, highest: float) -> AfterValidator:
-    def check(span: tuple[float, float]) -> tuple[float, float]:
-        if not lowest <= span[0] <= span[1] <= highest:
-            raise ValueError(f"give [low, high] with {lowest:g} <= low <= high <= {highest:g}")
-        return span
-
-    return AfterValidator(check)
 
 
 def _comma_separated(value: Any) -> Any:
@@ -40,9 +32,6 @@ def _wordings(value: Any) -> dict[str, Any]:
     if wordings := regular(value):
         open_phrasebook(wordings)
     return wordings
-
-
-Span = tuple[float, float]
 
 
 class FaceRanges(Model):

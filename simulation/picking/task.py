@@ -19,6 +19,7 @@ from ocelot.simulation.picking.scoring import PickingScores
 from ocelot.simulation.task import Attempt, Origin, RobotTask
 from ocelot_data.dataset.entry import Entry
 from ocelot_data.episode.features import Features
+from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.episode.signals import Signals
 from ocelot_data.episode.writer import Recording
 from ocelot_data.errors import InputError
@@ -118,6 +119,19 @@ class PickPlace(RobotTask[PickingRecipe]):
             f"{tried.sum() - len(entries):,} were dropped and {(solved == 0).sum():,} are marked failures; "
             f"{(solved * perturbed > 0).sum():,} episodes recover from a missed grasp"
         ]
+
+    @classmethod
+    def remake(
+        cls, dataset: "Folder", stored: EpisodeFile, assets: Sequence[str], driver: str | None
+    ) -> Recording:
+        if assets or driver:
+            raise InputError(
+                f"`{NAME}` is replayed by its oracle, with no library; drop --assets and --driver"
+            )
+        _require_mujoco()
+        from ocelot.simulation.picking.episode.recording import record_again
+
+        return record_again(stored.signals(), stored.encoding)
 
     @classmethod
     def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> GeometryOf:

@@ -1,5 +1,6 @@
 """Making an episode: simulate first, and draw only what is kept."""
 
+from ocelot.simulation.picking.arm import RATE_HZ
 from ocelot.simulation.picking.engine import ENGINE
 from ocelot.simulation.picking.episode.rollout import Rollout, demonstrate
 from ocelot.simulation.picking.features import FAILURE
@@ -7,6 +8,8 @@ from ocelot.simulation.picking.gates.outcomes import failures
 from ocelot.simulation.picking.planner import plan, split_of
 from ocelot.simulation.picking.policy import ArmPolicy, checked
 from ocelot.simulation.picking.recipe import PickingRecipe
+from ocelot.simulation.picking.scene import Assignment
+from ocelot_data.episode.codec import Encoding
 from ocelot_data.episode.signals import Signals
 from ocelot_data.episode.writer import EpisodeWriter, Recording
 
@@ -26,17 +29,19 @@ def simulate(recipe: PickingRecipe, index: int) -> tuple[Rollout, Signals]:
         failed.append((rollout, signals, cause))
     rollout, signals, cause = failed[0]
     marks = {"label": FAILURE, "failure": cause, "redrawn": [later for *_, later in failed[1:]]}
-    return rollout, signals.replace(
-        metadata=signals.metadata | marks, success=False, perturbed=[True] * len(signals)
-    )
+    return rollout, _as_failure(signals.replace(metadata=signals.metadata | marks))
 
 
 def record(recipe: PickingRecipe, index: int) -> Recording:
-    rollout, signals = simulate(recipe, index)
-    writer = EpisodeWriter(signals.features, recipe.frames)
-    for frames in rollout.film():
-        writer.add_frames(*frames.values())
-    return writer.finish(signals)
+    return _drawn(*simulate(recipe, index), recipe.frames)
+
+
+def record_again(stored: Signals, encoding: Encoding) -> Recording:
+    """From the scene that an episode holds, so that a merge of any runs replays too."""
+    recipe = PickingRecipe(seconds=len(stored) / RATE_HZ, cameras=stored.metadata["cameras"])
+    rollout = demonstrate(recipe, Assignment.of(stored))
+    signals = rollout.signals().replace(metadata=stored.metadata)
+    return _drawn(rollout, _as_failure(signals) if failures(signals) else signals, encoding)
 
 
 def record_trial(recipe: PickingRecipe, index: int, policy: ArmPolicy | None) -> Recording:
@@ -52,8 +57,19 @@ def record_trial(recipe: PickingRecipe, index: int, policy: ArmPolicy | None) ->
     return writer.finish(_described(rollout, recipe, index))
 
 
+def _as_failure(signals: Signals) -> Signals:
+    return signals.replace(success=False, perturbed=[True] * len(signals))
+
+
+def _drawn(rollout: Rollout, signals: Signals, encoding: Encoding) -> Recording:
+    writer = EpisodeWriter(signals.features, encoding)
+    for frames in rollout.film():
+        writer.add_frames(*frames.values())
+    return writer.finish(signals)
+
+
 def _described(rollout: Rollout, recipe: PickingRecipe, index: int) -> Signals:
     signals = rollout.signals()
     facts = {"label": rollout.assignment.item.shape, "split": split_of(index), "engine": ENGINE}
-    run = {"seed": recipe.seed, "driver": recipe.driver, "failures": recipe.failures}
+    run = recipe.model_dump(mode="json", include={"seed", "driver", "failures", "cameras"})
     return signals.replace(metadata=signals.metadata | facts | run)

@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from trimesh.transformations import compose_matrix
 
 from ocelot.simulation.picking.engine.cameras import POSE, Cameras
 from ocelot.simulation.picking.engine.geometry import geometries
@@ -19,6 +20,8 @@ from ocelot.simulation.settings import validated
 from ocelot.tasks.evaluation import evaluate
 from ocelot_data import Dataset
 from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.merge import merge
+from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
 from ocelot_data.exports.lerobot import export_lerobot
 from ocelot_data.gates.check import check
@@ -112,8 +115,6 @@ def test_droid_depth_puts_the_fingers_tracks_within_2_mm(tmp_path):
     assert (poses["external_cam_high"].shape, poses["wrist_extrinsics"].shape) == ((4, 4), (frames, 4, 4))
     gaps_m = np.linalg.norm(tracks["tracks_3d"][:, 0] - tracks["tracks_3d"][:, each], axis=1)
     assert gaps_m == pytest.approx(0.08 * (1 - tracks["gripper_positions"]), abs=1e-4)
-    from trimesh.transformations import compose_matrix
-
     for pose, (*xyz, roll, pitch, yaw) in zip(
         tracks["gripper_poses"], tracks["cartesian_positions"], strict=True
     ):
@@ -123,9 +124,13 @@ def test_droid_depth_puts_the_fingers_tracks_within_2_mm(tmp_path):
     assert len(list(home.glob("recordings/*/*/*.png"))) == 4 * frames
 
 
-def test_a_kept_failure_is_filed_as_one_in_droid(tmp_path):
+def test_a_kept_failure_merges_and_replays_and_is_never_exported_as_a_success(arm_dataset, tmp_path):
     slippery = {"objects": {"friction": 0}, "failures": "keep", "misses": 0}
-    folder = Folder(make_dataset(tmp_path / "d", **SMALL, **slippery, episodes=1, seconds=8))
+    folder = Folder(make_dataset(tmp_path / "d", **SMALL, **slippery, episodes=1, seconds=8, frames="raw"))
+    merge(tmp_path / "both", [arm_dataset, folder.root])
+    assert replay(tmp_path / "both", "10").identical
+    with pytest.raises(InputError, match="is perturbed"):
+        export_lerobot(folder, PickPlace.gates, tmp_path / "lerobot")
     (home,) = export_droid(folder, PickPlace.gates, tmp_path / "out", geometries, frames=False)
     assert home.parts[1] == "failure"
     assert "from its place" in json.loads((tmp_path / "out" / home / "quality.json").read_text())["failure"]

@@ -3,12 +3,14 @@
 import argparse
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ocelot.robot.commands import encode_command
 from ocelot_data import Dataset
+from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
 MEANING = 32
@@ -49,7 +51,28 @@ class Search(nn.Module):
 
     def forward(self, state: Tensor, meaning: Tensor) -> tuple[Tensor, Tensor]:
         """The log-odds of searching, (B, 1), and its action."""
-        return 3 * self.asked(meaning) - 2, self.way(state * state.new_tensor([2, 6]))
+        return 3 * self.asked(meaning) - 2, self.action(state)
+
+    def action(self, state: Tensor) -> Tensor:
+        return self.way(state * state.new_tensor([2, 6]))
+
+    def refine(self, episodes: list[Signals], steps: int) -> None:
+        """Fit the way again, to every frame of episodes that search. It needs no pictures, so that is quick.
+
+        The loss is robust, as the frames after the person is found say nothing of the way.
+        """
+        if not episodes:
+            return
+        states = torch.from_numpy(np.concatenate([e.column(e.features.columns["state"]) for e in episodes]))
+        actions = torch.from_numpy(np.concatenate([episode.action for episode in episodes]))
+        optimiser = torch.optim.Adam(self.way.parameters())
+        for step in range(steps):
+            rows, left = torch.randint(len(states), (512,)), 1 - step / steps
+            optimiser.param_groups[0]["lr"] = 1e-2 * left
+            misfit = (self.action(states[rows]) - actions[rows]).square().sum(1) / (0.02 + left**2)
+            optimiser.zero_grad()
+            misfit.log1p().mean().backward()
+            optimiser.step()
 
 
 def parser(description: str, steps: int) -> argparse.ArgumentParser:

@@ -301,6 +301,9 @@ def main() -> None:
     train_finder(finder, data, labels, args.steps, args.bf16)
     batches = [sightings(data, finder, args.bf16) for _ in range(args.steps // 2 + 1)]
     train_chooser(chooser, [torch.cat(part) for part in zip(*batches, strict=True)], len(batches))
+    chooser.search.refine(
+        [episode for episode in stored if episode.metadata["label"] == "search"], args.steps
+    )
     inputs = {"frame": torch.from_numpy(data[0]["frame"][None])} | example_inputs()
     export(Policy(finder, chooser), inputs, "action", args.output)
     print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")

@@ -25,6 +25,7 @@ from torch.nn import functional as F
 
 from ocelot.robot.commands import encode_command
 from ocelot_data import Dataset
+from ocelot_data.episode.signals import Signals
 from ocelot_data.parallel import cores
 
 PATCH, WIDTH = 14, 384
@@ -41,6 +42,9 @@ TOKEN_NOISE = 1.0
 """In standard deviations. With weight decay it keeps the probe to broad features, which real faces share."""
 HARD = 8
 """How much more often a frame is drawn while the choice in it is wrong."""
+FUSSY, FUSSY_DOUBT = -1.5, 0.1
+"""A command with such log-odds of meaning nobody moves the camera only under this much doubt.
+One wrong frame would turn it to the wrong person, while one missed frame costs next to nothing."""
 SETTLED_RAD_S = 0.02
 """A slower action is zero, so that the servos rest once the face is centred."""
 
@@ -109,8 +113,7 @@ class Head(nn.Module):
             # The same as noise on every token, for far less work.
             maps = maps + TOKEN_NOISE * torch.randn_like(maps) * self.probe.weight.norm(dim=1)
         logit, position = maps[..., 0] - 4.0 * self.threshold, self.places + 0.05 * maps[..., 1:]
-        # With a face in view, some commands still mean nobody.
-        odds, fussy = F.pad(logit, (0, 1)).log_softmax(1), 3 * self.fussy(meaning) - 3
+        odds, fussy = F.pad(logit, (0, 1)).log_softmax(1), self.may_mean_nobody(meaning)
         nobody = torch.logaddexp(odds[:, -1:], odds[:, :-1].logsumexp(1, True) + F.logsigmoid(fussy))
         anywhere = torch.cat([odds[:, :-1] + F.logsigmoid(-fussy), nobody], 1), self.turn(position, meaning)
 
@@ -125,6 +128,10 @@ class Head(nn.Module):
         described = (F.pad(looks, (0, 1), value=3) @ self.demands(meaning)[..., None] + 3).sigmoid()
         odds = choice_odds(real * described, merit)
         return anywhere, (odds.log_softmax(1), self.turn(position, meaning))
+
+    def may_mean_nobody(self, meaning: Tensor) -> Tensor:
+        """The log-odds that the command means nobody although a face is in view."""
+        return 3 * self.fussy(meaning) - 3
 
     def describe(self, shares: Tensor, tokens: Tensor) -> Tensor:
         """(B, CANDIDATES, CUES), from each candidate's weights on the patches."""
@@ -163,7 +170,8 @@ class Head(nn.Module):
         (_, (odds, actions)), (searching, way) = self.choices(tokens, meaning), self.search(state, meaning)
         best = actions.take_along_dim(odds[:, :-1].argmax(1)[:, None, None], 1)[:, 0]
         best = best * (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
-        return torch.where(odds[:, -1:] < math.log(0.5), best, way * (searching > 0))
+        doubt = torch.where(self.may_mean_nobody(meaning) > FUSSY, math.log(FUSSY_DOUBT), math.log(0.5))
+        return torch.where(odds[:, -1:] < doubt, best, way * (searching > 0))
 
 
 def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions: Tensor, steps: int) -> None:
@@ -186,6 +194,11 @@ def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions:
         optimiser.step()
         schedule.step()
     head.eval()
+
+
+def asks_for_a_search(head: Head, episode: Signals) -> bool:
+    meaning = head.command(torch.from_numpy(encode_command(episode.cmd)[None]))
+    return bool(head.search(torch.zeros(1, 2), meaning)[0] > 0)
 
 
 def write_backbone(backbone: Backbone, frame: np.ndarray, path: Path) -> None:
@@ -270,7 +283,10 @@ def main() -> None:
         tokens = torch.from_numpy(np.memmap(features, np.float16, "c").reshape(count, -1, WIDTH))
         head = Head(patch_grid(frame.shape), tokens[:: 1 + count // 200]).to(device)
         train(head, tokens, commands, states, actions, args.steps)
-        write_policy(backbone, head.cpu(), tokens[:1].float(), args.output)
+        head.cpu()
+        episodes = map(data.signals, range(len(data.names)))
+        head.search.refine([each for each in episodes if asks_for_a_search(head, each)], args.steps)
+        write_policy(backbone, head, tokens[:1].float(), args.output)
     print(f"Wrote {args.output}. Score it with: ocelot evaluate --policy {args.output}")
 
 

@@ -140,7 +140,7 @@ LABELS = {
         3,
         "one",
         "find someone",
-        promise=Promise(promises.comes_into_view, "the target does not start out of view, or is not found"),
+        promise=Promise(promises.is_searched_for, "the target does not start out of view, or is not found"),
         walk="elsewhere",
     ),
 }

@@ -14,6 +14,8 @@ SIDE_MARGIN = 12 / 224
 _OVERSHOOT = 4 / 224
 """A face that is this little past the centre is still centred, and not on the other side."""
 LARGER_BY = 1.2
+SEARCH_S = 5.5
+"""A shorter search need not end with the person found."""
 
 
 class Promise(NamedTuple):
@@ -81,6 +83,12 @@ def leaves(episode: Signals) -> bool:
 
 def comes_into_view(episode: Signals) -> bool:
     return bool(not _in_the_picture(episode)[0] and episode.target_visible.any())
+
+
+def is_searched_for(episode: Signals) -> bool:
+    return bool(
+        not _in_the_picture(episode)[0] and (episode.target_visible.any() or episode.timestamp[-1] < SEARCH_S)
+    )
 
 
 def hidden_for_a_while(episode: Signals) -> bool:

@@ -40,7 +40,7 @@ def target_look(scenario: Scenario, scene: Scene) -> np.ndarray:
 
 def invisible(scenario: Scenario, scene: Scene, rehearsal: Signals) -> str | None:
     """Why the target would not show clearly at its smallest, darkest or brightest, if it would not."""
-    if scenario.target < 0:
+    if not rehearsal.target_visible.any():
         return None
     shown = rehearsal.target_visible
     box, sensor = rehearsal.face_box[shown, scenario.target], scenario.layout.sensor

@@ -13,6 +13,7 @@ from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.assets.library import FURNITURE_PX_PER_M, Library
 from ocelot.simulation.following.features import mount_of
 from ocelot.simulation.following.labels import Label
+from ocelot.simulation.following.labels.promises import SEARCH_S
 from ocelot.simulation.following.planning.dressing import Person
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.motion import Walk
@@ -181,7 +182,7 @@ class Walking:
         return Distractor(asset=asset.id, card_m=card, position=position), (right, left)
 
     def _elsewhere(self) -> Staged | None:
-        """Anywhere in the pan's reach, with the camera anywhere else from which the search ends in time."""
+        """Anywhere in the pan's reach, with the camera looking anywhere else."""
         rng, rig, mount = self._rng, self._rig, mount_of(self._rig)
         home = rng.uniform(*self._reach)
         span = max(home - _STROLL_RAD, self._reach[0]), min(home + _STROLL_RAD, self._reach[1])
@@ -193,15 +194,15 @@ class Walking:
             (mount.lower[0], max(mount.lower[1], -level)),
             (mount.upper[0], min(mount.upper[1], level)),
         )
+        # Were every short search to end well, none would start where the loop turns and shows little new.
+        must_find = self._duration_s >= SEARCH_S or rng.random() < 0.5
         for start in map(tuple, rng.uniform(low, high, (_STARTS, 2)).tolist()):
-            pose = start
-            for step, aim in enumerate(aims[: 12 * rig.rate_hz]):
-                if mount.sees(aim, pose):
-                    if step:
-                        return Staged(faces, start)
-                    break
+            if mount.sees(aims[0], pose := start):
+                continue
+            for aim in aims[1 : 12 * rig.rate_hz]:
                 pose = mount.advance(pose, mount.admissible(pose, sweep.velocity(pose)))
-            else:
-                if self._duration_s > 6:  # a whole round of the search has missed them
-                    return None
+                if not must_find or mount.sees(aim, pose):
+                    return Staged(faces, start)
+            if self._duration_s >= SEARCH_S:  # a whole round of the search has missed them
+                return None
         return None

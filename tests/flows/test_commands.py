@@ -19,7 +19,7 @@ SMALL = "--episodes 24 --seconds 1 --frames jpeg"
 
 def test_collect_in_an_empty_folder_sets_up_checks_and_pushes(terminal, sound_dataset):
     output = terminal.run(f"ocelot collect {SMALL} --workers 2")
-    assert all(words in output for words in ("Made a Git repository", "Set up DVC", "12 passed", "Pushed"))
+    assert all(words in output for words in ("Made a Git repository", "Set up DVC", "13 passed", "Pushed"))
     assert len(output.splitlines()) < 12
     assert digests(terminal.folder / "dataset") == digests(sound_dataset)
     assert set(digests(sound_dataset).values()) <= set(digests(terminal.store, "**/*").values())

@@ -42,7 +42,7 @@ TOKEN_NOISE = 1.0
 """In standard deviations. With weight decay it keeps the probe to broad features, which real faces share."""
 HARD = 8
 """How much more often a frame is drawn while the choice in it is wrong."""
-FUSSY, FUSSY_DOUBT = -1.5, 0.1
+FUSSY, FUSSY_DOUBT = -0.7, 0.1
 """A command with such log-odds of meaning nobody moves the camera only under this much doubt.
 One wrong frame would turn it to the wrong person, while one missed frame costs next to nothing."""
 SETTLED_RAD_S = 0.02

@@ -29,7 +29,7 @@ def test_the_episodes_are_that_rig_s_and_the_dataset_says_so(wide):
     assert file["intrinsics"] == pytest.approx(np.array([[focal, 0, 223.5], [0, focal, 125.5], [0, 0, 1]]))
     assert (file["extrinsics"][:, :3, 3] == (0, 0, 0.9)).all()
     metadata = json.loads((wide / "metadata.json").read_text())
-    assert metadata["rig"] == WIDE_SETTING | {"speed_rad_s": 6}
+    assert metadata["rig"] == WIDE_SETTING | {"speed_rad_s": 6, "servo": None}
     assert (metadata["rate_hz"], metadata["cameras"]) == (30, {"head": [448, 252]})
     assert check(wide).passed and replay(wide, "1").identical
 

@@ -8,7 +8,8 @@ from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.episode import recording
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.gates.signal_gates import wrong_action
-from ocelot.simulation.following.labels import LABELS, unseen, untrue
+from ocelot.simulation.following.labels import LABELS
+from ocelot.simulation.following.labels.truth import unseen, untrue
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.scorecard import Scorecard

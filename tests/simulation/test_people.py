@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from ocelot.simulation.following import labels
 from ocelot.simulation.following.assets import open_library
+from ocelot.simulation.following.labels import LABELS
+from ocelot.simulation.following.labels.truth import unseen
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.depth import cast
@@ -79,7 +80,7 @@ def test_a_ray_to_any_part_of_the_target_s_box_meets_nothing_nearer(planned, lib
     """By the pictures' own alpha, which the planner never casts rays at."""
     behind_something = 0
     for scenario, signals in planned:
-        if scenario.target < 0 or labels.LABELS[scenario.label].walk:
+        if scenario.target < 0 or LABELS[scenario.label].walk:
             continue
         scene, target = scenario.layout.scene(library), scenario.target
         x0, y0, x1, y1 = signals.face_box[-1, target]
@@ -99,9 +100,9 @@ def test_the_gate_sees_furniture_before_the_target(planned):
     layout = scenario.model_dump(mode="json")["layout"]
     halfway = ((signals.face_pos[0, 0] + RIG.position) / 2).tolist()
     layout["distractors"] = [{"asset": "", "card_m": [-0.1, -0.1, 0.1, 0.1], "position": halfway}]
-    assert labels.unseen(signals) is None
+    assert unseen(signals) is None
     assert (
-        labels.unseen(signals.replace(metadata={"label": "track", "scenario": {"layout": layout}}))
+        unseen(signals.replace(metadata={"label": "track", "scenario": {"layout": layout}}))
         == "the target is hidden in frame 0"
     )
 

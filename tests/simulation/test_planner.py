@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.gates.signal_gates import miscalibrated, wrong_action
-from ocelot.simulation.following.labels import LABELS, untrue
+from ocelot.simulation.following.labels import LABELS
+from ocelot.simulation.following.labels.truth import untrue
 from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe

@@ -4,11 +4,11 @@ from typing import Any
 
 from ocelot.robot.policies.policy import Policy, load_policy
 from ocelot.robot.rig import Rig
-from ocelot.simulation.following import labels
 from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.features import features
+from ocelot.simulation.following.labels.truth import unseen, untrue
 from ocelot.simulation.following.planning.visibility import target_look
 from ocelot.simulation.following.recipe import EngineName
 from ocelot.simulation.following.world.scenario import Scenario
@@ -45,7 +45,7 @@ class Recorder:
             writer = EpisodeWriter(features(scenario.rig), self._encoding)
             signals = rollout(self._engine, scenario, scene, writer.add_frames, driver, rescue)
             # From the poses that a policy chose, the command may no longer single the target out.
-            if not (driver and rescue and (labels.untrue(signals) or labels.unseen(signals))):
+            if not (driver and rescue and (untrue(signals) or unseen(signals))):
                 break
         made = signals.metadata | {
             "engine": self._engine_name,

@@ -9,10 +9,11 @@ import numpy as np
 
 from ocelot.robot.commands import normalised
 from ocelot.robot.rig import Rig
-from ocelot.simulation.following import labels
 from ocelot.simulation.following.features import CAMERA
 from ocelot.simulation.following.gates import coverage, picture_gates, signal_gates
+from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.labels.catalogue import meanings
+from ocelot.simulation.following.labels.truth import unseen, untrue
 from ocelot_data.dataset.entry import Entry
 from ocelot_data.dataset.statistics import Statistics
 from ocelot_data.episode.signals import Signals
@@ -32,7 +33,7 @@ def idle(velocities: np.ndarray) -> np.ndarray:
 
 def _two_meanings(entries: Sequence[Entry]) -> dict[str, str]:
     """The episodes whose command means something else in most of those that have it, as after a merge."""
-    meant = {name: meanings(name) for name in labels.LABELS}
+    meant = {name: meanings(name) for name in LABELS}
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in entries:
         votes[normalised(entry.cmd)].update(meant.get(entry.label, ()))
@@ -67,8 +68,8 @@ class FollowingGates(TaskGates):
             "frozen": picture_gates.frozen(episode, seen.thumbnails) if seen else None,
             "calibration": signal_gates.miscalibrated(episode),
             "actions": signal_gates.wrong_action(episode),
-            "labels": labels.untrue(episode),
-            "in_view": labels.unseen(episode),
+            "labels": untrue(episode),
+            "in_view": unseen(episode),
         }
         # These compare the pixels with the calibration, so they can add nothing once either is at fault.
         if seen and not (found["frozen"] or found["calibration"]):

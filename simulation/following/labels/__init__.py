@@ -2,6 +2,5 @@
 
 from ocelot.simulation.following.labels.catalogue import LABELS, Label
 from ocelot.simulation.following.labels.promises import in_frame
-from ocelot.simulation.following.labels.truth import unseen, untrue
 
-__all__ = ["LABELS", "Label", "in_frame", "unseen", "untrue"]
+__all__ = ["LABELS", "Label", "in_frame"]

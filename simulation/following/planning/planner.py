@@ -9,12 +9,12 @@ from itertools import count
 import numpy as np
 
 from ocelot.robot.rig import Pair
-from ocelot.simulation.following import labels
 from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.episode import kicks
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.labels import LABELS
+from ocelot.simulation.following.labels.truth import unseen, untrue
 from ocelot.simulation.following.planning import strata, surroundings
 from ocelot.simulation.following.planning.casting import Casting
 from ocelot.simulation.following.planning.dressing import dress
@@ -114,7 +114,7 @@ class Planner:
                 for twin in range(len(group.labels)):
                     scenario = self._scenario(rng, group, twin, layout, attribute)
                     rehearsed.append((scenario, rollout(BlindEngine(rig.frame, rig), scenario, scene)))
-                if any(labels.untrue(signals) or labels.unseen(signals) for _, signals in rehearsed):
+                if any(untrue(signals) or unseen(signals) for _, signals in rehearsed):
                     continue
                 if not (
                     faint := next(filter(None, (invisible(s, scene, run) for s, run in rehearsed)), None)

@@ -238,7 +238,7 @@ def test_garbled_words_never_reach_a_command(read, phrase, encoding):
 def test_the_command_says_when_it_guessed_the_encoding(photos):
     (photos / "attributes.csv").write_bytes(ACCENTED.encode("cp1252"))
     text = CliRunner().invoke(app, ["assets", "add", str(photos), str(photos.parent / "lib")]).output
-    assert "as Windows-1252" in text and "track the person in the caf\u00e9" in text
+    assert "as Windows-1252" in text and "follow the person in the caf\u00e9" in text
 
 
 @pytest.mark.parametrize("sheet", ["file,{}\n0,yes\n", "file,attributes\n0,{}\n"])

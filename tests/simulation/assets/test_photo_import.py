@@ -183,7 +183,7 @@ def test_the_commands_list_skips_and_wordings_and_draw_a_sheet(tmp_path, monkeyp
     Path("sheet.csv").write_text("file;[b]in red[/b]\n0;yes\n1;no\n2;no\n")
     text = CliRunner().invoke(app, ["assets", "add", "in", "lib", "--attributes", "sheet.csv"]).output
     assert "skipped notes.txt: not a JPEG" in text and "name 2, which is not among" in text
-    assert "2 added" in text and '"track the person [b]in red[/b]": true of 1, false of 1' in text
+    assert "2 added" in text and '"follow the person [b]in red[/b]": true of 1, false of 1' in text
     assert CliRunner().invoke(app, ["assets", "show", "lib"]).exit_code == 0
     yellow = (np.asarray(Image.open("assets.png")) == (255, 255, 0)).all(axis=2)
     assert [yellow[:, left : left + 160].any() for left in (0, 160, 320)] == [True, True, False]

@@ -46,7 +46,7 @@ def test_the_episodes_are_that_rig_s_and_the_dataset_says_so(wide):
     ],
 )
 def test_any_size_shape_lens_and_mount_passes_the_gates_and_a_mirror_image_does_not(tmp_path, rig):
-    dataset = make_dataset(tmp_path / "dataset", rig=rig, episodes=8)
+    dataset = make_dataset(tmp_path / "dataset", rig=rig, episodes=14)
     assert check(dataset).passed
     limits = np.radians([rig.get("pan_deg", [-90, 90]), rig.get("tilt_deg", [-45, 45])]).T
     angles = np.concatenate([episode["joint_pos"] for episode in Dataset(dataset).episodes])

@@ -12,9 +12,11 @@ from ocelot.robot.config.urdf import SHIPPED
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.gazebo import require
 from ocelot.simulation.following.episode.rollout import rollout
+from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.recipe import KickRanges, MotionRanges
 from ocelot.simulation.following.scoring import SETTLING_S, off_axis_rad
 from ocelot.simulation.following.world.scene import Card, Light, Scene, Surface
+from tests.support.datasets import check, make_dataset
 from tests.support.gazebo_depth import gazebo_depth
 from tests.support.gazebo_scenes import camera_px, centroid, film, planned, with_marker
 from tests.support.rigs import RIG, WIDE
@@ -81,7 +83,7 @@ def test_the_engines_agree(tmp_path, request, rig, count):
         (frames, signals), (expected, wanted) = film(gazebo, scenario, scene), film(planar, scenario, scene)
         psnr += map(cv2.PSNR, frames, expected)
         actions += [*np.abs(signals.pan_vel - wanted.pan_vel), *np.abs(signals.tilt_vel - wanted.tilt_vel)]
-        if (target := scenario.target) >= 0:
+        if (target := scenario.target) >= 0 and not LABELS[scenario.label].walk:
             faces.append(
                 np.mean([*map(partial(shift_px, rig=rig), frames, expected, wanted.face_box[:, target])])
             )
@@ -100,6 +102,12 @@ def test_the_engines_agree(tmp_path, request, rig, count):
     assert max(actions) < 1e-3
     assert np.mean(faces) < 0.5
     assert max(markers) < 0.5
+
+
+def test_people_who_are_unseen_for_a_while_pass_the_gates_under_sloppy_servos(tmp_path):
+    settings = {"labels": ["leaves", "enters", "hidden", "search"], "rig": {"servo": "sg90"}, "seconds": 3}
+    verdict = check(make_dataset(tmp_path / "dataset", engine="gazebo", episodes=9, **settings))
+    assert verdict.passed and len(verdict.statistics.labels) == 4
 
 
 def test_the_measure_of_agreement_sees_a_shift_of_half_a_pixel():

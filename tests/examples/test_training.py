@@ -23,7 +23,13 @@ def train(*arguments, example="train_policy.py"):
 
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
-    return make_dataset(tmp_path_factory.mktemp("training") / "dataset", episodes=72, seconds=0.6)
+    """Mostly of one face, from which a few steps can learn, and with each kind of case that has no target."""
+    labels = {"track": 8, "face_left": 3, "face_right": 3, "attribute": 2} | dict.fromkeys(
+        ("absent", "missing", "hidden", "search"), 1
+    )
+    return make_dataset(
+        tmp_path_factory.mktemp("training") / "dataset", episodes=72, seconds=0.6, labels=labels
+    )
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +41,15 @@ def weights(dataset):
 
 def test_a_few_steps_teach_the_policy_to_turn_to_faces_that_it_never_saw(weights, terminal):
     """A camera that stays where these episodes start is over 20 degrees off."""
-    score = json.loads(terminal.run(f"ocelot evaluate --policy {weights} --episodes 12 --seconds 3 --json"))
+    score = json.loads(
+        terminal.run(f"ocelot evaluate --policy {weights} --episodes 12 --seconds 3 --labels track --json")
+    )
     assert score["episodes"] == 12
     assert score["mean_error_deg"] < 15
 
 
 def test_a_round_of_relabelling_passes_the_gates(dataset, weights, served):
-    flags = "--episodes 8 --seconds 1 --seed 1 --frames jpeg --no-push"
+    flags = "--episodes 8 --seconds 1 --seed 1 --frames jpeg --no-push --labels track,closest,absent"
     served.run(f"ocelot collect --driver {weights} {flags} --output driven")
     served.run(f"ocelot merge both {dataset} driven")
     served.run("ocelot check driven")
@@ -82,4 +90,4 @@ def test_an_output_that_cannot_be_written_is_refused_before_training(dataset, tm
 
 def test_one_label_can_be_scored_alone(terminal):
     output = terminal.run(f"python {ROOT}/examples/score_label.py oracle absent --episodes 2")
-    assert "episodes=2, mean_error_px=None" in output and "still_rate=1.0" in output
+    assert "episodes=2, success_rate=1.0, mean_error_px=None" in output and "still_rate=1.0" in output

@@ -82,6 +82,7 @@ def test_the_robot_s_tracker_follows_a_slow_face(terminal, library, engine):
     kept = [a for a in library.assets.values() if a.kind != "face" or a.notes["pose"] == "frontal"]
     (terminal.folder / "frontal/library.json").write_text(Manifest(assets=kept).model_dump_json())
     (terminal.folder / "params.yaml").write_text(
+        "labels: [track, slow, face_left, face_right]\n"
         "assets: frontal\nfaces: {count: [1, 1], x_m: [1.5, 2], y_m: [-0.5, 0.5], z_m: [0.8, 1.2],\n"
         "  roll_deg: 0, nod_deg: 0, side_light: 0, back_light: 0}\n"
         "sensor: {exposure_ev: 0.5, defocus_deg: 0}\n"

@@ -274,7 +274,9 @@ def train_chooser(chooser: Chooser, seen: list[Tensor], steps: int) -> None:
         asked = ~visible * F.binary_cross_entropy_with_logits(
             searching[:, 0], searches.float(), reduction="none"
         )
-        imitation = F.cross_entropy(odds, target) + (misfit + asked).mean()
+        # A target that the finder missed must not teach that the command means nobody.
+        choice = (found | ~visible) * F.cross_entropy(odds, target, reduction="none")
+        imitation = (choice + misfit + asked).mean()
         return imitation + 0.02 * taste.abs().mean()  # a cue that the command does not need goes to zero
 
     optimise(chooser, steps, loss)

@@ -34,7 +34,7 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def weights(dataset):
-    done = train(dataset, path := dataset.with_name("policy.onnx"), "--steps", "200")
+    done = train(dataset, path := dataset.with_name("policy.onnx"), "--steps", "350")
     assert done.returncode == 0, done.stderr
     return path
 

@@ -89,7 +89,7 @@ class Still:
 
 @pytest.mark.real
 def test_lerobot_loads_it_at_its_own_rate_and_size(wide, tmp_path):
-    export_lerobot(wide, tmp_path / "out")
+    export_lerobot(wide, tmp_path / "out", whole_episodes=True)
     seen, ours = (
         run_with_lerobot(lerobot_sample.__file__, tmp_path / "out/train", 45),
         Dataset(wide, "train")[45],

@@ -16,6 +16,7 @@ from ocelot_data.errors import InputError
 Observation = dict[str, Any]
 _EPISODES = 10_000_000
 """As many as a dataset can hold."""
+_MOST_DRAWS = 1000
 
 
 class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
@@ -71,13 +72,20 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
     ) -> tuple[Observation, dict[str, Any]]:
         """`options={"episode": n}` gives the scene and command of a dataset's episode n, in any split."""
         super().reset(seed=seed)
-        self._episode = int((options or {}).get("episode", -1))
-        while self._episode < 0:
-            drawn = int(self.np_random.integers(_EPISODES))
-            self._episode = drawn if self.robot_task.split_of(drawn) == self.split else -1
+        self._episode = int(options["episode"]) if options and "episode" in options else self._draw_episode()
+        if not 0 <= self._episode < _EPISODES:
+            raise InputError(
+                f"there is no episode {self._episode}; give a number from 0 to {_EPISODES - 1:,}"
+            )
         self._attempt = self.robot_task.attempt(self._episode)
         self._command = encode_command(self._attempt.command)
         return self._observe(self._attempt)
+
+    def _draw_episode(self) -> int:
+        for _ in range(_MOST_DRAWS):
+            if self.robot_task.split_of(drawn := int(self.np_random.integers(_EPISODES))) == self.split:
+                return drawn
+        raise InputError(f"these settings and assets give no episode of {self.split}; choose another split")
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not (attempt := self._attempt) or attempt.success or attempt.out_of_time:

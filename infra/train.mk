@@ -4,6 +4,6 @@ train-env: $(LEROBOT)/.train
 
 REAL_DEPS += train-env
 
-$(LEROBOT)/.train: infra/train-requirements.txt $(LEROBOT)/.ready
+$(LEROBOT)/.train: infra/train-requirements.txt $(LEROBOT)/.ocelot
 	$(VENV)/bin/uv pip install --quiet --python $(LEROBOT)/bin/python -r $<
 	touch $@

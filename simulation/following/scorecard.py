@@ -5,16 +5,17 @@ from typing import Any
 
 from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.scoring import Score, Trial, score
+from ocelot.simulation.score_table import score_rows
 
 _COLUMNS = {
-    "success": ("success_rate", ".0%"),
-    "error, px": ("mean_error_px", ".2f"),
-    "error, deg": ("mean_error_deg", ".2f"),
-    "right person": ("right_person_rate", ".1%"),
-    "still": ("still_rate", ".1%"),
-    "found": ("found_rate", ".0%"),
-    "overshoot": ("overshoot_deg", ".1f"),
-    "jitter": ("jitter_deg", ".2f"),
+    "success_rate": ("success", ".0%"),
+    "mean_error_px": ("error, px", ".2f"),
+    "mean_error_deg": ("error, deg", ".2f"),
+    "right_person_rate": ("right person", ".1%"),
+    "still_rate": ("still", ".1%"),
+    "found_rate": ("found", ".0%"),
+    "overshoot_deg": ("overshoot", ".1f"),
+    "jitter_deg": ("jitter", ".2f"),
 }
 
 
@@ -48,12 +49,6 @@ class Scorecard:
         return {name: figures.pop(name) for name in ("policy", "engine")} | figures.pop("overall") | figures
 
     def rows(self) -> list[dict[str, str]]:
-        def shown(figure: float | None, style: str) -> str:
-            return "–" if figure is None else format(figure, style)
-
         wordings = {f"{name} wording": each for name, each in self.wordings.items()}
-        return [
-            {"label": name, "episodes": str(each.episodes)}
-            | {title: shown(getattr(each, field), style) for title, (field, style) in _COLUMNS.items()}
-            for name, each in (self.labels | wordings | {"all": self.overall}).items()
-        ]
+        groups = self.labels | wordings | {"all": self.overall}
+        return score_rows({name: asdict(each) for name, each in groups.items()}, _COLUMNS)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ocelot.simulation.picking.gates.outcomes import stray_contact
 from ocelot.simulation.picking.recipe import SHAPES
+from ocelot.simulation.score_table import score_rows
 from ocelot_data.episode.signals import Signals
 
 _LIFTED_M = 0.02
@@ -59,11 +60,4 @@ class PickingScores:
         return {"policy": self.policy, **self.overall, "labels": self.labels}
 
     def rows(self) -> list[dict[str, str]]:
-        return [
-            {"label": label, "episodes": str(figures["episodes"])}
-            | {
-                heading: "–" if figures[name] is None else format(figures[name], style)
-                for name, (heading, style) in _COLUMNS.items()
-            }
-            for label, figures in (self.labels | {"all": self.overall}).items()
-        ]
+        return score_rows(self.labels | {"all": self.overall}, _COLUMNS)

@@ -19,13 +19,13 @@ def outline_m(cutout: dict[str, Any]) -> np.ndarray:
     return np.array(cutout.get("outline_m") or [cutout["card_m"]])
 
 
-def overlapped(episode: Signals, box_m: np.ndarray | None = None) -> np.ndarray:
-    """(N, C): whether each other cut-out stands before a box on the target, by default that of its face."""
+def overlapped(episode: Signals) -> np.ndarray:
+    """(N, C): whether each other cut-out stands before the target's face."""
     layout, camera = episode.metadata["scenario"]["layout"], episode.extrinsics[:, :3, 3]
     cutouts = [(outline_m(face), episode.face_pos[:, n] - camera) for n, face in enumerate(layout["faces"])]
     cutouts += [(outline_m(thing), thing["position"] - camera) for thing in layout["distractors"]]
     _, target = cutouts.pop(episode.target)
-    box_m = np.array(layout["faces"][episode.target]["box_m"]) if box_m is None else box_m
+    box_m = np.array(layout["faces"][episode.target]["box_m"])
     columns = [hides(position, outline, target, box_m) for outline, position in cutouts]
     return np.array(columns, bool).reshape(-1, len(episode)).T
 
@@ -58,9 +58,9 @@ def unseen(episode: Signals) -> str | None:
 def _says(episode: Signals, name: str) -> bool:
     """Goes by whole commands and never by their words, so that they may be in any language."""
     scenario, wording = episode.metadata["scenario"], episode.metadata["scenario"].get("wording") or {}
-    meant = None if wording.get("own") else built_in().meaning(episode.cmd)
-    if meant is None and wording.get("own"):
-        meant = wording["label"], wording["attribute"]
+    meant = (
+        (wording["label"], wording["attribute"]) if wording.get("own") else built_in().meaning(episode.cmd)
+    )
     if meant is None:
         # A library's own attribute in a built-in sentence, or a sentence of an earlier release.
         return str(scenario["attribute"]) in episode.cmd if LABELS[name].names_attribute else True

@@ -177,6 +177,11 @@ class RobotTask(ABC, Generic[R]):
         """Whether `make` imports a module that a setting names."""
         return False
 
+    @property
+    def runs_checkpoint(self) -> bool:
+        """Whether `make` needs LeRobot."""
+        return False
+
     def inputs(self) -> list[Path]:
         """The files and folders that `make` reads, which a container must be given."""
         return []

@@ -20,8 +20,8 @@ def prepare(settings: Settings, evaluating: bool = False) -> RobotTask:
     if settings.gpu and settings.runner != "docker":
         raise InputError("`gpu` applies to containers; add --runner docker, or set OCELOT_GPU=1 instead")
     task = settings.open_task(evaluating)
-    if settings.runner == "docker":
-        task.inputs()  # This refuses what a container cannot be given.
+    if settings.runner == "docker" and task.runs_checkpoint:
+        raise InputError("Docker workers have no LeRobot to run a checkpoint; use --runner process")
     # On a cluster, the engine and Docker need only be where the shards run.
     if settings.runner == "docker" and not settings.dask:
         from ocelot.tasks.workers.containers import connect

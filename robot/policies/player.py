@@ -1,20 +1,13 @@
 """One velocity a frame from any policy, whether or not it takes the joint angles or returns a chunk."""
 
-import inspect
 from collections import deque
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ocelot.robot.errors import RobotError
+from ocelot.robot.own_policy import has_parameter
 from ocelot.robot.rig import Pair
-
-
-def has_parameter(function: Any, name: str) -> bool:
-    with suppress(ValueError):  # What is written in C may have no signature.
-        return name in inspect.signature(function).parameters
-    return False
 
 
 def as_chunk(action: Any) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What steers the camera from pictures alone, on the robot and in simulation alike."""
 
 import hashlib
-import importlib
 import os
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -11,8 +10,8 @@ import numpy as np
 from ocelot.robot.checkpoint_folder import CheckpointFolder, require_lerobot
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.errors import RobotError
+from ocelot.robot.own_policy import load_own_policy, names_module
 from ocelot.robot.policies.lerobot_policy import LeRobotPolicy, fitting_checkpoint
-from ocelot.robot.policies.player import has_parameter
 from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.robot.rig import Pair, Rig
 
@@ -48,7 +47,7 @@ def model_file(spec: str) -> Path | None:
 
 def names_code(spec: str) -> bool:
     """Whether loading it imports and calls a user's module."""
-    return ":" in spec and "/" not in spec and _detector(spec) is None and not spec.lower().endswith(".onnx")
+    return names_module(spec) and _detector(spec) is None and not spec.lower().endswith(".onnx")
 
 
 def names_checkpoint(spec: str) -> bool:
@@ -112,13 +111,4 @@ def load_policy(spec: str, rig: Rig | None = None) -> Policy:
     module, _, name = spec.partition(":")
     if not module or not name:
         raise _unknown(spec)
-    try:
-        found = getattr(importlib.import_module(module), name)
-        policy = found
-        if isinstance(found, type) or not isinstance(found, Policy):
-            policy = found(rig=rig) if has_parameter(found, "rig") else found()
-    except (ImportError, AttributeError, TypeError) as error:
-        raise RobotError(f"cannot load policy `{spec}`: {error}; check the name and PYTHONPATH") from error
-    if not isinstance(policy, Policy):
-        raise RobotError(f"`{spec}` is not a policy; give it the methods reset(command) and act(view)")
-    return policy
+    return load_own_policy(spec, Policy, "act(view)", rig=rig)

@@ -105,15 +105,15 @@ class FollowFace(RobotTask[FollowingRecipe]):
     def runs_user_code(self) -> bool:
         return names_code(self.recipe.driver)
 
+    @property
+    def runs_checkpoint(self) -> bool:
+        return names_checkpoint(self.recipe.driver)
+
     def _weights(self) -> Path | None:
         file = model_file(self.recipe.driver)
         return Path(os.path.normpath(file.absolute())) if file and file.is_file() else None
 
     def inputs(self) -> list[Path]:
-        if names_checkpoint(self.recipe.driver):
-            raise InputError(
-                f"Docker workers have no LeRobot to run the policy {self.recipe.driver}; use --runner process"
-            )
         return [builtin_folder(), *filter(None, [self._weights()])]
 
     def variables(self) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """What drives the arm in an evaluation."""
 
 import os
-import pkgutil
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from ocelot.robot.checkpoint import Checkpoint
 from ocelot.robot.checkpoint_folder import CheckpointFolder, require_lerobot
+from ocelot.robot.own_policy import load_own_policy, names_module
 from ocelot_data.episode.features import Features
 from ocelot_data.errors import InputError
 
@@ -19,11 +19,6 @@ class ArmPolicy(Protocol):
 
     def act(self, frames: Mapping[str, np.ndarray], state: np.ndarray) -> np.ndarray:
         """Takes each camera's RGB frame by name, and the 23 values of the state. Returns 8 actions."""
-
-
-def names_code(spec: str) -> bool:
-    """Whether it is `module:name`. The text decides, not what is on the disk."""
-    return ":" in spec and "/" not in spec
 
 
 def require_checkpoint(spec: str, features: Features) -> None:
@@ -40,18 +35,7 @@ def require_checkpoint(spec: str, features: Features) -> None:
 
 def load_policy(spec: str) -> ArmPolicy:
     """A LeRobot checkpoint, or `module:name`: a policy, or a class or function that makes one."""
-    if not names_code(spec):
-        return Checkpoint(spec)
-    try:
-        found = pkgutil.resolve_name(spec)
-        policy = found() if isinstance(found, type) or not isinstance(found, ArmPolicy) else found
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise InputError(f"cannot load policy `{spec}`: {error}; check the name and PYTHONPATH") from error
-    if not isinstance(policy, ArmPolicy):
-        raise InputError(
-            f"`{spec}` is not a policy; give it the methods reset(command) and act(frames, state)"
-        )
-    return policy
+    return load_own_policy(spec, ArmPolicy, "act(frames, state)") if names_module(spec) else Checkpoint(spec)
 
 
 def checked(action: Any) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from ocelot.robot.own_policy import names_module
 from ocelot.simulation.picking import arm, planner, policy
 from ocelot.simulation.picking.engine import ENGINE, INSTALL, panda
 from ocelot.simulation.picking.features import NAME, features
@@ -84,7 +85,7 @@ class PickPlace(RobotTask[PickingRecipe]):
             raise InputError(
                 f"`seconds` is the time limit of `{NAME}`, and the oracle needs {_NEEDED_S}; raise it"
             )
-        if self._runs_checkpoint:
+        if self.runs_checkpoint:
             policy.require_checkpoint(driver, self.features)
         panda.load_panda()
 
@@ -96,17 +97,13 @@ class PickPlace(RobotTask[PickingRecipe]):
 
     @property
     def runs_user_code(self) -> bool:
-        return policy.names_code(self.recipe.driver)
+        return names_module(self.recipe.driver)
 
     @property
-    def _runs_checkpoint(self) -> bool:
+    def runs_checkpoint(self) -> bool:
         return self.recipe.driver != ORACLE and not self.runs_user_code
 
     def inputs(self) -> list[Path]:
-        if self._runs_checkpoint:
-            raise InputError(
-                f"Docker workers have no LeRobot to run {self.recipe.driver}; use --runner process"
-            )
         return [panda.load_panda().file]
 
     def variables(self) -> dict[str, str]:

@@ -105,3 +105,13 @@ def test_too_much_gain_for_the_delay_shows_as_overshoot_and_jitter(library):
     calm, wild = scored(2.6), scored(12)
     assert calm.overshoot_deg < 0.5 and calm.jitter_deg < 0.05
     assert wild.overshoot_deg > 5 and wild.jitter_deg > 3
+
+
+def test_the_reader_limits_a_command_as_the_robot_does():
+    """The reader is installed without the robot's code, so each has the rule."""
+    rng = np.random.default_rng(0)
+    mount = mount_of(RIG)
+    for _ in range(500):
+        pose = tuple(np.clip(rng.uniform(-2, 2, 2), mount.lower, mount.upper))
+        velocity = tuple(rng.uniform(-20, 20, 2) * rng.random())
+        assert mount.admissible(pose, velocity) == RIG.admissible(pose, velocity)

@@ -8,8 +8,8 @@ from ocelot.simulation.following.engines.base import Engine
 from ocelot.simulation.following.episode.rollout import begin
 from ocelot.simulation.following.episode.steps import signals_of
 from ocelot.simulation.following.features import CAMERA, mount_of
-from ocelot.simulation.following.gates.rules import IDLE_RAD_S
-from ocelot.simulation.following.scoring import ON_TARGET_DEG, trial
+from ocelot.simulation.following.gates.rules import idle
+from ocelot.simulation.following.scoring import on_target, trial
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.following.world.scene import Scene
 from ocelot_data.episode.signals import Signals
@@ -46,10 +46,10 @@ class FollowingAttempt:
             run.act((pan, tilt))  # records the last frame
             self.success, self.out_of_time = bool(trial(signals_of(self._scenario, run.steps)).success), True
         if waiting:
-            return float(abs(pan) < IDLE_RAD_S > abs(tilt))
+            return float(idle(action[None])[0])
         (to_pan, to_tilt), (at_pan, at_tilt) = (
             self._mount.aim(run.seen.face_pos[self._scenario.target].tolist()),
             run.seen.joint_pos,
         )
         error_rad = math.hypot((to_pan - at_pan) * math.cos(to_tilt), to_tilt - at_tilt)
-        return float(math.degrees(error_rad) <= ON_TARGET_DEG)
+        return float(on_target(np.array(error_rad)))

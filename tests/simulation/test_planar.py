@@ -155,3 +155,13 @@ def test_a_wide_lens_sees_each_surface_where_its_ray_meets_it_even_past_a_pole(l
     wanted = 40 * (np.argmax(nearness, axis=0) + 1)
     seams = cv2.morphologyEx(wanted.astype(np.uint8), cv2.MORPH_GRADIENT, np.ones((5, 5))) > 0
     assert np.abs(frame[..., 0] - wanted)[~seams].max() <= 1
+
+
+@given(pan=st.floats(-3.1, 3.1), tilt=st.floats(-1.5, 1.5))
+def test_a_wide_lens_shows_no_ghost_of_what_is_behind_it(card, pan, tilt):
+    rig = make_rig(camera={"fov_deg": 140}, pan_deg=[-180, 180], tilt_deg=[-90, 90])
+    near = replace(card("white", (255, 255, 255, 255)), extent=(-1.5, -1.5, 1.5, 1.5))
+    scene, ahead = Scene(EVEN, (), (near,), ()), np.array([[0.8, 0, 1]])
+    rows, columns = open_engine("planar", rig=rig).load(scene, (pan, tilt), ahead).frame[..., 0].nonzero()
+    from_pixel = rig.world_from_camera((pan, tilt))[:3, :3] @ np.linalg.inv(rig.frame_camera.intrinsics)
+    assert ((from_pixel @ [columns, rows, np.ones_like(rows)])[0] > 0).all()

@@ -12,6 +12,7 @@ from ocelot.robot.rig import Pair, camera_from_world
 from ocelot.simulation.following.engines.base import Observation
 from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.engines.footage.plane import Plane
+from ocelot.simulation.following.engines.warping import warp
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,6 @@ class FootageEngine(BlindEngine):
             self._prepare(picture)
         camera = self.rig.view
         homography = camera.intrinsics @ camera_from_world(self._joint_pos) @ self._ray_from_texel
-        view = cv2.warpPerspective(self._texture, homography, camera.size, borderValue=self._beyond)
-        # A homography also maps the rays that point away from the plane onto it, as a mirrored picture.
-        across, down, offset = np.linalg.inv(homography)[2]
-        by_column, by_row = across * np.arange(camera.width), down * np.arange(camera.height) + offset
-        if by_column.min() + by_row.min() <= 0:
-            view[by_column + by_row[:, None] <= 0] = np.round(self._beyond[:3])
+        view = warp(self._texture, homography, camera.size, self._beyond)
         # The robot's frames are shrunk from the whole view too, which anti-aliases them.
         return view if self.size == camera.size else resize(view, self.size)

@@ -12,6 +12,7 @@ from ocelot.simulation.following.engines.base import Observation
 from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.engines.planar.cutout import UNIT_SQUARE, Cutout
 from ocelot.simulation.following.engines.planar.panorama import Panorama
+from ocelot.simulation.following.engines.warping import warp
 from ocelot.simulation.following.world.scene import Scene
 
 _FINER = 1.4
@@ -86,4 +87,4 @@ class PlanarEngine(BlindEngine):
                 for (a, b, c), shift in ((x, x0), (y, y0), (w, 0))
             ]
         )
-        lay_over(cv2.warpPerspective(texture, patch_from_texel, patch.shape[1::-1]), patch)
+        lay_over(warp(texture, patch_from_texel, patch.shape[1::-1]), patch)

@@ -1,5 +1,6 @@
 # The built-in commands, in the form of a user's own file; see docs/commands.md.
 # Those under `val` and `test` are never trained on. Do not move one between splits: merged datasets would leak.
+# Words that mean nothing, such as "for a while", come under every label, or a model takes them for a sign of one.
 track:
   train:
     - (track|follow|look at|watch|keep the camera on|stay on) (the face|the person|that face|this person)
@@ -22,6 +23,10 @@ track:
     - I want you to follow my face
     - keep the person in view
     - aim at the person in the room
+    - (hey robot,|would you|now) follow them
+    - follow them (for a while|for a minute|from now on)
+    - hold the camera on them
+    - (keep|hold) (me|them|that person) in (the middle|the picture|sight)
   val:
     - keep me in the shot
     - would you watch this person for me
@@ -50,6 +55,11 @@ slow:
     - take your time following the face
     - be gentle as you follow
     - please go slow and keep me centred
+    - (hey robot,|would you|now) follow them slowly
+    - follow them slowly (for a while|for a minute|from now on)
+    - hold the camera on the person, but turn slowly
+    - keep (me|them|that person) in (the middle|sight), but (slowly|gently)
+    - don't (hurry|rush) as you follow the person
   val:
     - slowly turn to face me
     - ease the camera gently onto them
@@ -70,6 +80,9 @@ face_left:
     - can you look at the face off to the left
     - aim at the face on the left side
     - look left, at that face
+    - (hey robot,|would you|now) follow the face on the left
+    - follow the face on the left (for a while|for a minute|from now on)
+    - hold the camera on the face on the left
   val:
     - point the camera at the face on the left
     - pan left until the face is centred
@@ -88,6 +101,9 @@ face_right:
     - can you look at the face off to the right
     - aim at the face on the right side
     - look right, at that face
+    - (hey robot,|would you|now) follow the face on the right
+    - follow the face on the right (for a while|for a minute|from now on)
+    - hold the camera on the face on the right
   val:
     - point the camera at the face on the right
     - pan right until the face is centred
@@ -110,6 +126,9 @@ person_left:
     - lock on to the left-hand person
     - switch to the person on the left
     - no, the one on the left
+    - (hey robot,|would you|now) follow the leftmost of the people
+    - follow the leftmost of the people (for a while|for a minute|from now on)
+    - hold the camera on the leftmost of the people
   val:
     - aim at the leftmost of them
     - keep your eyes on whoever is on the left
@@ -134,6 +153,9 @@ person_right:
     - lock on to the right-hand person
     - switch to the person on the right
     - no, the one on the right
+    - (hey robot,|would you|now) follow the rightmost of the people
+    - follow the rightmost of the people (for a while|for a minute|from now on)
+    - hold the camera on the rightmost of the people
   val:
     - aim at the rightmost of them
     - keep your eyes on whoever is on the right
@@ -158,6 +180,9 @@ closest:
     - lock on to the closest face
     - switch to the nearer person
     - no, the one closer to you
+    - (hey robot,|would you|now) follow the nearest of the people
+    - follow the nearest of the people (for a while|for a minute|from now on)
+    - hold the camera on the nearest of the people
   val:
     - aim at the closest of them
     - keep your eyes on whoever is nearest
@@ -181,6 +206,9 @@ attribute:
       - I want the one in the hat
       - switch to the person with the hat on
       - no, the one with the hat
+      - (hey robot,|would you|now) follow the one in a hat
+      - follow the one in a hat (for a while|for a minute|from now on)
+      - hold the camera on the one in a hat
     val:
       - aim at the one who has a hat
       - the one in the hat, please
@@ -201,6 +229,9 @@ attribute:
       - I want the one in the glasses
       - switch to the person with the glasses on
       - no, the one with the glasses
+      - (hey robot,|would you|now) follow the one with glasses
+      - follow the one with glasses (for a while|for a minute|from now on)
+      - hold the camera on the one with glasses
     val:
       - aim at the one who has glasses
       - the one in the glasses, please
@@ -221,6 +252,9 @@ attribute:
       - I want the one with the beard
       - switch to the person with the beard
       - no, the one with the beard
+      - (hey robot,|would you|now) follow the one with a beard
+      - follow the one with a beard (for a while|for a minute|from now on)
+      - hold the camera on the one with a beard
     val:
       - aim at the one who has a beard
       - the one with the beard, please
@@ -253,6 +287,10 @@ stop:
     - hold that position
     - can you stop, please
     - quit following me
+    - (hey robot,|would you|now) stop
+    - (stop|wait|pause|stay still) (for a while|for a minute)
+    - keep still from now on
+    - hold the camera steady, and follow nobody
   val:
     - stop watching me
     - keep the camera still
@@ -277,6 +315,8 @@ search:
     - go and find someone to watch
     - sweep the room for people
     - where is everybody? search for them
+    - (hey robot,|would you|now) find someone
+    - search for someone (for a while|for a minute|from now on)
   val:
     - try to find a person
     - look around the room for me

@@ -101,7 +101,7 @@ def surface(texture: Path, plane: Plane, size: tuple[int, int], focal: float) ->
     return cv2.copyMakeBorder(picture, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _blur_weights(plane: Plane, size: tuple[int, int], focal: float) -> list[tuple[float, np.ndarray]]:
     """Ever wider blurs, each with the weight at every texel with which it replaces the narrower ones."""
     (width_m, _, _), (_, height_m, _), (left_m, top_m, distance_m) = plane.across, plane.down, plane.corner

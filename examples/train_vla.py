@@ -32,7 +32,7 @@ PATCH, WIDTH = 14, 384
 """DINOv2-small's: pixels on a patch's side, and numbers in its token."""
 LAYERS = 10
 """Of its 12. The last two cost time, and tell faces no better."""
-CUES = 8
+CUES = 16
 """Numbers that describe a face to the command: they learn to hold its size, a hat, glasses or a beard."""
 CANDIDATES = 6
 BANDS = 3
@@ -42,6 +42,8 @@ TOKEN_NOISE = 1.0
 """In standard deviations. With weight decay it keeps the probe to broad features, which real faces share."""
 HARD = 8
 """How much more often a frame is drawn while the choice in it is wrong."""
+SPARSITY = 1e-4
+"""The cost of each piece of a word that counts. It leaves the telling ones, which new wordings share."""
 FUSSY, FUSSY_DOUBT = -0.7, 0.1
 """A command with such log-odds of meaning nobody moves the camera only under this much doubt.
 One wrong frame would turn it to the wrong person, while one missed frame costs next to nothing."""
@@ -95,7 +97,9 @@ class Head(nn.Module):
         self.probe.weight.data *= 0.1
         cells = torch.cartesian_prod(*map(torch.arange, grid))
         self.register_buffer("neighbours", ((cells[:, None] - cells).abs().amax(2) <= 1).float())
-        self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(BANDS * WIDTH, CUES))
+        self.looks = nn.Sequential(
+            nn.Dropout(0.1), nn.Linear(BANDS * WIDTH, 128), nn.GELU(), nn.Linear(128, CUES)
+        )
         self.demands = nn.Linear(MEANING, 1 + CUES)
         self.fussy = nn.Linear(MEANING, 1)
         self.search = Search()
@@ -190,7 +194,7 @@ def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions:
         loss, wrong = head.loss(batch, *(part[rows].to(device) for part in (commands, states, actions)))
         doubt[rows] = wrong.cpu()
         optimiser.zero_grad()
-        loss.backward()
+        (loss + SPARSITY * head.command.grams.weight.norm(dim=1).sum()).backward()
         optimiser.step()
         schedule.step()
     head.eval()
@@ -240,7 +244,7 @@ def write_policy(backbone: Path, head: Head, tokens: Tensor, path: Path) -> None
 
 
 def main() -> None:
-    flags = parser("Train a head on frozen DINOv2 features, from a dataset's train split.", steps=3000)
+    flags = parser("Train a head on frozen DINOv2 features, from a dataset's train split.", steps=6000)
     flags.add_argument("--frames", type=int, default=12000, help="to learn from; each takes 197 KB of disk")
     flags.add_argument(
         "--model", default="facebook/dinov2-small", help="its name on Hugging Face, or a folder"

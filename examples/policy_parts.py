@@ -41,13 +41,17 @@ def choice_odds(eligible: Tensor, merit: Tensor) -> Tensor:
     return torch.cat([eligible[..., 0].log() + (1 - beaten).log().sum(2), (1 - eligible).log().sum(1)], 1)
 
 
+def _way() -> nn.Module:
+    return nn.Sequential(nn.Linear(2, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 2))
+
+
 class Search(nn.Module):
     """With nobody to follow, the command says whether to search, and the joint angles say which way."""
 
     def __init__(self) -> None:
         super().__init__()
         self.asked = nn.Linear(MEANING, 1)
-        self.way = nn.Sequential(nn.Linear(2, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 2))
+        self.way = _way()
 
     def forward(self, state: Tensor, meaning: Tensor) -> tuple[Tensor, Tensor]:
         """The log-odds of searching, (B, 1), and its action."""
@@ -59,12 +63,14 @@ class Search(nn.Module):
     def refine(self, episodes: list[Signals], steps: int) -> None:
         """Fit the way again, to every frame of episodes that search. It needs no pictures, so that is quick.
 
+        It starts afresh, as weights that were trained beside the rest can leave spots where it stalls.
         The loss is robust, as the frames after the person is found say nothing of the way.
         """
         if not episodes:
             return
         states = torch.from_numpy(np.concatenate([e.column(e.features.columns["state"]) for e in episodes]))
         actions = torch.from_numpy(np.concatenate([episode.action for episode in episodes]))
+        self.way = _way()
         optimiser = torch.optim.Adam(self.way.parameters())
         for step in range(steps):
             rows, left = torch.randint(len(states), (512,)), 1 - step / steps

@@ -187,14 +187,16 @@ def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions:
     # Only with nobody to follow is the action exactly zero. Such frames show what is not meant.
     usual, doubt = 1 + 3 * (actions == 0).all(1), torch.ones(len(actions))
     batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
-    for _ in track(range(steps), "Training"):
+    for step in track(range(steps), "Training"):
+        # Faces must be learnt first, or searching comes to explain every move, and no face is ever found.
+        head.search.requires_grad_(begun := step >= steps // 5)
         rows = torch.multinomial(usual + HARD * doubt, BATCH, replacement=True)
         for place, row in enumerate(rows.tolist()):
             batch[place] = tokens[row]
         loss, wrong = head.loss(batch, *(part[rows].to(device) for part in (commands, states, actions)))
         doubt[rows] = wrong.cpu()
         optimiser.zero_grad()
-        (loss + SPARSITY * head.command.grams.weight.norm(dim=1).sum()).backward()
+        (loss + begun * SPARSITY * head.command.grams.weight.norm(dim=1).sum()).backward()
         optimiser.step()
         schedule.step()
     head.eval()
@@ -244,7 +246,7 @@ def write_policy(backbone: Path, head: Head, tokens: Tensor, path: Path) -> None
 
 
 def main() -> None:
-    flags = parser("Train a head on frozen DINOv2 features, from a dataset's train split.", steps=6000)
+    flags = parser("Train a head on frozen DINOv2 features, from a dataset's train split.", steps=3000)
     flags.add_argument("--frames", type=int, default=12000, help="to learn from; each takes 197 KB of disk")
     flags.add_argument(
         "--model", default="facebook/dinov2-small", help="its name on Hugging Face, or a folder"

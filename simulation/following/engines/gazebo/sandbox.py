@@ -18,7 +18,7 @@ _SAVING = {"Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL"}
 # Reads process ids until the owner dies, however it dies, and then clears up.
 _KEEPER = 'kill -KILL $(cat); rm -rf -- "$0" || { sleep 1; rm -rf -- "$0"; }'
 _CHATTER = re.compile(
-    r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software|XDG_RUNTIME"
+    r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software"
 )
 """Stack frames, and what every start prints."""
 
@@ -86,6 +86,7 @@ def _environment(prefix: Path, folder: Path) -> dict[str, str]:
         "PATH": f"{prefix / 'bin'}{os.pathsep}{os.defpath}",
         "HOME": str(folder),
         "TMPDIR": str(folder),
+        "XDG_RUNTIME_DIR": str(folder),  # Or Mesa makes one in /tmp, and two servers race to do so.
         "GZ_IP": "127.0.0.1",
         "GZ_PARTITION": f"{os.environ.get('GZ_PARTITION') or 'ocelot'}-{uuid.uuid4().hex}",
         "GZ_RENDERING_RESOURCE_PATH": str(folder),

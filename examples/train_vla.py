@@ -32,7 +32,7 @@ PATCH, WIDTH = 14, 384
 """DINOv2-small's: pixels on a patch's side, and numbers in its token."""
 LAYERS = 10
 """Of its 12. The last two cost time, and tell faces no better."""
-CUES = 16
+CUES = 8
 """Numbers that describe a face to the command: they learn to hold its size, a hat, glasses or a beard."""
 CANDIDATES = 6
 BANDS = 3
@@ -97,9 +97,8 @@ class Head(nn.Module):
         self.probe.weight.data *= 0.1
         cells = torch.cartesian_prod(*map(torch.arange, grid))
         self.register_buffer("neighbours", ((cells[:, None] - cells).abs().amax(2) <= 1).float())
-        self.looks = nn.Sequential(
-            nn.Dropout(0.1), nn.Linear(BANDS * WIDTH, 128), nn.GELU(), nn.Linear(128, CUES)
-        )
+        # A hidden layer here told attributes no better, and made one training in six fail.
+        self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(BANDS * WIDTH, CUES))
         self.demands = nn.Linear(MEANING, 1 + CUES)
         self.fussy = nn.Linear(MEANING, 1)
         self.search = Search()
@@ -187,16 +186,14 @@ def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions:
     # Only with nobody to follow is the action exactly zero. Such frames show what is not meant.
     usual, doubt = 1 + 3 * (actions == 0).all(1), torch.ones(len(actions))
     batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
-    for step in track(range(steps), "Training"):
-        # Faces must be learnt first, or searching comes to explain every move, and no face is ever found.
-        head.search.requires_grad_(begun := step >= steps // 5)
+    for _ in track(range(steps), "Training"):
         rows = torch.multinomial(usual + HARD * doubt, BATCH, replacement=True)
         for place, row in enumerate(rows.tolist()):
             batch[place] = tokens[row]
         loss, wrong = head.loss(batch, *(part[rows].to(device) for part in (commands, states, actions)))
         doubt[rows] = wrong.cpu()
         optimiser.zero_grad()
-        (loss + begun * SPARSITY * head.command.grams.weight.norm(dim=1).sum()).backward()
+        (loss + SPARSITY * head.command.grams.weight.norm(dim=1).sum()).backward()
         optimiser.step()
         schedule.step()
     head.eval()

@@ -44,7 +44,7 @@ HARD = 8
 """How much more often a frame is drawn while the choice in it is wrong."""
 SPARSITY = 1e-4
 """The cost of each piece of a word that counts. It leaves the telling ones, which new wordings share."""
-FUSSY, FUSSY_DOUBT = -0.7, 0.1
+FUSSY, FUSSY_DOUBT = -0.7, 0.15
 """A command with such log-odds of meaning nobody moves the camera only under this much doubt.
 One wrong frame would turn it to the wrong person, while one missed frame costs next to nothing."""
 SETTLED_RAD_S = 0.02

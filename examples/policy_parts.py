@@ -61,9 +61,8 @@ class Search(nn.Module):
         return self.way(state * state.new_tensor([2, 6]))
 
     def refine(self, episodes: list[Signals], steps: int) -> None:
-        """Fit the way again, to every frame of episodes that search. It needs no pictures, so that is quick.
+        """Fit the way afresh, to every frame of episodes that search. It needs no pictures, so that is quick.
 
-        It starts afresh, as weights that were trained beside the rest can leave spots where it stalls.
         The loss is robust, as the frames after the person is found say nothing of the way.
         """
         if not episodes:

@@ -45,8 +45,8 @@ HARD = 8
 SPARSITY = 1e-4
 """The cost of each piece of a word that counts. It leaves the telling ones, which new wordings share."""
 FUSSY, FUSSY_DOUBT = -0.7, 0.15
-"""A command with such log-odds of meaning nobody moves the camera only under this much doubt.
-One wrong frame would turn it to the wrong person, while one missed frame costs next to nothing."""
+"""A search, or a command with such log-odds of meaning nobody, follows a face only under this much doubt.
+One wrong frame would turn the camera to the wrong thing, while one missed frame costs next to nothing."""
 SETTLED_RAD_S = 0.02
 """A slower action is zero, so that the servos rest once the face is centred."""
 
@@ -173,7 +173,8 @@ class Head(nn.Module):
         (_, (odds, actions)), (searching, way) = self.choices(tokens, meaning), self.search(state, meaning)
         best = actions.take_along_dim(odds[:, :-1].argmax(1)[:, None, None], 1)[:, 0]
         best = best * (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
-        doubt = torch.where(self.may_mean_nobody(meaning) > FUSSY, math.log(FUSSY_DOUBT), math.log(0.5))
+        wary = (self.may_mean_nobody(meaning) > FUSSY) | (searching > 0)
+        doubt = torch.where(wary, math.log(FUSSY_DOUBT), math.log(0.5))
         return torch.where(odds[:, -1:] < doubt, best, way * (searching > 0))
 
 

@@ -17,9 +17,7 @@ _MATERIAL = {"matt_piece_ps.glsl": "Hlms/Pbs/GLSL"}
 _SAVING = {"Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL"}
 # Reads process ids until the owner dies, however it dies, and then clears up.
 _KEEPER = 'kill -KILL $(cat); rm -rf -- "$0" || { sleep 1; rm -rf -- "$0"; }'
-_CHATTER = re.compile(
-    r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software"
-)
+_CHATTER = re.compile(r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software")
 """Stack frames, and what every start prints."""
 
 

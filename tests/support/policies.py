@@ -3,6 +3,8 @@
 import os
 import time
 
+from ocelot.simulation.following.language.phrasebook import built_in
+
 
 class Still:
     def reset(self, command):
@@ -20,7 +22,7 @@ class Fussy:
 
     def reset(self, command):
         fault = os.environ.get("FAULT")
-        if fault == "always" or "slow" in command or "gent" in command:
+        if fault == "always" or built_in().meaning(command) == ("slow", None):
             if fault == "hang":
                 time.sleep(3600)
             elif fault == "crash":

@@ -13,7 +13,6 @@ from ocelot.simulation.following.scoring import on_target, trial
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot.simulation.following.world.scene import Scene
 from ocelot_data.episode.signals import Signals
-from ocelot_data.pan_tilt.mount import clamp
 
 
 class FollowingAttempt:
@@ -32,7 +31,7 @@ class FollowingAttempt:
     @property
     def state(self) -> np.ndarray:
         # Rounding can leave a joint a hair past its limit.
-        return np.array(list(map(clamp, self._run.commanded_pos, self._mount.lower, self._mount.upper)))
+        return np.clip(self._run.commanded_pos, self._mount.lower, self._mount.upper)
 
     @property
     def oracle_action(self) -> np.ndarray:

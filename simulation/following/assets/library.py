@@ -38,6 +38,11 @@ class Asset(Model):
     notes: dict[str, str | float] = Field(default_factory=dict)
     """Facts that no command uses, such as pose, skin tone or the source photo."""
 
+    @property
+    def imported_face(self) -> bool:
+        """Whether it may show a real person. Only the faces that Ocelot draws note their pose."""
+        return self.kind == "face" and "pose" not in self.notes
+
 
 class Manifest(Model):
     version: Literal[1] = 1
@@ -63,6 +68,10 @@ class Library:
 
     def pool(self, kind: Kind, split: str) -> list[Asset]:
         return self._pools.get((kind, split), [])
+
+    @property
+    def holds_imported_faces(self) -> bool:
+        return any(asset.imported_face for asset in self.assets.values())
 
     def path(self, asset_id: str) -> Path:
         return self.folders[asset_id] / self.assets[asset_id].file

@@ -163,6 +163,10 @@ class RobotTask(ABC, Generic[R]):
     def require_engine(self) -> None:
         """Raise `InputError` if this machine lacks what `make` needs."""
 
+    def recorded_recipe(self) -> dict[str, Any]:
+        """What a dataset records, and a later run must match. It may leave out what has no effect."""
+        return self.recipe.model_dump(mode="json")
+
     def origin(self) -> Origin:
         return Origin()
 

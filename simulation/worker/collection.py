@@ -23,7 +23,7 @@ def plan_shard(task: RobotTask, episodes: int, dataset: Path) -> ShardPlan:
     source = Source(
         code_version=code_version(),
         assets=relative_assets(task.assets, dataset),
-        settings={"task": task.name} | task.recipe.model_dump(mode="json"),
+        settings={"task": task.name} | task.recorded_recipe(),
         **asdict(task.origin()),
     )
     return ShardPlan(source=source, features=task.features, episodes=episodes)

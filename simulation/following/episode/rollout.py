@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from ocelot.simulation.following.engines.base import Engine, Observation
 from ocelot.simulation.following.episode import kicks
 from ocelot.simulation.following.episode.steps import Step, signals_of
 from ocelot.simulation.following.features import mount_of
-from ocelot.simulation.following.world.scenario import Kick, Scenario
-from ocelot.simulation.following.world.scene import Scene, Vector
+from ocelot.simulation.following.world.scenario import BaseScenario, Kick
+from ocelot.simulation.following.world.scene import Vector
 from ocelot.simulation.following.world.sensor import CameraModel
 from ocelot_data.episode.signals import Signals
 from ocelot_data.pan_tilt.oracle import Oracle, Orders
@@ -129,12 +130,12 @@ def _finite(command: Pair) -> Pair:
 
 def begin(
     engine: Engine,
-    scenario: Scenario,
-    scene: Scene,
+    scenario: BaseScenario,
+    scene: Any,
     on_frame: Callable[[np.ndarray], None] | None = None,
     watched: bool = False,
 ) -> Rollout:
-    """Load a simulated scenario. `on_frame` gets each dataset frame; `watched` means that `view` is used."""
+    """`scene` is of the engine's kind. `on_frame` gets each dataset frame; `watched` means `view` is used."""
     rig, layout = scenario.rig, scenario.layout
     if engine.rig != rig:
         raise ValueError("the engine has another rig than the scenario; open it with `scenario.rig`")
@@ -168,11 +169,11 @@ def begin(
 
 def rollout(
     engine: Engine,
-    scenario: Scenario,
-    scene: Scene,
+    scenario: BaseScenario,
+    scene: Any,
     on_frame: Callable[[np.ndarray], None] | None = None,
     driver: Policy | None = None,
     rescue: bool = False,
 ) -> Signals:
-    """Run a simulated scenario to its end."""
+    """Run a scenario to its end."""
     return signals_of(scenario, begin(engine, scenario, scene, on_frame, bool(driver)).run(driver, rescue))

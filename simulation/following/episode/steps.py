@@ -6,7 +6,7 @@ import numpy as np
 
 from ocelot.robot.rig import Pair
 from ocelot.simulation.following.features import REVISION, features
-from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.following.world.scenario import BaseScenario
 from ocelot.simulation.following.world.scene import card_points, corners
 from ocelot_data.episode.signals import Signals
 
@@ -24,7 +24,7 @@ class Step(NamedTuple):
     visible: bool
 
 
-def signals_of(scenario: Scenario, steps: list[Step]) -> Signals:
+def signals_of(scenario: BaseScenario, steps: list[Step]) -> Signals:
     joint_pos, commanded_pos, face_pos, label, executed, feedforward, perturbed, visible = (
         np.array(column, float) for column in zip(*steps, strict=True)
     )

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from pydantic import Field
@@ -43,11 +45,16 @@ def figure(library: Library, face: str, pose: Pose, body: Body | None) -> Figure
     return Figure(*stored(face), pose, trunk)
 
 
-class Face(Model):
+class BaseFace(Model):
+    """What the gates know of a person, who may be simulated or filmed."""
+
     asset: str
     attributes: dict[str, bool]
     box_m: Extent
     card_m: Extent
+
+
+class Face(BaseFace):
     motion: Motion | Walk
     pose: Pose | None = None
     """Without one, the card is the asset's own picture."""
@@ -129,13 +136,11 @@ class Sensor(Model):
     jpeg_quality: int | None = None
 
 
-class Layout(Model):
+class BaseLayout(Model):
     """All that twins share: everything that decides the first frame, and how the faces move."""
 
-    faces: tuple[Face, ...]
+    faces: tuple[BaseFace, ...]
     distractors: tuple[Distractor, ...]
-    room: Room
-    lighting: Lighting
     sensor: Sensor
     start_joint_pos: Pair
     vacancy: Vector | None = None
@@ -148,6 +153,19 @@ class Layout(Model):
         """Blind to the last bits of a number, so that twins made on two processors still share it."""
         rounded = json.loads(self.model_dump_json(), parse_float=lambda text: round(float(text), 6))
         return hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:32]
+
+    @property
+    @abstractmethod
+    def background_ids(self) -> list[str]:
+        """What no two splits may share, besides the faces."""
+
+
+class Layout(BaseLayout):
+    """Of a simulated scene."""
+
+    faces: tuple[Face, ...]
+    room: Room
+    lighting: Lighting
 
     @property
     def background_ids(self) -> list[str]:
@@ -177,7 +195,7 @@ class Kick(Model):
     """From 0 to 1 across and down the picture."""
 
 
-class Scenario(Model):
+class BaseScenario(Model):
     seed: int
     index: int
     split: Split
@@ -190,7 +208,7 @@ class Scenario(Model):
     normal_gains: Gains
     """What the oracle uses when it is not asked to be slow."""
     kicks: tuple[Kick, ...]
-    layout: Layout
+    layout: BaseLayout
     rig: Rig = Field(default_factory=make_rig)
     wording: Wording | None = None
     servo: ServoFigures | None = None
@@ -199,7 +217,7 @@ class Scenario(Model):
     """These two are the oracle's `Orders`."""
 
     @classmethod
-    def of(cls, episode: Signals) -> "Scenario":
+    def of(cls, episode: Signals) -> Self:
         """A stored episode's. One of schema 1 does not hold its rig, which its dataset then gives."""
         return cls.model_validate({"rig": episode.features.rig} | episode.metadata["scenario"])
 
@@ -208,8 +226,17 @@ class Scenario(Model):
         fields = {"gains": True, "searching": True, "within_limits": True, "layout": {"screened_rad"}}
         return orders_of(self.model_dump(include=fields))  # type: ignore[arg-type]
 
+    @abstractmethod
     def face_positions(self) -> np.ndarray:
         """(length, F, 3)."""
+
+
+class Scenario(BaseScenario):
+    """Of a simulated scene."""
+
+    layout: Layout
+
+    def face_positions(self) -> np.ndarray:
         return paths([face.motion for face in self.layout.faces], self.length, self.rig.dt)
 
 

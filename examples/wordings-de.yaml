@@ -22,5 +22,6 @@ attribute:
   hat: [folge der Person mit (Hut|dem Hut|der Mütze)]
   glasses: [folge der Person mit (Brille|der Brille)]
   beard: [folge der Person mit Bart, beobachte die bärtige Person]
+named: ["(folge|beobachte) {name}", "schau {name} an"]
 stop: [stopp, halt still, nicht bewegen, hör auf]
 search: [such (jemanden|mich), "schau, ob jemand da ist"]

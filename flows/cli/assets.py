@@ -30,17 +30,22 @@ def add(
             show_default="Haar cascades",
         ),
     ] = None,
+    strangers: Annotated[
+        bool, typer.Option("--strangers", help="The photos without a name show nobody whom you name.")
+    ] = False,
 ) -> None:
     """Import photos into a library."""
     from ocelot.simulation.following.assets.importer.importing import add_photos
     from ocelot.simulation.following.assets.summary import holdings
     from ocelot_data.errors import InputError
 
-    outcome = add_photos(photos, library, kind, attributes, progress_bar, detector)
+    outcome = add_photos(photos, library, kind, attributes, progress_bar, detector, strangers)
     for name, reason in outcome.skipped.items():
         print(f"skipped {name}: {reason}")
     for name in outcome.unmatched:
         print(f"the attributes name {name}, which is not among the photos")
+    for asset in outcome.moved:
+        print(f"moved {asset.notes.get('photo')} to {asset.split}; earlier datasets hold it in another split")
     if outcome.guessed_western:
         print('read the sheet as Windows-1252; if a letter below is wrong, save it as .xlsx or "CSV UTF-8"')
     if not any(asset.kind == kind for asset in outcome.assets):

@@ -1,6 +1,7 @@
 """The settings of `follow-face`, with every range of its domain randomisation."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -32,6 +33,20 @@ def _wordings(value: Any) -> dict[str, Any]:
     if wordings := regular(value):
         open_phrasebook(wordings)
     return wordings
+
+
+def _by_folder_name(value: Any, start: str = "") -> Any:
+    """A library may be given by its path. A settings file is read with a group for each dot in that."""
+    if not isinstance(value := value or {}, dict):
+        raise ValueError("give `library: weight` lines, such as `{family: 2, builtin: 1}`")
+    found: dict[str, Any] = {}
+    for key, weight in value.items():
+        nested = isinstance(weight, dict)
+        more = _by_folder_name(weight, f"{start}{key}.") if nested else {Path(f"{start}{key}").name: weight}
+        if twice := found.keys() & more.keys():
+            raise ValueError(f"`{min(twice)}` is given twice; keep one")
+        found |= more
+    return found
 
 
 class FaceRanges(Model):
@@ -135,6 +150,9 @@ class FollowingRecipe(Recipe):
     wordings: Annotated[
         dict[str, Any], BeforeValidator(_wordings, json_schema_input_type=str | dict[str, Any])
     ] = Field(default={}, description="A YAML file of your own commands, or its content")
+    weights: Annotated[
+        dict[str, Annotated[float, Field(ge=0.001, le=1000)]], BeforeValidator(_by_folder_name)
+    ] = Field(default={}, description="Each library's share of the faces and walls, by its folder's name")
     rig: RigSetting
     faces: FaceRanges = FaceRanges()
     motion: MotionRanges = MotionRanges()

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -86,6 +86,13 @@ class FollowFace(RobotTask[FollowingRecipe]):
             from ocelot.simulation.following.engines.gazebo import require
 
             require()
+
+    def recorded_recipe(self) -> dict[str, Any]:
+        recorded, unasked = super().recorded_recipe(), self.planner.casting.unasked
+        recorded["labels"] = {name: share for name, share in recorded["labels"].items() if not unasked(name)}
+        if not recorded["weights"]:
+            del recorded["weights"]
+        return recorded
 
     def origin(self) -> Origin:
         casting = self.planner.casting

@@ -5,12 +5,11 @@ import cv2
 import numpy as np
 from markdown_it import MarkdownIt
 
-from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.task import FollowFace
 from ocelot.tasks.ui.artifacts import markdown_table
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.report.page import build_report, render_html
-from tests.support.datasets import check
+from tests.support.datasets import USUAL_LABELS, check
 from tests.support.tampering import find, read, rewrite
 
 HOSTILE = '<b>"x" & y</b> | *z* [a](b) `c` _d_'
@@ -35,7 +34,7 @@ def page(dataset):
 
 def test_the_page_is_self_contained_and_shows_every_label(sound_dataset):
     shown = page(sound_dataset)
-    assert set(LABELS) <= set(shown.texts) and len(shown.links) > len(LABELS)
+    assert set(shown.texts) >= USUAL_LABELS and len(shown.links) > len(USUAL_LABELS)
     for link in shown.links:
         kind, content = link.split(",")
         assert kind.startswith("data:image/")

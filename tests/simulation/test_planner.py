@@ -14,7 +14,7 @@ from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.scenario import Scenario
 from ocelot_data.errors import InputError
-from tests.support.datasets import make_dataset
+from tests.support.datasets import USUAL_LABELS, make_dataset
 from tests.support.tampering import read
 
 MULTI_FACE = "person_left", "person_right", "attribute", "closest"
@@ -104,7 +104,7 @@ def test_splits_are_80_10_10_with_every_label_and_nothing_shared(planned):
         labels[scenario.split].add(scenario.label)
     counts = Counter(scenario.split for scenario, _ in planned)
     assert [counts[split] for split in ("train", "val", "test")] == pytest.approx([384, 48, 48], abs=12)
-    assert all(found == set(LABELS) for found in labels.values())
+    assert all(found == USUAL_LABELS for found in labels.values())
     assert len(set.union(*used.values())) == sum(map(len, used.values()))
 
 
@@ -146,7 +146,7 @@ def test_a_library_without_attributes_leaves_that_label_out(library):
         ),
     )
     assert list(planner.casting.left_out) == ["attribute", "missing"]
-    assert {planner.scenario(index).label for index in range(32)} == set(LABELS) - {"attribute", "missing"}
+    assert {planner.scenario(index).label for index in range(32)} == USUAL_LABELS - {"attribute", "missing"}
 
 
 def test_a_library_with_no_held_out_faces_is_refused(library):

@@ -2,6 +2,7 @@
 
 import shutil
 
+from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.task import FollowFace
 from ocelot.simulation.settings import validated
 from ocelot.simulation.worker.collection import fill_shard
@@ -9,6 +10,9 @@ from ocelot_data.dataset.merge import merge
 from ocelot_data.dataset.plain import open_folder
 from ocelot_data.exports import lerobot
 from ocelot_data.gates import check as gates
+
+USUAL_LABELS = {name for name, label in LABELS.items() if not label.names_person}
+"""Those of a run in which nobody has a name."""
 
 
 def make_dataset(folder, **settings):

@@ -34,7 +34,7 @@ def _cell(asset: Asset, path: Path, size: tuple[int, int]) -> Image.Image:
         pen.rectangle((x0, y0, x1, y1), outline="yellow")
         pen.circle(((x0 + x1) / 2, (y0 + y1) / 2), 1, "yellow")
     name = str(asset.notes.get("photo", asset.id[:8]))[-20:]
-    claims = ", ".join(key for key, has in asset.attributes.items() if has)
+    claims = ", ".join(filter(None, [asset.name, *(key for key, has in asset.attributes.items() if has)]))
     pen.multiline_text((4, size[1]), f"{asset.split}  {name}\n{claims}", "black", font, spacing=2)
     return cell
 

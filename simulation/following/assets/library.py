@@ -1,17 +1,19 @@
 """An asset library: a folder of pictures and the `library.json` that describes them."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from ocelot.robot.commands import normalised
 from ocelot.robot.config.model import Model
+from ocelot_data.episode.features import SPLITS
 from ocelot_data.errors import InputError
 
-MANIFEST = "library.json"
+MANIFEST, BUILTIN = "library.json", "builtin"
 FURNITURE_PX_PER_M = 160
 Kind = Literal["face", "background", "floor", "ceiling", "distractor", "furniture", "body"]
 Split = Literal["train", "val", "test"]
@@ -19,6 +21,11 @@ Split = Literal["train", "val", "test"]
 
 def plural(kind: Kind) -> str:
     return {"body": "bodies", "furniture": "furniture"}.get(kind, f"{kind}s")
+
+
+def unwritten(default: Any, **limits: Any) -> Any:
+    """A field that is left out of JSON at its default, so that adding it changes no digest and no file."""
+    return Field(default=default, exclude_if=lambda value: value == default, **limits)
 
 
 class Asset(Model):
@@ -37,6 +44,15 @@ class Asset(Model):
     """What a command may say of a face. One that is missing is unknown, not false."""
     notes: dict[str, str | float] = Field(default_factory=dict)
     """Facts that no command uses, such as pose, skin tone or the source photo."""
+    name: str | None = unwritten(None)
+    """What commands call this person. Empty for a stranger, who is none of the named; None is unknown."""
+    weight: float = unwritten(1.0, gt=0)
+    """How often this person is drawn, against the others of the same library."""
+
+    @property
+    def person(self) -> str:
+        """The same for all photos of one name. Any other face counts as a person of its own."""
+        return f"named {normalised(self.name)}" if self.name else self.id
 
     @property
     def imported_face(self) -> bool:
@@ -49,6 +65,10 @@ class Manifest(Model):
     assets: tuple[Asset, ...]
 
 
+Holding = tuple[Asset, Path]
+"""An asset, and its library's folder."""
+
+
 @lru_cache(maxsize=20_000)
 def _digest(path: Path, *stamp: int) -> str:
     """A command opens its libraries several times. `stamp` changes whenever the file is written to."""
@@ -58,7 +78,11 @@ def _digest(path: Path, *stamp: int) -> str:
 class Library:
     """The assets of one or more folders. Their order follows their ids, not that of the folders."""
 
-    def __init__(self, entries: Iterable[tuple[Asset, Path]]) -> None:
+    def __init__(
+        self, entries: Iterable[Holding], spare: Iterable[Holding] = (), builtin: Path | None = None
+    ) -> None:
+        """`spare` faces are in no pool until they are borrowed. `builtin` is the drawn library's folder."""
+        self._spare, self._builtin = list(spare), builtin
         ordered = sorted(entries, key=lambda entry: entry[0].id)
         self.assets = {asset.id: asset for asset, _ in ordered}
         self.folders = {asset.id: folder for asset, folder in ordered}
@@ -72,6 +96,35 @@ class Library:
     @property
     def holds_imported_faces(self) -> bool:
         return any(asset.imported_face for asset in self.assets.values())
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The name of each `Asset.person` that has one, in one spelling."""
+        spellings = {(asset.person, asset.name) for asset in self.assets.values() if asset.name}
+        return dict(sorted(dict(sorted(spellings, reverse=True)).items()))
+
+    def name_of(self, face: Asset) -> str | None:
+        """As `Asset.name`. A drawn face is a stranger."""
+        return self.names.get(face.person, face.name) if face.name or face.imported_face else ""
+
+    @cached_property
+    def sources(self) -> dict[Path, str]:
+        """What the `weights` setting calls each folder."""
+        folders = set(self.folders.values())
+        return {folder: BUILTIN if folder == self._builtin else folder.resolve().name for folder in folders}
+
+    def holdings(self) -> list[Holding]:
+        return [(asset, self.folders[asset.id]) for asset in self.assets.values()]
+
+    def borrowing(self, splits: Collection[str]) -> "Library":
+        """With the spare faces of these splits."""
+        lent = [entry for entry in self._spare if entry[0].split in splits and entry[0].id not in self.assets]
+        return Library(self.holdings() + lent, builtin=self._builtin) if lent else self
+
+    @cached_property
+    def whole(self) -> "Library":
+        """With every face that a stored episode may have borrowed."""
+        return self.borrowing(SPLITS)
 
     def path(self, asset_id: str) -> Path:
         return self.folders[asset_id] / self.assets[asset_id].file

@@ -1,11 +1,11 @@
-"""Turns a sheet's heading into an attribute, whose words go into commands as they are."""
+"""Turns a sheet's heading into an attribute. Its words, and people's names, go into commands as they are."""
 
 import re
-from itertools import chain
+import unicodedata
+from collections.abc import Iterable
 
-from ocelot.robot.commands import COMMAND_BYTES
+from ocelot.robot.commands import COMMAND_BYTES, normalised
 from ocelot.simulation.following.language.phrasebook import Phrasebook, built_in
-from ocelot_data.episode.features import SPLITS
 from ocelot_data.errors import InputError
 
 _NAMES = {
@@ -28,18 +28,46 @@ _NOT_WESTERN = re.compile(
 )
 
 
-def check_attribute(attribute: str, where: str, phrasebook: Phrasebook | None = None) -> None:
-    """Raises unless a policy can take every command that names this attribute. `where` starts the message."""
-    if not attribute.isprintable():
-        raise InputError(f"{where}: the attribute {attribute[:40]!r} has an unprintable character; retype it")
+def _check_commands(what: str, text: str, commands: list[str], where: str) -> None:
+    if not text.isprintable():
+        raise InputError(f"{where}: the {what} {text[:40]!r} has an unprintable character; retype it")
     # A policy is given its command in lower case, which can be longer.
-    commands = ((phrasebook or built_in()).commands("attribute", attribute, split) for split in SPLITS)
-    longest = max(len(command.lower().encode()) for command in chain(*commands))
+    longest = max((len(command.lower().encode()) for command in commands), default=0)
     if longest > COMMAND_BYTES:
         raise InputError(
-            f'{where}: the attribute "{attribute[:40]}" makes a command of {longest} bytes in UTF-8, '
+            f'{where}: the {what} "{text[:40]}" makes a command of {longest} bytes in UTF-8, '
             f"and a policy takes at most {COMMAND_BYTES}; shorten it by {longest - COMMAND_BYTES} bytes"
         )
+
+
+def check_attribute(attribute: str, where: str, phrasebook: Phrasebook | None = None) -> None:
+    """Raises unless a policy can take every command that names this attribute. `where` starts the message."""
+    commands = (phrasebook or built_in()).in_any_split("attribute", attribute)
+    _check_commands("attribute", attribute, commands, where)
+
+
+def check_names(
+    names: Iterable[str], where: str, phrasebook: Phrasebook | None = None, attributes: Iterable[str] = ()
+) -> None:
+    """Raises unless a policy can take each command with one of these names, and it means nothing else."""
+    phrasebook = phrasebook or built_in()
+    taken = {normalised(each) for key in attributes for each in phrasebook.in_any_split("attribute", key)}
+    spellings: dict[str, str] = {}
+    for name in names:
+        # One person under two spellings would be taught as two who are not each other.
+        letters = re.sub(r"[\u0300-\u036f\s.,;:'’_-]", "", unicodedata.normalize("NFKD", name).casefold())  # noqa: RUF001
+        if (other := spellings.setdefault(letters, name)) != name:
+            raise InputError(
+                f'{where}: "{other}" and "{name}" may be one name; spell them alike, or change one'
+            )
+        commands = phrasebook.in_any_split("named", name)
+        _check_commands("name", name, commands, where)
+        for command in commands:
+            if normalised(command) in taken or phrasebook.meaning(command) or built_in().meaning(command):
+                raise InputError(
+                    f'{where}: "{command}" already means something else; change the name "{name}"'
+                )
+        taken.update(map(normalised, commands))
 
 
 def check_spelling(text: str, guessed_western: bool, where: str) -> None:

@@ -8,13 +8,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ocelot.robot.commands import normalised
 from ocelot.simulation.cache import cache_folder
-from ocelot.simulation.following.assets.library import Asset, Library, read_manifest
+from ocelot.simulation.following.assets.library import BUILTIN, Holding, Library, read_manifest
 from ocelot.simulation.following.assets.lookalikes import Lookalikes
 from ocelot_data.errors import InputError
 from ocelot_data.locks import lock
 
-BUILTIN = "builtin"
 _PACKAGE = Path(__file__).parent
 
 
@@ -73,10 +73,14 @@ def open_alone(name: str) -> Library:
     return Library((asset, folder) for asset in read_manifest(folder).assets)
 
 
-def _join(*copies: tuple[Asset, Path]) -> tuple[Asset, Path]:
+def _join(*copies: Holding) -> Holding:
     """One entry for a picture that two libraries hold, the same in whichever order they are named."""
-    (kept, folder), (other, elsewhere) = sorted(copies, key=lambda copy: copy[0].id)
+    (kept, folder), (other, elsewhere) = sorted(copies, key=lambda copy: (copy[0].id, copy[1].resolve().name))
     clashes = [f'"{key}"' for key, has in kept.attributes.items() if other.attributes.get(key, has) != has]
+    if None not in (kept.name, other.name) and normalised(str(kept.name)) != normalised(str(other.name)):
+        clashes = ["its name"]
+    if 1 not in (kept.weight, other.weight) and kept.weight != other.weight:
+        clashes = ["its weight"]
     if kept.split != other.split:
         clashes = [f"its split ({kept.split}, {other.split})"]
     if clashes:
@@ -88,19 +92,24 @@ def _join(*copies: tuple[Asset, Path]) -> tuple[Asset, Path]:
         kept = kept.model_copy(
             update={"attributes": dict(sorted((kept.attributes | other.attributes).items()))}
         )
-    return kept, folder
+    name, weight = (
+        other.name if kept.name is None else kept.name,
+        other.weight if kept.weight == 1 else kept.weight,
+    )
+    return kept.model_copy(update={"name": name, "weight": weight}), folder
 
 
 def open_library(names: Sequence[str]) -> Library:
     """Mixes libraries, each named "builtin" or by its folder.
 
     The built-in library always lends its bodies, furniture, distractors, floors and ceilings, and its
-    backgrounds if the named ones have none.
+    backgrounds if the named ones have none. Its faces are spare, for a split that has too few.
     """
-    entries: dict[str, tuple[Asset, Path]] = {}
+    entries: dict[str, Holding] = {}
     seen = Lookalikes()
+    builtin, spare = builtin_folder(), []
     for name in names:
-        folder = _folder(name)
+        folder = builtin if name == BUILTIN else _folder(name)
         fresh = []
         for asset in read_manifest(folder).assets:
             twin = asset.id if asset.id in entries else seen.find(asset, folder)
@@ -115,6 +124,7 @@ def open_library(names: Sequence[str]) -> Library:
         lent = {"floor", "ceiling", "distractor", "furniture", "body"}
         if not any(asset.kind == "background" for asset, _ in entries.values()):
             lent.add("background")
-        folder = builtin_folder()
-        entries |= {a.id: (a, folder) for a in read_manifest(folder).assets if a.kind in lent}
-    return Library(entries.values())
+        drawn = read_manifest(builtin).assets
+        entries |= {asset.id: (asset, builtin) for asset in drawn if asset.kind in lent}
+        spare = [(asset, builtin) for asset in drawn if asset.kind == "face"]
+    return Library(entries.values(), spare, builtin)

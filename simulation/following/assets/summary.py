@@ -13,6 +13,12 @@ def holdings(assets: Iterable[Asset]) -> Iterator[str]:
     counts: Counter[tuple[str, str]] = Counter((asset.kind, asset.split) for asset in assets)
     for kind in sorted({asset.kind for asset in assets}):
         yield f"{plural(kind)}: " + ", ".join(f"{counts[kind, split]} {split}" for split in SPLITS)
+    named = [asset for asset in assets if asset.name]
+    photos: Counter[tuple[str, str]] = Counter((asset.person, asset.split) for asset in named)
+    for person, name in sorted({asset.person: asset.name for asset in named}.items()):
+        held = ", ".join(f"{photos[person, split]} {split}" for split in SPLITS if photos[person, split])
+        unscored = "" if photos[person, "test"] else "; add another photo to have it scored"
+        yield f'"{built_in().commands("named", name)[0]}": {held}{unscored}'
     claims = Counter(claim for asset in assets if asset.kind == "face" for claim in asset.attributes.items())
     for key in sorted({key for key, _ in claims}):
         yes, no = claims[key, True], claims[key, False]

@@ -37,6 +37,8 @@ class Label:
     """Where across the picture the target starts, and where kicks take it."""
     slow: bool = False
     names_attribute: bool = False
+    names_person: bool = False
+    """Such a label is made only where the assets name somebody."""
     walk: Literal["out", "in", "behind", "elsewhere"] | None = None
     """How the target comes to be unseen for a while. Without one it is visible throughout."""
 
@@ -142,6 +144,21 @@ LABELS = {
         "find someone",
         promise=Promise(promises.is_searched_for, "the target does not start out of view, or is not found"),
         walk="elsewhere",
+    ),
+    "named": Label(
+        6,
+        "any",
+        "follow {name}",
+        promise=Promise(promises.nobody_else_is_named, "the target is not known to be the one who is named"),
+        names_person=True,
+    ),
+    "named_missing": Label(
+        4,
+        "any",
+        borrows=("named",),
+        promise=Promise(promises.nobody_else_is_named, "somebody may be the one who is named"),
+        follows=False,
+        names_person=True,
     ),
 }
 

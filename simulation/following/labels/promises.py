@@ -64,6 +64,14 @@ def nobody_else_has_it(episode: Signals) -> bool:
     return known == [face == episode.target for face in range(len(known))]
 
 
+def nobody_else_is_named(episode: Signals) -> bool:
+    """The target has the command's name, if there is a target, and every other face is known not to."""
+    scenario = episode.metadata["scenario"]
+    names = [face.get("name") for face in scenario["layout"]["faces"]]
+    known = [None if name is None else name == scenario["attribute"] for name in names]
+    return known == [face == episode.target for face in range(len(known))]
+
+
 def closest(episode: Signals) -> bool:
     box = episode.face_box
     ranges_m = np.linalg.norm(episode.face_pos[..., :2] - episode.extrinsics[:, None, :2, 3], axis=-1)

@@ -61,6 +61,11 @@ def _says(episode: Signals, name: str) -> bool:
     meant = (
         (wording["label"], wording["attribute"]) if wording.get("own") else built_in().meaning(episode.cmd)
     )
+    if LABELS[name].names_person:
+        if not wording.get("own"):
+            return episode.cmd in built_in().in_any_split("named", scenario["attribute"])
+        if str(scenario["attribute"]) not in episode.cmd:
+            return False
     if meant is None:
         # A library's own attribute in a built-in sentence, or a sentence of an earlier release.
         return str(scenario["attribute"]) in episode.cmd if LABELS[name].names_attribute else True

@@ -15,12 +15,14 @@ from ocelot.robot.config.yaml_file import read_yaml
 from ocelot.simulation.following.labels.catalogue import LABELS
 from ocelot.simulation.following.language.typed_wordings import (
     MOST_WORDINGS,
+    NAME,
     OTHER,
     PLACEHOLDER,
     Meaning,
     listed,
     regular,
 )
+from ocelot_data.episode.features import SPLITS
 
 NAMED_ATTRIBUTES = ("hat", "glasses", "beard")
 """These are nouns. Any other attribute is a phrase that can follow "the person"."""
@@ -32,6 +34,7 @@ class Wording(Model):
 
     label: str
     attribute: str | None
+    """Or the name, if the command holds one."""
     own: bool
     """It is one of the user's."""
     unseen: bool
@@ -47,6 +50,11 @@ class _Entry(NamedTuple):
 
 def _named(meaning: Meaning) -> str:
     return ".".join(filter(None, meaning))
+
+
+def _filled(entry: _Entry, attribute: str | None) -> str:
+    placeholder = NAME if LABELS[entry.meaning[0]].names_person else PLACEHOLDER
+    return entry.command.replace(placeholder, attribute or "")
 
 
 class Phrasebook:
@@ -77,14 +85,19 @@ class Phrasebook:
         return entry.meaning if entry else None
 
     def _options(self, label: str, attribute: str | None, split: str) -> list[_Entry]:
+        if LABELS[label].names_person:
+            attribute = None
         generic = (
             attribute not in (None, *NAMED_ATTRIBUTES) and ((label, attribute), "train") not in self._groups
         )
         return self._groups.get(((label, OTHER if generic else attribute), split), [])
 
     def commands(self, label: str, attribute: str | None = None, split: str = "train") -> list[str]:
-        options = self._options(label, attribute, split)
-        return [entry.command.replace(PLACEHOLDER, attribute or "") for entry in options]
+        """Those of `named` take the name for `attribute`."""
+        return [_filled(entry, attribute) for entry in self._options(label, attribute, split)]
+
+    def in_any_split(self, label: str, attribute: str | None) -> list[str]:
+        return [command for split in SPLITS for command in self.commands(label, attribute, split)]
 
     def own_attributes(self) -> set[str]:
         named = {entry.meaning[1] for entry in self.entries.values() if entry.own}
@@ -104,7 +117,7 @@ class Phrasebook:
             options = own
         entry = options[rng.integers(len(options))]
         wording = Wording(label=label, attribute=attribute, own=entry.own, unseen=unseen)
-        return entry.command.replace(PLACEHOLDER, attribute or ""), wording
+        return _filled(entry, attribute), wording
 
 
 @cache

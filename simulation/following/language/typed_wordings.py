@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from ocelot_data.episode.features import SPLITS
 
 OTHER, PLACEHOLDER = "other", "{attribute}"
 """The sentences for every attribute that has none of its own, and what stands for it in them."""
+NAME = "{name}"
+"""What stands for a person's name."""
 MOST_WORDINGS = 20_000
 _CHOICES = re.compile(r"\(([^()]*\|[^()]*)\)")
 
@@ -46,6 +48,9 @@ def regular(value: Any) -> dict[str, Any]:
             raise ValueError(f"`{name}` uses the commands of `{meanings(name)[0]}`; put them there")
         else:
             found[name] = (_by_attribute if LABELS[name].names_attribute else _by_split)(name, content)
+    for (name, _), _, command in islice(listed(found), MOST_WORDINGS):
+        if (NAME in command) != LABELS[name].names_person:
+            raise ValueError(f"{command[:60]!r}: the commands of `named`, and no others, must hold {NAME}")
     return found
 
 

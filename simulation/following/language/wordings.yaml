@@ -326,3 +326,17 @@ search:
     - could you find anyone in the room
     - scan around for a face
     - look for me
+named:
+  train:
+    - (track|follow|look at|watch|keep the camera on|stay on|turn to|switch to|film) {name}
+    - (hey robot,|would you|can you|please|now) follow {name}
+    - follow {name} (for a while|for a minute|from now on)
+    - ignore the others and track {name}
+    - keep {name} in frame
+    - point the camera at {name}
+  val:
+    - aim at {name}
+    - "{name}, please"
+  test:
+    - keep an eye on {name}
+    - could you focus on {name}

@@ -24,11 +24,14 @@ class Person:
     box_m: Extent
     card_m: Extent
     outline_m: np.ndarray
+    name: str | None = None
+    """Given only where a command names somebody."""
 
     def moving(self, motion: Motion | Walk) -> Face:
         return Face(
             asset=self.asset.id,
             attributes=self.asset.attributes,
+            name=self.name,
             outline_m=self.outline_m.tolist(),
             motion=motion,
             pose=self.pose,

@@ -8,6 +8,7 @@ import numpy as np
 from ocelot.simulation.following.features import features
 from ocelot.simulation.following.gates.coverage import covered_share
 from ocelot.simulation.following.gates.rules import FollowingGates
+from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot_data.dataset.entry import describe
 from ocelot_data.dataset.statistics import Statistics, summarise
@@ -22,12 +23,16 @@ class Forecast:
     rehearsed: Statistics
     """Of the first episodes, under the oracle."""
     coverage: float
+    trained_names: Counter[str]
+    """The episodes of `train` in which each name is followed."""
 
     def lines(self) -> list[str]:
         figures = self.rehearsed
+        names = ", ".join(f"{name} {count:,}" for name, count in self.trained_names.items())
         return [
             "Labels   " + ", ".join(f"{name} {count:,}" for name, count in self.labels.items()),
             "Splits   " + ", ".join(f"{name} {count:,}" for name, count in self.splits.most_common()),
+            *([f"Names    followed in train: {names}"] if names else []),
             f"Actions  std {figures.action_std[0]:.2f} pan, {figures.action_std[1]:.2f} tilt rad/s; "
             f"idle {figures.shares['idle_share']:.0%}; coverage {self.coverage:.0%} "
             f"(first {figures.episodes:,} episodes)",
@@ -37,10 +42,13 @@ class Forecast:
 def forecast(planner: Planner, episodes: int) -> Forecast:
     labels = Counter(dict.fromkeys(planner.casting.labels, 0))
     splits: Counter[str] = Counter()
+    names = Counter(dict.fromkeys(planner.casting.names, 0))
     for index in range(episodes):
         group = planner.group(index)
         labels[group.labels[index - group.first]] += 1
         splits[group.split] += 1
+        if group.names and group.split == "train" and LABELS[group.labels[0]].follows:
+            names[group.names[index - group.first]] += 1
     count = min(episodes, 1000, max(100, _REHEARSED_FRAMES // planner.recipe.length))
     rehearsals = (planner.rehearsal(index)[1] for index in range(count))
     gates = FollowingGates()
@@ -49,4 +57,4 @@ def forecast(planner: Planner, episodes: int) -> Forecast:
         strict=True,
     )
     statistics = summarise(entries, features(planner.recipe.rig))
-    return Forecast(labels, splits, statistics, covered_share(np.sum(tallies, axis=0)))
+    return Forecast(labels, splits, statistics, covered_share(np.sum(tallies, axis=0)), names)

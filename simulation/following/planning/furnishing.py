@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ocelot.simulation.following.assets.library import FURNITURE_PX_PER_M, Asset, Library
-from ocelot.simulation.following.planning.casting import pick
+from ocelot.simulation.following.planning.lottery import pick
 from ocelot.simulation.following.recipe import RoomRanges
 from ocelot.simulation.following.world.scenario import Distractor, Face, Room
 

@@ -43,8 +43,8 @@ class _NoRoom(InputError):
 class Planner:
     def __init__(self, recipe: FollowingRecipe, library: Library) -> None:
         library.require_unchanged()
-        self.recipe, self.library = recipe, library
-        self.casting = Casting(library, recipe)
+        self.recipe, self.casting = recipe, Casting(library, recipe)
+        self.library = self.casting.library
         self._offset: Pair = tuple(self._rng(_LANDINGS, 0).random(2).tolist())
         self._block = lru_cache(maxsize=2)(self._plan_block)
         self._scene = lru_cache(maxsize=2)(self._plan_scene)
@@ -66,8 +66,9 @@ class Planner:
         """Refuse now the settings under which some label's scenes are too rare to count on."""
         rng = self._rng(_PROBE, 0)
         for label in self.casting.labels:
+            names = tuple(self.casting.names[:1]) if LABELS[label].names_person else ()
             for probe in range(_PROBES):
-                self._draw(rng, strata.Group(probe, (label,), "train"), _PROBE_CASTS)
+                self._draw(rng, strata.Group(probe, (label,), "train", names), _PROBE_CASTS)
 
     def indices(self, split: str) -> Iterator[int]:
         """The numbers of a split's episodes, without end."""
@@ -83,23 +84,25 @@ class Planner:
 
     def _plan_block(self, number: int) -> list[strata.Group]:
         groups = strata.block(number, self.casting.slots, self.recipe.twins, self._rng(_BLOCK, number))
-        # A held-out split with too few faces of known attributes hands such scenes to training.
-        return [
-            replace(group, split="train")
-            if group.names_attribute and not self.casting.attributes_for(group.labels, group.split)
-            else group
-            for group in groups
-        ]
+        groups = strata.with_names(groups, number, self.casting.slots, self.casting.names)
+        return [each for group in dict.fromkeys(groups) for each in self._castable(group)]
+
+    def _castable(self, group: strata.Group) -> list[strata.Group]:
+        """The group of each of its episodes. A held-out split that lacks the faces hands it to training."""
+        if group.names and not self.casting.can_name(group):
+            if len(group.labels) > 1:
+                return [each for single in group.singles() for each in self._castable(single)]
+            group = replace(group, split="train")
+        if group.names_attribute and not self.casting.attributes_for(group.labels, group.split):
+            group = replace(group, split="train")
+        return [group] * len(group.labels)
 
     def _plan_scene(self, group: strata.Group) -> list[Rehearsal]:
         rng = self._rng(_SCENE, group.first)
         with suppress(_NoRoom):
             return self._draw(rng, group, _CASTS)
         # Narrow ranges make some scenes rare. Each episode then gets a scene of its own, and far more tries.
-        singles = (
-            strata.Group(group.first + n, (label,), group.split) for n, label in enumerate(group.labels)
-        )
-        return [self._draw(rng, single, _MOST_CASTS)[0] for single in singles]
+        return [self._draw(rng, single, _MOST_CASTS)[0] for single in group.singles()]
 
     def _draw(self, rng: np.random.Generator, group: strata.Group, casts: int) -> list[Rehearsal]:
         """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
@@ -133,9 +136,12 @@ class Planner:
     ) -> Iterator[Staged]:
         """One cast, placed in several ways."""
         recipe, label = self.recipe, LABELS[group.labels[0]]
-        cast = self.casting.cast(rng, group.split, group.labels, attribute)
-        walks = bool(label.walk)
-        people = [dress(rng, recipe.faces, self.library, face, attribute is not None, walks) for face in cast]
+        if (cast := self.casting.cast(rng, group, attribute)) is None:
+            return
+        unhidden, walks = attribute is not None or bool(group.names), bool(label.walk)
+        people = [dress(rng, recipe.faces, self.library, face, unhidden, walks) for face in cast]
+        if group.names:
+            people = [replace(person, name=self.library.name_of(person.asset)) for person in people]
         if label.walk:
             walking = Walking(rng, recipe, (self.library, group.split), people[0], label)
             yield from filter(None, (walking.attempt() for _ in range(_TRIES_A_CAST)))
@@ -154,7 +160,7 @@ class Planner:
         if (start := staged.start or self._start(rng, group, positions[0])) is None:
             return None
         furthest_m = np.linalg.norm(positions[..., :2], axis=-1).max()
-        room = surroundings.room(rng, recipe.room, self.library, group.split, furthest_m)
+        room = surroundings.room(rng, recipe.room, self.casting.lottery, group.split, furthest_m)
         pools, camera_m = (self.library, group.split), recipe.rig.camera.height_m
         return Layout(
             faces=faces,
@@ -187,7 +193,7 @@ class Planner:
     ) -> Scenario:
         recipe, name, index = self.recipe, group.labels[twin], group.first + twin
         label = LABELS[name]
-        attribute = attribute if label.names_attribute else None
+        attribute = group.names[twin] if group.names else attribute if label.names_attribute else None
         cmd, wording = self.casting.command(rng, name, attribute, group.split)
         return Scenario(
             seed=recipe.seed,

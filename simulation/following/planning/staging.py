@@ -47,7 +47,7 @@ class Staging:
         self._order_margin_rad = _ORDER_MARGIN * math.tan(fov_rad[0] / 2)
         self._cards = np.array([person.card_m for person in cast])
         faces, (near_m, far_m) = recipe.faces, recipe.faces.x_m
-        if any(label.names_attribute for label in self._labels):
+        if any(label.names_attribute or label.names_person for label in self._labels):
             readable_m = self._rig.frame_camera.fy * faces.head_m / _READABLE_PX
             far_m = min(far_m, max(readable_m, _LEAST_DEPTH * near_m))
         bounds = [

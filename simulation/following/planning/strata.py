@@ -1,8 +1,8 @@
 """Which labels, twins and split each episode number gets. Every block of episodes holds them all."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import numpy as np
@@ -11,6 +11,7 @@ from ocelot.simulation.following.assets.library import Split
 from ocelot.simulation.following.labels import LABELS
 
 _HELD_OUT: dict[int, Split] = {2: "val", 7: "test"}
+_HELD_OUT_ROUNDS: dict[int, Split] = {2: "test", 7: "val"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,15 @@ class Group:
     first: int
     labels: tuple[str, ...]
     split: Split
+    names: tuple[str, ...] = ()
+    """The person in each command, where the labels name one."""
+
+    def singles(self) -> list["Group"]:
+        """A scene for each episode."""
+        return [
+            Group(self.first + n, (label,), self.split, self.names[n : n + 1])
+            for n, label in enumerate(self.labels)
+        ]
 
     @property
     def names_attribute(self) -> bool:
@@ -36,6 +46,14 @@ def block(number: int, slots: Mapping[str, int], twins: bool, rng: np.random.Gen
             pair = tuple(free[n] for n in rng.permutation(len(free))[:2])
             scenes[pair] += 1
             singles.subtract(pair)
+    for label in slots if twins else ():
+        if (
+            LABELS[label].names_person
+            and LABELS[label].follows
+            and (pairs := (slots[label] + 2 * (number % 2)) // 4)
+        ):
+            scenes[label, label] += pairs
+            singles[label] -= 2 * pairs
     # Each kind of scene is spread over the block, so that a part of one has nearly the same shares.
     kinds = [*(((label,), count) for label, count in singles.items()), *scenes.items()]
     spread = [((n + rng.random()) / count, scene) for scene, count in kinds for n in range(count)]
@@ -46,3 +64,20 @@ def block(number: int, slots: Mapping[str, int], twins: bool, rng: np.random.Gen
         split = _HELD_OUT.get((place + 3 * number) % 10, "train")
         groups += [Group(number * sum(slots.values()) + len(groups), scene, split)] * len(scene)
     return groups
+
+
+def with_names(
+    groups: list[Group], number: int, slots: Mapping[str, int], names: Sequence[str]
+) -> list[Group]:
+    """A block in which the names take turns in each label, round after round.
+
+    The split goes by the round, and the first is for training, so that no name is left to chance.
+    """
+    turns, found = {label: number * count for label, count in slots.items()}, {}
+    for group in dict.fromkeys(groups):
+        if LABELS[label := group.labels[0]].names_person:
+            turn, turns[label] = turns[label], turns[label] + len(group.labels)
+            called = tuple(names[each % len(names)] for each in range(turn, turns[label]))
+            split = _HELD_OUT_ROUNDS.get(turn // len(names) % 10, "train")
+            found[group] = replace(group, split=split, names=called)
+    return [found.get(group, group) for group in groups]

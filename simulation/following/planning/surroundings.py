@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ocelot.robot.rig import ServoRanges
-from ocelot.simulation.following.assets.library import Kind, Library
-from ocelot.simulation.following.planning.casting import pick
+from ocelot.simulation.following.assets.library import Kind
+from ocelot.simulation.following.planning.lottery import Lottery
 from ocelot.simulation.following.recipe import WALL_CLEARANCE_M, LightRanges, RoomRanges, SensorRanges
 from ocelot.simulation.following.world.scenario import Finish, Lighting, Room, Sensor
 from ocelot_data.pan_tilt.servos import ServoFigures
@@ -15,13 +15,12 @@ _SIZES = 3
 """Rooms come in a few sizes, as the engines prepare much once for each."""
 
 
-def room(rng: np.random.Generator, rooms: RoomRanges, library: Library, split: str, faces_m: float) -> Room:
+def room(rng: np.random.Generator, rooms: RoomRanges, lottery: Lottery, split: str, faces_m: float) -> Room:
     """One that holds faces as far off as `faces_m`."""
 
     def finish(kind: Kind) -> Finish:
-        return Finish(
-            asset=pick(rng, library.pool(kind, split), 1)[0].id, tint=rng.uniform(*rooms.tint, 3).tolist()
-        )
+        asset = lottery.draw(rng, lottery.library.pool(kind, split), 1)[0]
+        return Finish(asset=asset.id, tint=rng.uniform(*rooms.tint, 3).tolist())
 
     distances_m, heights_m = (np.linspace(*span, _SIZES) for span in (rooms.wall_distance_m, rooms.height_m))
     size = rng.integers(min(int(distances_m.searchsorted(faces_m + WALL_CLEARANCE_M)), _SIZES - 1), _SIZES)

@@ -104,7 +104,7 @@ def library_of(dataset: "Folder", instead: Iterable[str] = ()) -> Library:
     """The assets of every run in a dataset, from the libraries that it names or from others `instead`."""
     names = sorted(set(instead)) or dataset.libraries()
     try:
-        libraries = [open_library([name]) for name in names]
+        libraries = [open_library([name]).whole for name in names]
     except InputError as error:
         raise InputError(f"{error}, or say with --assets where the dataset's library is now") from error
-    return Library((asset, each.folders[asset.id]) for each in libraries for asset in each.assets.values())
+    return Library(held for each in libraries for held in each.holdings())

@@ -15,7 +15,7 @@ from pydantic import Field
 from ocelot.robot.config.model import Model
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.robot.rig import Pair, Rig
-from ocelot.simulation.following.assets.library import Library, Split
+from ocelot.simulation.following.assets.library import Library, Split, unwritten
 from ocelot.simulation.following.language.phrasebook import Wording
 from ocelot.simulation.following.recipe import Gains
 from ocelot.simulation.following.world.figure import Box, Figure, Pose, Trunk
@@ -61,6 +61,8 @@ class Face(BaseFace):
     body: Body | None = None
     outline_m: tuple[Extent, ...] = ()
     """Boxes that together hold the figure. Without any, the whole card counts."""
+    name: str | None = unwritten(None)
+    """As `Asset.name`, where a command names somebody."""
 
     def card(self, library: Library) -> Card:
         texture = figure(library, self.asset, self.pose, self.body) if self.pose else library.path(self.asset)
@@ -172,6 +174,7 @@ class Layout(BaseLayout):
         return sorted({finish.asset for finish in (*self.room.walls, self.room.floor, self.room.ceiling)})
 
     def scene(self, library: Library) -> Scene:
+        library = library.whole
         needed = {*self.background_ids, *(f.asset for f in self.faces), *(d.asset for d in self.distractors)}
         needed |= {face.body.asset for face in self.faces if face.body}
         if missing := sorted(needed - library.assets.keys()):
@@ -203,6 +206,7 @@ class BaseScenario(Model):
     cmd: str
     target: int
     attribute: str | None
+    """Or the name, under a label that names a person."""
     length: int
     gains: Gains
     normal_gains: Gains

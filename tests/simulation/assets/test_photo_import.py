@@ -140,7 +140,7 @@ def test_an_import_that_fails_late_leaves_the_library_as_it_was(tmp_path, monkey
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(importing, "assign_splits", interrupted)
+    monkeypatch.setattr(importing, "place", interrupted)
     with pytest.raises(KeyboardInterrupt):
         add_photos(save_portraits(tmp_path / "b", [1]), tmp_path / "lib")
     assert contents(tmp_path / "lib") == before

@@ -11,7 +11,7 @@ from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot.simulation.settings import validated
 from ocelot_data import Dataset
 from ocelot_data.errors import InputError
-from tests.support.datasets import check, make_dataset
+from tests.support.datasets import USUAL_LABELS, check, make_dataset
 
 
 def counts(labels, episodes):
@@ -30,7 +30,7 @@ def test_the_labels_named_are_the_whole_mix(typed):
 
 def test_a_list_keeps_the_usual_shares_and_zeros_alone_take_labels_out():
     assert counts(["track", "stop"], 210) == counts("track, stop", 210) == {"track": 140, "stop": 70}
-    assert counts({"search": 0}, 37).keys() == LABELS.keys() - {"search"}
+    assert counts({"search": 0}, 37).keys() == USUAL_LABELS - {"search"}
 
 
 @given(st.dictionaries(st.sampled_from(list(LABELS)), st.floats(0.02, 1), min_size=1))

@@ -1,11 +1,14 @@
 """The spreadsheet that says what is true and false of each photo."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from ocelot.robot.commands import normalised
 from ocelot.simulation.following.assets.importer.sheets import (
     WESTERN,
     Table,
@@ -13,10 +16,18 @@ from ocelot.simulation.following.assets.importer.sheets import (
     read_tables,
     tidy,
 )
-from ocelot.simulation.following.assets.phrases import check_attribute, check_spelling, meaning
+from ocelot.simulation.following.assets.phrases import check_attribute, check_names, check_spelling, meaning
 from ocelot_data.errors import InputError
 
 _PERSON_HEADINGS = {"person", "person id", "person name"}
+_STRANGER = "stranger"
+_NO_ENTRY = {"", "?", "-", "–", "—", "unknown", "n/a", "#n/a", "null", "none"}
+_SPLITS = (
+    dict.fromkeys(("train", "training"), "train")
+    | dict.fromkeys(("val", "valid", "validation"), "val")
+    | dict.fromkeys(("test", "testing"), "test")
+)
+_WEIGHTS = 0.01, 100
 _LIST_HEADINGS = {"attributes", "attribute"}
 _IGNORED_HEADINGS = {"", "notes", "note", "comment", "comments", "remarks", "description"}
 _HEADWEAR = re.compile(r"(\bhat|cap|helmet|beanie|beret|fedora|turban|crown|hood|scarf)\b")
@@ -34,6 +45,8 @@ class Facts:
     attributes: dict[str, bool | None] = field(default_factory=dict)
     """None is unknown."""
     person: str = ""
+    particulars: dict[str, Any] = field(default_factory=dict)
+    """The `name`, `split` and `weight`, where the sheet has their columns. None is an empty cell."""
 
     @property
     def hat(self) -> bool:
@@ -47,6 +60,14 @@ class Facts:
                 raise InputError(f'{where}: "{key}" is both yes and no for the same photo; correct one')
             self.attributes[key] = known if value is None else value
         self.person = self.person or person
+
+    def note(self, particulars: Iterable[tuple[str, Any]], where: str) -> None:
+        for key, value in particulars:
+            known = self.particulars.get(key)
+            if None not in (known, value) and normalised(str(known)) != normalised(str(value)):
+                both = " and ".join(f'"{each or _STRANGER}"' for each in (known, value))
+                raise InputError(f"{where}: the {key} is both {both}; correct one")
+            self.particulars[key] = value if known is None else known
 
 
 @dataclass(frozen=True)
@@ -79,6 +100,36 @@ def _claims(table: Table, heading: str, cell: str, where: str) -> Iterator[tuple
             f'{where}: "{tidy(cell)[:40]}" under "{tidy(heading)[:40]}" is not yes, no or empty; '
             'correct it, or head the column "notes" to have it ignored'
         )
+
+
+def _name(cell: str, table: Table, where: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", cell).split())
+    check_spelling(name, table.encoding == WESTERN, where)
+    if tidy(name) in ("yes", "no", "true", "false") or not any(map(str.isalnum, name)):
+        raise InputError(f'{where}: "{name[:40]}" under "name" is not a name; give one, or "{_STRANGER}"')
+    check_names([name], where)
+    return "" if tidy(name).rstrip("s.") == _STRANGER else name
+
+
+def _split(cell: str, table: Table, where: str) -> str:
+    if tidy(cell) not in _SPLITS:
+        raise InputError(f'{where}: "{tidy(cell)[:40]}" under "split" is not train, val, test or empty')
+    return _SPLITS[tidy(cell)]
+
+
+def _weight(cell: str, table: Table, where: str) -> float:
+    # Three digits after a comma may be thousands.
+    if re.fullmatch(r"\d*\.?\d+(e[+-]?\d+)?|\d+,\d\d?|0,\d+", text := tidy(cell)):
+        weight = float(text.replace(",", "."))
+        if _WEIGHTS[0] <= weight <= _WEIGHTS[1]:
+            return weight
+    raise InputError(
+        f'{where}: "{text[:40]}" under "weight" is not a number from {_WEIGHTS[0]} to {_WEIGHTS[1]}, '
+        "such as 2 or 0.5"
+    )
+
+
+_PARTICULARS = {"name": _name, "split": _split, "weight": _weight}
 
 
 def _spellings(photos: Iterable[str]) -> dict[str, list[str]]:
@@ -134,7 +185,10 @@ def read_sheet(path: Path, folder: Path, photos: Iterable[str]) -> Sheet:
                 unmatched.append(tidy(cells[table.file_column]) or f"no file ({where})")
                 continue
             for column, (heading, cell) in enumerate(zip(table.headings, cells, strict=False)):
-                if plain_heading(heading) in _PERSON_HEADINGS:
+                if (key := plain_heading(heading).removesuffix("s")) in _PARTICULARS:
+                    value = None if tidy(cell) in _NO_ENTRY else _PARTICULARS[key](cell, table, where)
+                    facts[photo].note([(key, value)], where)
+                elif plain_heading(heading) in _PERSON_HEADINGS:
                     facts[photo].learn((), tidy(cell), where)
                 elif column != table.file_column and plain_heading(heading) not in _IGNORED_HEADINGS:
                     facts[photo].learn(_claims(table, heading, cell, where), "", where)

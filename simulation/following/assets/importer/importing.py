@@ -19,11 +19,11 @@ from ocelot.simulation.following.assets.importer.folders import files_under, loc
 from ocelot.simulation.following.assets.importer.matting import cut_out_person
 from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
 from ocelot.simulation.following.assets.importer.sheets import choose_sheet, is_sheet, plain_heading
-from ocelot.simulation.following.assets.importer.splitting import assign_splits
+from ocelot.simulation.following.assets.importer.splitting import identify, place
 from ocelot.simulation.following.assets.importer.yunet_finding import YuNetFinder
 from ocelot.simulation.following.assets.library import MANIFEST, Asset, Manifest, read_manifest
 from ocelot.simulation.following.assets.lookalikes import Lookalikes, likeness_notes
-from ocelot.simulation.following.assets.phrases import meaning
+from ocelot.simulation.following.assets.phrases import check_names, meaning
 from ocelot.simulation.following.assets.pictures import store
 from ocelot_data.atomic import DRAFT_SUFFIX, write_text
 from ocelot_data.errors import InputError
@@ -50,6 +50,8 @@ class Outcome:
     """The whole library."""
     guessed_western: bool
     """Whether the sheet did not say its encoding, and was taken for Windows-1252."""
+    moved: list[Asset]
+    """Earlier assets to which the sheet has given another split."""
 
 
 def _face(
@@ -140,11 +142,17 @@ def _editing(library: Path) -> Iterator[Path]:
         raise InputError(f"cannot write to {library}: {error.strerror}") from error
 
 
-def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
-    """The asset with what the sheet says of its photo, under any name. The sheet overrules an earlier one."""
+def _said_of(photos: list[str], sheet: Sheet) -> Facts:
+    """What the sheet says of one photo, under any of its names."""
     facts = Facts()
     for said in (sheet.facts[photo] for photo in photos if photo in sheet.facts):
         facts.learn(said.attributes.items(), said.person, " and ".join(photos))
+        facts.note(said.particulars.items(), " and ".join(photos))
+    return facts
+
+
+def _described(asset: Asset, facts: Facts) -> Asset:
+    """The sheet overrules an earlier one."""
     # An older library may hold a heading as it was typed, such as "has_hat".
     earlier = {
         key: has
@@ -156,7 +164,9 @@ def _described(asset: Asset, photos: list[str], sheet: Sheet) -> Asset:
     return asset.model_copy(update={"attributes": attributes, "notes": notes})
 
 
-def _merge(library: Path, old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet) -> Outcome:
+def _merge(
+    library: Path, old: Sequence[Asset], made: dict[str, Asset | str], sheet: Sheet, strangers: bool
+) -> Outcome:
     seen, assets = Lookalikes(), {asset.id: asset for asset in old}
     for asset in old:
         seen.add(asset, library)
@@ -186,17 +196,24 @@ def _merge(library: Path, old: Sequence[Asset], made: dict[str, Asset | str], sh
             earlier = assets[key]  # the photo may have been cut out anew
             carried = {
                 "split": earlier.split,
+                "name": earlier.name,
+                "weight": earlier.weight,
                 "attributes": earlier.attributes,
                 "notes": earlier.notes | asset.notes,
             }
             assets[key] = asset.model_copy(update=carried)
         names_of[key].append(name)
-    described = [_described(asset, names_of[key], sheet) for key, asset in assets.items()]
-    kept = described[: len(old)]
-    added = assign_splits(kept, described[len(old) :])
-    return Outcome(
-        added, known, dict(sorted(skipped.items())), sheet.unmatched, kept + added, sheet.guessed_western
-    )
+    said = {assets[key].id: _said_of(names, sheet) for key, names in names_of.items() if names}
+    said = {key: facts for key, facts in said.items() if facts != Facts()}
+    described = identify([_described(each, said.get(each.id, Facts())) for each in assets.values()], said)
+    if strangers:
+        here = {assets[key].id for key in names_of}
+        described = [a.model_copy(update={"name": a.name or ""}) if a.id in here else a for a in described]
+    placed = place(described[: len(old)], described[len(old) :], said)
+    check_names({asset.person: asset.name for asset in placed if asset.name}.values(), "the sheet")
+    moved = [now for was, now in zip(old, placed, strict=False) if was.split != now.split]
+    left_out = dict(sorted(skipped.items()))
+    return Outcome(placed[len(old) :], known, left_out, sheet.unmatched, placed, sheet.guessed_western, moved)
 
 
 def add_photos(
@@ -206,17 +223,20 @@ def add_photos(
     sheet_file: Path | None = None,
     progress: Progress = unwatched,
     detector: str | None = None,
+    strangers: bool = False,
 ) -> Outcome:
     """Faces take their attributes from `sheet_file`, or else from the sheet among the photos.
 
     `detector` is `yunet` or YuNet's file. Without one, the Haar cascades find the faces.
+    `strangers` says that a photo which the sheet does not name shows none of the named people.
     """
     files = _files(photos, library)
     sheets = [name for name, path in files.items() if is_sheet(path)]
     if kind == "face":
         sheet_file = sheet_file or choose_sheet(photos, sheets)
-    elif sheet_file:
-        raise InputError("backgrounds have no attributes; leave out --attributes")
+    elif sheet_file or strangers:
+        flag = "--attributes" if sheet_file else "--strangers"
+        raise InputError(f"backgrounds have no attributes; leave out {flag}")
     read = sheet_file.resolve() if sheet_file else None
     why_unread = f"a sheet, not read as --attributes names {sheet_file}" if read else "a sheet, not a photo"
     unread = {name: why_unread for name in sheets if files[name].resolve() != read}
@@ -239,7 +259,7 @@ def add_photos(
             made = dict(zip(files, progress(results, len(files)), strict=True))
         finally:
             pool.shutdown(cancel_futures=True)
-        outcome = _merge(library, old, made | unread, sheet)
+        outcome = _merge(library, old, made | unread, sheet, strangers)
         for asset in outcome.assets:
             if (drafts / asset.file).exists():
                 (library / asset.file).parent.mkdir(exist_ok=True)

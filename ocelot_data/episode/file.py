@@ -107,6 +107,10 @@ class EpisodeFile:
         """All of them, by camera."""
         return {name: list(camera.frames()) for name, camera in self.cameras.items()}
 
+    def frames_at(self, step: int) -> list[np.ndarray]:
+        """One for each camera."""
+        return [camera.frame(step) for camera in self.cameras.values()]
+
     def offset(self, name: str, dtype: np.dtype) -> int | None:
         """Where in the file an array starts; None unless it lies there in one plain piece of that type."""
         if (stored := self._open(name)).dtype != dtype:

@@ -38,7 +38,7 @@ class Illustrator:
 
     def still(self, file: EpisodeFile, episode: Signals, step: int) -> np.ndarray:
         """One step, with the command written on it."""
-        picture = self.draw([camera.frame(step) for camera in file.cameras.values()], episode, step)
+        picture = self.draw(file.frames_at(step), episode, step)
         picture[:24] = picture[:24] // 3
         white = 255, 255, 255
         cv2.putText(picture, episode.cmd, (6, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, white, 1, cv2.LINE_AA)

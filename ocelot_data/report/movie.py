@@ -1,5 +1,6 @@
 """Writing videos for people to watch."""
 
+import io
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,11 +17,24 @@ def require_mp4(path: Path) -> None:
 
 def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
     """RGB pictures as H.264 in MP4."""
+    require_mp4(path)
+    with atomically(path) as draft:
+        _encode(str(draft), pictures, fps, {"preset": "veryfast", "crf": "20"})
+
+
+def preview(pictures: Iterable[np.ndarray], fps: int) -> bytes:
+    """The same in memory, smaller and sooner made, to embed in a page."""
+    _encode(content := io.BytesIO(), pictures, fps, {"preset": "superfast", "crf": "28"})
+    return content.getvalue()
+
+
+def _encode(
+    file: str | io.BytesIO, pictures: Iterable[np.ndarray], fps: int, options: dict[str, str]
+) -> None:
     import av
 
-    require_mp4(path)
-    with atomically(path) as draft, av.open(str(draft), "w", format="mp4") as video:
-        stream = video.add_stream("libx264", fps, {"preset": "veryfast", "crf": "20"})
+    with av.open(file, "w", format="mp4") as video:
+        stream = video.add_stream("libx264", fps, options)
         for number, picture in enumerate(pictures):
             # H.264 as players know it has even sides.
             picture = np.pad(picture, [(0, side % 2) for side in picture.shape[:2]] + [(0, 0)], "edge")

@@ -25,6 +25,7 @@ from ocelot_data.errors import InputError
 from ocelot_data.exports.droid import export_droid
 from ocelot_data.exports.lerobot import export_lerobot
 from ocelot_data.gates.check import check
+from ocelot_data.report.illustration import Illustrator
 from tests.support.arm import CAMERAS, SMALL, lifting_errors_mm, open_loop
 from tests.support.datasets import make_dataset
 from tests.support.terminal import ROOT, digests
@@ -192,3 +193,23 @@ def test_lerobot_trains_on_both_videos_and_both_evaluations_run_its_checkpoint(t
     assert json.loads((terminal.folder / "scores/eval_info.json").read_text())["overall"]["n_episodes"] == 1
     scores = json.loads(terminal.run("ocelot evaluate --policy act --episodes 1 --workers 1 --json"))
     assert (scores["episodes"], scores["success_rate"]) == (1, 0)
+
+
+def centre_of(colour, picture):
+    """Row and column."""
+    return np.argwhere((picture == colour).all(axis=2)).mean(axis=0).round().astype(int)
+
+
+def test_the_ring_starts_on_the_named_object_and_ends_round_the_cross(arm_dataset):
+    on_its_colour = []
+    for signals, file in episodes(arm_dataset):
+        plain = Illustrator().draw(file.frames_at(0)[:1], signals, 0)
+        first, last = (
+            PickPlace.illustrator.draw(file.frames_at(step), signals, step)[:, : plain.shape[1]]
+            for step in (0, len(file) - 1)
+        )
+        seen, named = plain[tuple(centre_of((60, 255, 110), first))] / 255, Assignment.of(signals).item.rgb
+        gap = abs(colorsys.rgb_to_hsv(*seen)[0] - colorsys.rgb_to_hsv(*named)[0])
+        on_its_colour.append(min(gap, 1 - gap) < 0.05)
+        assert np.abs(centre_of((60, 255, 110), last) - centre_of((255, 220, 40), last)).max() < 10
+    assert sum(on_its_colour) >= 8  # The arm or another object may stand in front.

@@ -57,6 +57,8 @@ bench: real-deps robosuite-env
 	$(PYTHON) -m benchmarks.gazebo 500 --frames jpeg --stock-frames 0
 	$(PYTHON) -m benchmarks.reader 20
 	$(PYTHON) -m benchmarks.export 50
+	$(PYTHON) -m benchmarks.curation 3000
+	$(PYTHON) -m benchmarks.curation 20000
 	$(PYTHON) -m benchmarks.tracker 8
 	$(PYTHON) -m benchmarks.arm oracle 1000
 	$(PYTHON) -m benchmarks.arm oracle 60 0.001

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from ocelot.flows.cli import assets, bag, check, collect, evaluate, export, footage, serve
+from ocelot.flows.cli import assets, bag, check, collect, curate, evaluate, export, footage, serve
 
 _USER_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EISDIR, errno.ENOTDIR)
 
@@ -19,7 +19,7 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in (collect, check, evaluate, export, assets, footage, serve, bag):
+    for module in (collect, check, curate, evaluate, export, assets, footage, serve, bag):
         app.add_typer(module.app)
     return app
 

@@ -25,7 +25,7 @@ class Metadata(Features):
     schema_version: int
     created: str
     settings: dict[str, Any] | None
-    """What `ocelot collect` must be given to extend the dataset; None once different runs are merged."""
+    """What `ocelot collect` must be given to extend the dataset; None for a subset, or a merge of runs."""
     sources: list[Source]
     counts: dict[str, Any]
     statistics: dict[str, Any]

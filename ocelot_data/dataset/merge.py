@@ -20,12 +20,13 @@ from ocelot_data.errors import InputError
 
 @dataclass
 class _Run:
-    """Episodes that are numbered from zero: a dataset, or all the shards of one run."""
+    """A dataset, or all the shards of one run."""
 
     name: Path
     features: Features
     sources: list[Source]
-    planned: int
+    planned: list[str]
+    """The episodes that it should hold, in order."""
     episodes: dict[str, tuple[Entry, Path]]
     extensible: bool
 
@@ -52,7 +53,7 @@ def absorb(dataset: Folder, shard: Shard) -> None:
     fresh = [entry for entry in shard.entries() if number(entry.episode) < plan.episodes]
     files = [(entry, shard.path(entry.episode)) for entry in fresh]
     if not dataset.exists():
-        _create(dataset.root, plan.features, files, shard.sources(fresh), extensible=True)
+        create(dataset.root, plan.features, files, shard.sources(fresh), extensible=True)
     elif fresh or not all(dataset.split_list(split).exists() for split in SPLITS):
         _extend(dataset, files, shard.sources(fresh))
     shard.discard(fresh)
@@ -80,26 +81,27 @@ def merge(output: Path, inputs: Sequence[Path]) -> Merged:
     kept: dict[str, tuple[Entry, Path]] = {}
     for run in runs:
         _require_compatible(runs[0], run)
-        for n in range(run.planned):
-            entry, path = run.episodes[stem(n)]
+        for name in run.planned:
+            entry, path = run.episodes[name]
             kept.setdefault(entry.fingerprint, (entry._replace(episode=stem(len(kept))), path))
     if leaked := leaks([entry for entry, _ in kept.values()], runs[0].features):
         cause = next(iter(leaked.values()))
         raise InputError(f"the merged splits would leak: {cause}; collect the inputs from one asset library")
     sources = _distinct(source for run in runs for source in run.sources)
-    _create(
+    create(
         output,
         runs[0].features,
         list(kept.values()),
         sources,
         extensible=len(runs) == 1 and runs[0].extensible,
     )
-    return Merged(len(kept), sum(run.planned for run in runs) - len(kept))
+    return Merged(len(kept), sum(len(run.planned) for run in runs) - len(kept))
 
 
-def _create(
+def create(
     root: Path, features: Features, files: list[tuple[Entry, Path]], sources: list[Source], extensible: bool
 ) -> None:
+    """A new dataset of links to these files, each under its row's name."""
     with new_folder(root) as draft:
         folder = Folder(draft)
         (draft / "episodes").mkdir()
@@ -122,16 +124,16 @@ def _runs(inputs: Sequence[Path], output: Path) -> list[_Run]:
         plan, entries = shard.plan(), shard.entries()
         run = next((run for source, run in of_shards if not source.differences(plan.source)), None)
         if run is None:
-            run = _Run(path, plan.features, [], 0, {}, extensible=True)
+            run = _Run(path, plan.features, [], [], {}, extensible=True)
             of_shards.append((plan.source, run))
             runs.append(run)
         run.sources += [source.moved(path, output) for source in shard.sources(entries)]
-        run.planned = max(run.planned, plan.episodes)
+        run.planned += map(stem, range(len(run.planned), plan.episodes))
         run.episodes |= {entry.episode: (entry, shard.path(entry.episode)) for entry in entries}
     for run in runs:
-        if missing := [stem(n) for n in range(run.planned) if stem(n) not in run.episodes]:
+        if missing := [name for name in run.planned if name not in run.episodes]:
             raise InputError(
-                f"{len(missing)} of the {run.planned} episodes of {run.name}'s run are missing, "
+                f"{len(missing)} of the {len(run.planned)} episodes of {run.name}'s run are missing, "
                 f"{missing[0]} first; name every shard, run unfinished ones again, or `dvc pull`"
             )
     return runs
@@ -143,9 +145,8 @@ def _dataset_run(dataset: Folder, output: Path) -> _Run:
         entry.episode: (entry, path) for entry in entries if (path := dataset.path(entry.episode)).exists()
     }
     sources = [source.moved(dataset.root, output) for source in metadata.sources]
-    return _Run(
-        dataset.root, dataset.features, sources, len(entries), files, extensible=metadata.settings is not None
-    )
+    names = [entry.episode for entry in entries]
+    return _Run(dataset.root, dataset.features, sources, names, files, metadata.settings is not None)
 
 
 def _require_compatible(first: _Run, run: _Run) -> None:

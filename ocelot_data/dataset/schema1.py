@@ -25,6 +25,8 @@ RIG: dict[str, Any] = {
     "speed_rad_s": 6.0,
     "servo": None,
 }
+RIG_WITNESSES = 3
+"""How many episodes are asked for the rig. Three outvote a damaged one."""
 
 
 def upgrade_metadata(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -46,9 +48,9 @@ def _source(source: dict[str, Any], rig: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rig(folder: Path) -> dict[str, Any]:
-    """The owner may have edited the URDF, and only the episodes show that. Three outvote a damaged one."""
+    """The owner may have edited the URDF, and only the episodes show that."""
     found = []
-    for path in islice(folder.glob(EPISODE_FILES), 3):
+    for path in islice(folder.glob(EPISODE_FILES), RIG_WITNESSES):
         with suppress(*DAMAGE, ArithmeticError), path.open("rb") as opened, h5py.File(opened) as file:
             (fx, _, cx), (_, fy, cy), _ = file["intrinsics"][()].tolist()
             width, height = round(2 * cx + 1), round(2 * cy + 1)

@@ -112,6 +112,14 @@ class Repository:
     def output_at(self, path: Path) -> Tracked | None:
         return next((output for output in self.tracked() if output.path == path), None)
 
+    def md5_at(self, path: Path, commit: str) -> str:
+        """Of the version that a Git commit records; empty if it has none."""
+        parts = path.relative_to(self.root).parts
+        with self.explained(f"DVC cannot read the commit {commit[:8]}", "name another"):
+            repo = Repo(str(self.root), rev=commit)
+            found = (out for out in repo.index.outs if repo.fs.relparts(out.fs_path, repo.root_dir) == parts)
+            return next((out.hash_info.value or "" for out in found), "")
+
     def cache_copies(self, folder: Path) -> list[Path]:
         """The cache's folder, unless this folder's episodes will be linked into it."""
         cache = self.cache.root

@@ -1,0 +1,1 @@
+"""Cutting and comparing datasets, by their indexes alone."""

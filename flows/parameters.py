@@ -4,8 +4,10 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import BaseModel, Field, WithJsonSchema
+from pydantic.fields import FieldInfo
 
+from ocelot.flows.form import form_schema, title
 from ocelot.simulation.registry import find_task
 from ocelot.simulation.settings import RunOptions
 
@@ -20,20 +22,32 @@ def takes_settings(
 
     def decorate(function: Function) -> Function:
         every = find_task(task).recipe_type.model_fields | RunOptions.model_fields
-        fields = {
-            name: every[name] for name in (*_FIRST, *every) if name in every.keys() - {"task", *without}
-        }
+        names = [
+            name for name in dict.fromkeys((*_FIRST, *every)) if name in every.keys() - {"task", *without}
+        ]
         parameters = [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.POSITIONAL_OR_KEYWORD,
-                default=defaults.get(name, field.default),
-                annotation=Annotated[field.annotation, *field.metadata, Field(description=field.description)],
-            )
-            for name, field in fields.items()
+            _parameter(name, every[name], defaults.get(name, every[name].default))
+            for name in sorted(names, key=lambda name: _is_group(every[name]))
         ]
         function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return function
 
     return decorate
+
+
+def _is_group(field: FieldInfo) -> bool:
+    return isinstance(field.default, BaseModel)
+
+
+def _parameter(name: str, field: FieldInfo, default: Any) -> inspect.Parameter:
+    """Groups are rarely changed, so the form folds them. The settings take None for a group's defaults."""
+    schema = form_schema(name, Annotated[field.annotation, *field.metadata, Field()], _is_group(field))
+    # Prefect sets `title` to the parameter's name, and only an extra outlasts that.
+    words = Field(description=field.description, json_schema_extra={"title": field.title or title(name)})
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=None if _is_group(field) else default,
+        annotation=Annotated[Any, WithJsonSchema(schema), words],
+    )

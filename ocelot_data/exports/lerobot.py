@@ -23,6 +23,7 @@ from ocelot_data.episode.features import SPLITS, Column, Features
 from ocelot_data.episode.plans import carried_out
 from ocelot_data.errors import InputError
 from ocelot_data.exports import feature_statistics, video
+from ocelot_data.exports.card import Shown, render_card
 from ocelot_data.exports.job import drafting, read_verified, select, write_json
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.parallel import in_parallel
@@ -77,6 +78,7 @@ class _Piece:
 @dataclass(frozen=True)
 class _Converted:
     split: str
+    shown: Shown
     clips: dict[str, bytes]
     """The pieces' frames one after the other. By video key, as the histograms are."""
     histograms: dict[str, np.ndarray]
@@ -114,11 +116,13 @@ def export_lerobot(
     converted = in_parallel(partial(_convert, folder, gates, whole_episodes), jobs, workers)
     with drafting(folder, output) as draft, closing(converted):  # type: ignore[type-var]
         for split, episodes in groupby(filter(None, progress(converted, len(jobs))), attrgetter("split")):
-            written = _write_split(draft / split, folder.features, _numbered(episodes), list(tasks), video_mb)
+            root, features = draft / split, folder.features
+            written, shown = _write_split(root, features, _numbered(episodes), list(tasks), video_mb)
+            (root / "README.md").write_text(render_card(split, features, sources, shown, written), "utf-8")
             lengths = [entry.frames for entry in entries if entry.split == split]
             counts[split] = Exported(*written, len(lengths), sum(lengths))
             moved = [source.moved(folder.root, output / split).model_dump() for source in sources]
-            write_json(draft / split / "meta/ocelot.json", {"sources": moved})
+            write_json(root / "meta/ocelot.json", {"sources": moved})
         if not counts:
             raise InputError(f"every frame of {folder.root} is perturbed; add --whole-episodes")
     return counts
@@ -160,7 +164,8 @@ def _convert(folder: Folder, gates: TaskGates, whole: bool, job: tuple[Entry, in
         key: video.encode([frames[step] for run in runs for step in run], features.rate_hz)
         for key, frames in cameras.items()
     }
-    return _Converted(entry.split, clips, histograms, pieces)
+    shown = Shown(entry.label, signals.metadata.get("engine", ""))
+    return _Converted(entry.split, shown, clips, histograms, pieces)
 
 
 def _own(**columns: np.ndarray) -> dict[str, np.ndarray]:
@@ -181,15 +186,17 @@ def _numbered(episodes: Iterable[_Converted]) -> Iterator[_Converted]:
 
 def _write_split(
     root: Path, features: Features, episodes: Iterable[_Converted], tasks: list[str], video_mb: float
-) -> tuple[int, int]:
-    """Returns the numbers of episodes and of frames."""
+) -> tuple[tuple[int, int], list[Shown]]:
+    """Returns the numbers of episodes and of frames, and what they were made from."""
     import pandas as pd  # Here, as the workers have no use for it.
 
     tables, histograms = [], {_video_key(camera): np.zeros((3, 256), np.int64) for camera in features.cameras}
+    shown: list[Shown] = []
     for number, batch in enumerate(_batches(episodes, video_mb * 2**20)):
         tables.append(_write_files(root, number, batch, features.rate_hz))
         for key, counts in histograms.items():
             counts += sum(episode.histograms[key] for episode in batch)
+        shown += (episode.shown for episode in batch)
         last = batch[-1].pieces[-1]
     frames, count = last.row["dataset_to_index"], last.row["episode_index"] + 1
     statistics = {name: feature_statistics.of_values(_column(tables, name)) for name in last.columns}
@@ -213,7 +220,7 @@ def _write_split(
         "features": _described(features),
     }
     write_json(root / "meta/info.json", info)
-    return count, frames
+    return (count, frames), shown
 
 
 def _batches(episodes: Iterable[_Converted], limit_bytes: float) -> Iterator[list[_Converted]]:

@@ -37,10 +37,8 @@ def track(
 ) -> Iterator[Step]:
     """What the tracker makes of each frame. Its commands cannot move the recorded camera."""
     time_ns, start_ns = 0, None
-    pilot, joints = Pilot(settings, rig, clock=lambda: time_ns / 1e9), JointLog()
-    if pilot.takes_joint_pos:
-        for read_ns, message in _open(bag).joint_states(_JOINT_TOPIC):
-            joints.add(read_ns / 1e9, message)
+    pilot = Pilot(settings, rig, clock=lambda: time_ns / 1e9)
+    joints = joint_log(bag) if pilot.takes_joint_pos else JointLog()
     joint_pos, frames, without = STILL, 0, 0
     for time_ns, message in images(bag, topic, warn):
         start_ns = time_ns if start_ns is None else start_ns
@@ -62,6 +60,13 @@ def _open(path: Path) -> "Bag":
     except ImportError as error:
         raise RobotError("reading bags needs the `bags` extra: pip install -e '.[bags]'") from error
     return Bag(path)
+
+
+def joint_log(path: Path) -> JointLog:
+    joints = JointLog()
+    for read_ns, message in _open(path).joint_states(_JOINT_TOPIC):
+        joints.add(read_ns / 1e9, message)
+    return joints
 
 
 def images(

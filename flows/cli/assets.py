@@ -1,5 +1,6 @@
 """`ocelot assets`: libraries of faces and backgrounds."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +11,13 @@ from ocelot.flows.cli._display import progress_bar
 app = typer.Typer()
 assets = typer.Typer(help="Make and inspect libraries of faces and backgrounds.", no_args_is_help=True)
 app.add_typer(assets, name="assets")
+_Detector = Annotated[
+    str | None,
+    typer.Option(
+        help="Find faces with YuNet: its ONNX file, or yunet to download it once.",
+        show_default="Haar cascades",
+    ),
+]
 
 
 @assets.command()
@@ -23,13 +31,7 @@ def add(
             help="A CSV or Excel sheet of what is true of each face.", show_default="PHOTOS/attributes.*"
         ),
     ] = None,
-    detector: Annotated[
-        str | None,
-        typer.Option(
-            help="Find faces with YuNet: its ONNX file, or yunet to download it once.",
-            show_default="Haar cascades",
-        ),
-    ] = None,
+    detector: _Detector = None,
     strangers: Annotated[
         bool, typer.Option("--strangers", help="The photos without a name show nobody whom you name.")
     ] = False,
@@ -53,6 +55,38 @@ def add(
     added, known, skipped = len(outcome.added), len(outcome.known), len(outcome.skipped)
     print(f"{library}: {added} added, {known} already there, {skipped} skipped")
     print(*holdings(outcome.assets), sep="\n")
+
+
+@assets.command()
+def room(
+    source: Annotated[
+        Path, typer.Argument(help="A 360° photo, a panorama, a video, a bag, or a folder of photos.")
+    ],
+    library: Annotated[Path, typer.Argument(help="The library's folder; made if it is new.")],
+    fov: Annotated[
+        float | None,
+        typer.Option(min=90, max=360, help="A panorama's width in degrees.", show_default="from its shape"),
+    ] = None,
+    split: Annotated[
+        Literal["train", "val", "test"] | None,
+        typer.Option(help="Keep the room to one split.", show_default="every split", case_sensitive=False),
+    ] = None,
+    erase_faces: Annotated[
+        bool, typer.Option("--erase-faces", help="Paint out clear faces too, as in pictures on the walls.")
+    ] = False,
+    detector: _Detector = None,
+    topic: Annotated[str, typer.Option(help="A bag's image topic.")] = "/camera/image_raw",
+    config: Annotated[
+        Path | None, typer.Option(help="The settings file with a bag's rig.", show_default="params.yaml")
+    ] = None,
+) -> None:
+    """Import one empty room, to be the whole surroundings of scenes."""
+    from ocelot.simulation.following.assets.rooms.importing import RoomOptions, add_room
+    from ocelot.simulation.following.assets.summary import holdings
+
+    options = RoomOptions(fov, split, erase_faces, detector, topic, config)
+    print(*holdings(add_room(source, library, options, print, progress_bar)), sep="\n")
+    print(f"check that nobody is in it: ocelot assets show {shlex.quote(str(library))} --kind room")
 
 
 @assets.command()
@@ -98,7 +132,9 @@ def generate(
 @assets.command()
 def show(
     library: Annotated[str, typer.Argument(help='A library\'s folder, or "builtin".')] = "builtin",
-    kind: Literal["face", "background", "body", "furniture", "distractor", "floor", "ceiling"] = "face",
+    kind: Literal[
+        "face", "background", "room", "body", "furniture", "distractor", "floor", "ceiling"
+    ] = "face",
     output: Annotated[Path, typer.Option(help="A PNG or JPEG; further pages are numbered.")] = Path(
         "assets.png"
     ),

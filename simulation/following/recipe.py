@@ -92,6 +92,7 @@ class RoomRanges(Model):
     tint: Annotated[Span, _between(0.05, 1)] = (0.85, 1.0)
     furniture: Annotated[tuple[int, int], _between(0, 8)] = (1, 4)
     distractors: Annotated[tuple[int, int], _between(0, 8)] = (1, 4)
+    own: float = Field(default=1.0, ge=0, le=1, description="The share of scenes in your own rooms, if any")
 
 
 class SensorRanges(Model):

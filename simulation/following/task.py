@@ -18,7 +18,7 @@ from ocelot.robot.policies.policy import (
     weights_digest,
 )
 from ocelot.simulation.following.assets import builtin_folder, open_library
-from ocelot.simulation.following.assets.library import MANIFEST, read_manifest
+from ocelot.simulation.following.assets.library import MANIFEST, Asset, read_manifest
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.base import Engine
 from ocelot.simulation.following.episode.attempt import FollowingAttempt
@@ -87,11 +87,16 @@ class FollowFace(RobotTask[FollowingRecipe]):
 
             require()
 
+    def _rooms(self) -> list[Asset]:
+        return [asset for asset in self.planner.library.assets.values() if asset.kind == "room"]
+
     def recorded_recipe(self) -> dict[str, Any]:
         recorded, unasked = super().recorded_recipe(), self.planner.casting.unasked
         recorded["labels"] = {name: share for name, share in recorded["labels"].items() if not unasked(name)}
         if not recorded["weights"]:
             del recorded["weights"]
+        if not self._rooms():
+            del recorded["room"]["own"]
         return recorded
 
     def origin(self) -> Origin:
@@ -130,12 +135,17 @@ class FollowFace(RobotTask[FollowingRecipe]):
         return [library / MANIFEST, *(library / asset.file for asset in read_manifest(library).assets)]
 
     def remarks(self, entries: Sequence[Entry]) -> list[str]:
+        shared = self.recipe.room.own and any(room.shared for room in self._rooms())
+        rooms = (
+            ["Room     your own is in every split, so scores say nothing of other rooms"] if shared else []
+        )
         if self.recipe.driver == "oracle":
-            return []
+            return rooms
         taken = sum(entry.driver == "oracle" for entry in entries)
         return [
+            *rooms,
             f"Driver   {self.recipe.driver}; the oracle drove {taken:,} of the episodes, "
-            "in which the policy's path would have made a label false"
+            "in which the policy's path would have made a label false",
         ]
 
     @classmethod

@@ -139,7 +139,7 @@ def test_one_photo_is_enough_and_has_half_of_the_draws(tmp_path):
 
 def test_a_run_without_names_or_weights_records_neither(family):
     plain = FollowFace(FollowingRecipe()).recorded_recipe()
-    assert plain["labels"].keys() == USUAL_LABELS and "weights" not in plain
+    assert plain["labels"].keys() == USUAL_LABELS and "weights" not in plain and "own" not in plain["room"]
     assert "named" in FollowFace(FollowingRecipe(), [family]).recorded_recipe()["labels"]
     asked = FollowFace(FollowingRecipe(labels=["track", "named"])).origin()
     assert "no face has a name" in asked.labels_left_out["named"]

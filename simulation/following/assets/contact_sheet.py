@@ -11,7 +11,7 @@ from ocelot_data.atomic import atomically
 from ocelot_data.errors import InputError
 
 _WIDTH, _CAPTION, _ROWS_A_PAGE = 1600, 30, 10
-_CELLS = {"background": (400, 150)}
+_CELLS = {"background": (400, 150), "room": (_WIDTH, _WIDTH // 2)}
 _BACKDROP = (134, 158, 150)
 
 
@@ -34,8 +34,9 @@ def _cell(asset: Asset, path: Path, size: tuple[int, int]) -> Image.Image:
         pen.rectangle((x0, y0, x1, y1), outline="yellow")
         pen.circle(((x0 + x1) / 2, (y0 + y1) / 2), 1, "yellow")
     name = str(asset.notes.get("photo", asset.id[:8]))[-20:]
+    split = "every split" if asset.shared else asset.split
     claims = ", ".join(filter(None, [asset.name, *(key for key, has in asset.attributes.items() if has)]))
-    pen.multiline_text((4, size[1]), f"{asset.split}  {name}\n{claims}", "black", font, spacing=2)
+    pen.multiline_text((4, size[1]), f"{split}  {name}\n{claims}", "black", font, spacing=2)
     return cell
 
 

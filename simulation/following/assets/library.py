@@ -15,7 +15,7 @@ from ocelot_data.errors import InputError
 
 MANIFEST, BUILTIN = "library.json", "builtin"
 FURNITURE_PX_PER_M = 160
-Kind = Literal["face", "background", "floor", "ceiling", "distractor", "furniture", "body"]
+Kind = Literal["face", "background", "floor", "ceiling", "distractor", "furniture", "body", "room"]
 Split = Literal["train", "val", "test"]
 
 
@@ -33,7 +33,7 @@ class Asset(Model):
     """A digest of the picture's content: the same picture has the same id in every library."""
     kind: Kind
     file: str
-    """Relative to the library's folder. RGB for a background, floor or ceiling, and otherwise RGBA PNG."""
+    """Relative to the library's folder. RGB JPEG for a room or its surfaces, and otherwise RGBA PNG."""
     size: tuple[int, int]
     """Width and height in pixels."""
     split: Split
@@ -48,6 +48,8 @@ class Asset(Model):
     """What commands call this person. Empty for a stranger, who is none of the named; None is unknown."""
     weight: float = unwritten(1.0, gt=0)
     """How often this person is drawn, against the others of the same library."""
+    shared: bool = unwritten(False)
+    """Of a room: it is in every split, as it is the one in which the robot will stand."""
 
     @property
     def person(self) -> str:
@@ -88,7 +90,8 @@ class Library:
         self.folders = {asset.id: folder for asset, folder in ordered}
         self._pools: dict[tuple[str, str], list[Asset]] = {}
         for asset in self.assets.values():
-            self._pools.setdefault((asset.kind, asset.split), []).append(asset)
+            for split in SPLITS if asset.shared else [asset.split]:
+                self._pools.setdefault((asset.kind, split), []).append(asset)
 
     def pool(self, kind: Kind, split: str) -> list[Asset]:
         return self._pools.get((kind, split), [])

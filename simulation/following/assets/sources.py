@@ -81,8 +81,8 @@ def _join(*copies: Holding) -> Holding:
         clashes = ["its name"]
     if 1 not in (kept.weight, other.weight) and kept.weight != other.weight:
         clashes = ["its weight"]
-    if kept.split != other.split:
-        clashes = [f"its split ({kept.split}, {other.split})"]
+    if len(splits := {"all" if each.shared else each.split for each in (kept, other)}) > 1:
+        clashes = [f"its split ({', '.join(sorted(splits))})"]
     if clashes:
         raise InputError(
             f"{folder / kept.file} and {elsewhere / other.file} are the same picture but differ in "

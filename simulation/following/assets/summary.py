@@ -10,9 +10,11 @@ from ocelot_data.episode.features import SPLITS
 
 def holdings(assets: Iterable[Asset]) -> Iterator[str]:
     assets = list(assets)
-    counts: Counter[tuple[str, str]] = Counter((asset.kind, asset.split) for asset in assets)
+    counts: Counter[tuple[str, str]] = Counter((a.kind, "all" if a.shared else a.split) for a in assets)
     for kind in sorted({asset.kind for asset in assets}):
-        yield f"{plural(kind)}: " + ", ".join(f"{counts[kind, split]} {split}" for split in SPLITS)
+        shared = [f"{counts[kind, 'all']} in every split"] if counts[kind, "all"] else []
+        own = [f"{counts[kind, split]} {split}" for split in SPLITS if counts[kind, split] or not shared]
+        yield f"{plural(kind)}: " + ", ".join(shared + own)
     named = [asset for asset in assets if asset.name]
     photos: Counter[tuple[str, str]] = Counter((asset.person, asset.split) for asset in named)
     for person, name in sorted({asset.person: asset.name for asset in named}.items()):

@@ -8,7 +8,7 @@ import numpy as np
 from ocelot.simulation.following.assets.library import FURNITURE_PX_PER_M, Asset, Library
 from ocelot.simulation.following.planning.lottery import pick
 from ocelot.simulation.following.recipe import RoomRanges
-from ocelot.simulation.following.world.scenario import Distractor, Face, Room
+from ocelot.simulation.following.world.scenario import BaseRoom, Distractor, Face, OwnRoom
 
 _TRIES = 12
 _NEAREST_M = 1.0
@@ -57,7 +57,7 @@ def furnish(
     rng: np.random.Generator,
     ranges: RoomRanges,
     pools: tuple[Library, str],
-    room: Room,
+    room: BaseRoom,
     faces: tuple[Face, ...],
     paths: np.ndarray,
     camera_m: float,
@@ -94,9 +94,8 @@ def furnish(
                 placed.append(Distractor(asset=asset.id, card_m=card, position=position))
                 return
 
-    for asset in pick(
-        rng, library.pool("furniture", split), int(rng.integers(*ranges.furniture, endpoint=True))
-    ):
+    pieces = 0 if isinstance(room, OwnRoom) else int(rng.integers(*ranges.furniture, endpoint=True))
+    for asset in pick(rng, library.pool("furniture", split), pieces):
         half_height = asset.size[1] / FURNITURE_PX_PER_M / 2 * rng.uniform(0.85, 1.05)
         place(asset, half_height, half_height)
     for asset in pick(

@@ -8,14 +8,16 @@ from ocelot.robot.rig import ServoRanges
 from ocelot.simulation.following.assets.library import Kind
 from ocelot.simulation.following.planning.lottery import Lottery
 from ocelot.simulation.following.recipe import WALL_CLEARANCE_M, LightRanges, RoomRanges, SensorRanges
-from ocelot.simulation.following.world.scenario import Finish, Lighting, Room, Sensor
+from ocelot.simulation.following.world.scenario import Finish, Lighting, OwnRoom, Room, Sensor
 from ocelot_data.pan_tilt.servos import ServoFigures
 
 _SIZES = 3
 """Rooms come in a few sizes, as the engines prepare much once for each."""
 
 
-def room(rng: np.random.Generator, rooms: RoomRanges, lottery: Lottery, split: str, faces_m: float) -> Room:
+def room(
+    rng: np.random.Generator, rooms: RoomRanges, lottery: Lottery, split: str, faces_m: float
+) -> Room | OwnRoom:
     """One that holds faces as far off as `faces_m`."""
 
     def finish(kind: Kind) -> Finish:
@@ -24,6 +26,16 @@ def room(rng: np.random.Generator, rooms: RoomRanges, lottery: Lottery, split: s
 
     distances_m, heights_m = (np.linspace(*span, _SIZES) for span in (rooms.wall_distance_m, rooms.height_m))
     size = rng.integers(min(int(distances_m.searchsorted(faces_m + WALL_CLEARANCE_M)), _SIZES - 1), _SIZES)
+    if (own := lottery.library.pool("room", split)) and rng.random() < rooms.own:
+        asset = lottery.draw(rng, own, 1)[0]
+        return OwnRoom(
+            wall_distance_m=distances_m[size],
+            height_m=heights_m[size],
+            # Any way round, so that neither a landmark nor a filled-in part says where a person is.
+            yaw_rad=rng.uniform(-math.pi, math.pi),
+            panorama=Finish(asset=asset.id, tint=rng.uniform(*rooms.tint, 3).tolist()),
+            shared_with=split if asset.shared and split != "train" else None,
+        )
     return Room(
         wall_distance_m=distances_m[size],
         height_m=heights_m[size],

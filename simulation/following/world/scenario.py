@@ -20,7 +20,7 @@ from ocelot.simulation.following.language.phrasebook import Wording
 from ocelot.simulation.following.recipe import Gains
 from ocelot.simulation.following.world.figure import Box, Figure, Pose, Trunk
 from ocelot.simulation.following.world.motion import Motion, Walk
-from ocelot.simulation.following.world.scene import Card, Extent, Light, Scene, Surface, Vector
+from ocelot.simulation.following.world.scene import Backdrop, Card, Extent, Light, Scene, Surface, Vector
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 from ocelot_data.pan_tilt.oracle import Orders
@@ -80,15 +80,24 @@ class Finish(Model):
     tint: Vector
 
 
-class Room(Model):
+class BaseRoom(Model):
     """A square box about the camera."""
 
     wall_distance_m: float
     height_m: float
     yaw_rad: float
-    walls: tuple[Finish, Finish, Finish, Finish]
-    floor: Finish
-    ceiling: Finish
+
+    @property
+    @abstractmethod
+    def finishes(self) -> tuple[Finish, ...]:
+        """Of the four walls, the floor and the ceiling."""
+
+    @property
+    def background_ids(self) -> list[str]:
+        return sorted({finish.asset for finish in self.finishes})
+
+    def backdrop(self, library: Library, light: Light) -> Backdrop | None:
+        return None
 
     def surfaces(self, library: Library) -> tuple[Surface, ...]:
         def surface(finish: Finish, *vectors: np.ndarray) -> Surface:
@@ -98,15 +107,48 @@ class Room(Model):
         up = np.array([0, 0, self.height_m])
         angles = [self.yaw_rad + turn * math.pi / 2 for turn in range(4)]
         out = [self.wall_distance_m * np.array([math.cos(angle), math.sin(angle), 0]) for angle in angles]
-        ahead, left = out[:2]
+        (ahead, left), (*walls, floor, ceiling) = out[:2], self.finishes
         return (
-            *(
-                surface(wall, out[n] + out[n - 3] + up, -2 * out[n - 3], -up)
-                for n, wall in enumerate(self.walls)
-            ),
-            surface(self.floor, ahead + left, -2 * left, -2 * ahead),
-            surface(self.ceiling, left - ahead + up, -2 * left, 2 * ahead),
+            *(surface(wall, out[n] + out[n - 3] + up, -2 * out[n - 3], -up) for n, wall in enumerate(walls)),
+            surface(floor, ahead + left, -2 * left, -2 * ahead),
+            surface(ceiling, left - ahead + up, -2 * left, 2 * ahead),
         )
+
+
+class Room(BaseRoom):
+    walls: tuple[Finish, Finish, Finish, Finish]
+    floor: Finish
+    ceiling: Finish
+
+    @property
+    def finishes(self) -> tuple[Finish, ...]:
+        return *self.walls, self.floor, self.ceiling
+
+
+class OwnRoom(BaseRoom):
+    """A photo of the whole surroundings. The box only bounds the people, and stands in for its depth."""
+
+    panorama: Finish
+    shared_with: str | None
+    """The held-out split of this scene, if the user has asked for the room in every split."""
+
+    @property
+    def finishes(self) -> tuple[Finish, ...]:
+        return (self.panorama,) * 6
+
+    @property
+    def background_ids(self) -> list[str]:
+        """In `train` it keeps its plain id, so a merge with a run that holds the room out is still a leak."""
+        return [
+            f"{self.panorama.asset} shared with {self.shared_with}"
+            if self.shared_with
+            else self.panorama.asset
+        ]
+
+    def backdrop(self, library: Library, light: Light) -> Backdrop:
+        # It dims with the people: by about what the sun gives an upright card, over all bearings.
+        red, green, blue = np.multiply(self.panorama.tint, min(1, light.ambient + light.sun / 4)).tolist()
+        return Backdrop(library.path(self.panorama.asset), self.yaw_rad, (red, green, blue))
 
 
 class Lighting(Model):
@@ -166,16 +208,16 @@ class Layout(BaseLayout):
     """Of a simulated scene."""
 
     faces: tuple[Face, ...]
-    room: Room
+    room: Room | OwnRoom
     lighting: Lighting
 
     @property
     def background_ids(self) -> list[str]:
-        return sorted({finish.asset for finish in (*self.room.walls, self.room.floor, self.room.ceiling)})
+        return self.room.background_ids
 
     def scene(self, library: Library) -> Scene:
         library = library.whole
-        needed = {*self.background_ids, *(f.asset for f in self.faces), *(d.asset for d in self.distractors)}
+        needed = {each.asset for part in (self.room.finishes, self.faces, self.distractors) for each in part}
         needed |= {face.body.asset for face in self.faces if face.body}
         if missing := sorted(needed - library.assets.keys()):
             raise InputError(
@@ -186,6 +228,7 @@ class Layout(BaseLayout):
             self.room.surfaces(library),
             tuple(face.card(library) for face in self.faces),
             tuple((Card(library.path(item.asset), item.card_m), item.position) for item in self.distractors),
+            self.room.backdrop(library, self.lighting.light()),
         )
 
 

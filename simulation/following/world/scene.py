@@ -5,19 +5,25 @@ Every plane is matt and casts no shadow. In linear space its colour is
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import mul
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from ocelot.robot.camera import Camera
+from ocelot.robot.rig import Pair, camera_from_world
 from ocelot.simulation.following.assets.pictures import read_surface
+from ocelot.simulation.following.assets.rooms.sphere import camera_rays, look_up
 from ocelot.simulation.following.world.figure import Figure, draw, stored_card
 
 Vector = tuple[float, float, float]
 Extent = tuple[float, float, float, float]
 """Left, top, right and bottom edges in metres from a card's anchor, as seen: x right, y down."""
+_CUBE_M = 20.0
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,19 @@ class Light:
 
 
 @dataclass(frozen=True)
+class Outlook:
+    """A quarter turn each way of an equirectangular picture: one side of a cube about the camera."""
+
+    panorama: Path
+    joint_pos: Pair
+    """That looks at its middle."""
+
+
+@dataclass(frozen=True)
 class Surface:
     """A wall, the floor or the ceiling. `surface_image` fills it from corner to corner."""
 
-    texture: Path
+    texture: Path | Outlook
     origin: Vector
     """The corner that holds the picture's top left."""
     across: Vector
@@ -56,6 +71,25 @@ class Surface:
 
 
 @dataclass(frozen=True)
+class Backdrop:
+    """An equirectangular photo of all that surrounds the camera. It has its own light, and takes no other."""
+
+    texture: Path
+    yaw_rad: float
+    """The bearing of its middle."""
+    tint: Vector
+
+    def cube(self, centre: np.ndarray, light: Light) -> Iterator[Surface]:
+        """Six planes that look exactly the same from `centre`, beyond every card."""
+        turns = [(turn * math.pi / 2, 0.0) for turn in range(4)] + [(0, math.pi / 2), (0, -math.pi / 2)]
+        for pan, tilt in turns:
+            right, down, ahead = _CUBE_M * camera_from_world((pan + self.yaw_rad, tilt))
+            tint = np.divide(self.tint, light.gain(tuple(-ahead / _CUBE_M)))
+            vectors = centre + ahead - right - down, 2 * right, 2 * down, tint
+            yield Surface(Outlook(self.texture, (pan, tilt)), *(tuple(each.tolist()) for each in vectors))
+
+
+@dataclass(frozen=True)
 class Card:
     """An upright cut-out that turns about its anchor to face the camera. A face's anchor is its aim point."""
 
@@ -71,6 +105,8 @@ class Scene:
     """The engine is given their positions at every step."""
     distractors: tuple[tuple[Card, Vector], ...]
     """Each with its fixed position."""
+    backdrop: Backdrop | None = None
+    """Drawn in place of `room`, which then gives only the depth."""
 
 
 def card_points(anchor: np.ndarray, offsets_m: np.ndarray) -> np.ndarray:
@@ -93,8 +129,19 @@ def card_image(texture: Path | Figure) -> np.ndarray:
     return draw(texture).premultiplied if isinstance(texture, Figure) else stored_card(texture)
 
 
-def surface_image(texture: Path, size_m: tuple[float, float]) -> np.ndarray:
+@lru_cache(maxsize=2)
+def panorama_image(texture: Path) -> np.ndarray:
+    """sRGB uint8. It is shared, and must not be changed."""
+    return read_surface(texture)
+
+
+def surface_image(texture: Path | Outlook, size_m: tuple[float, float]) -> np.ndarray:
     """A surface's picture, sRGB uint8: the texture at full height, cut or mirrored to the width."""
+    if isinstance(texture, Outlook):
+        panorama = panorama_image(texture.panorama)
+        side = round(panorama.shape[1] / math.pi)
+        camera = Camera(side, side, side / 2, side / 2)
+        return look_up(panorama, camera_rays(camera, camera_from_world(texture.joint_pos).T))
     picture = read_surface(texture)
     width = round(picture.shape[0] * size_m[0] / size_m[1])
     return cv2.copyMakeBorder(

@@ -20,6 +20,7 @@ from tests.support.datasets import check, make_dataset
 from tests.support.gazebo_depth import gazebo_depth
 from tests.support.gazebo_scenes import camera_px, centroid, film, planned, with_marker
 from tests.support.rigs import RIG, WIDE
+from tests.support.rooms import SPOTS_DEG, inside, saved, spot_errors_px, spotted_sphere
 
 pytestmark = pytest.mark.real
 NOBODY = np.empty((0, 3))
@@ -179,3 +180,14 @@ def test_check_urdf_reads_the_rig():
     )
     assert "camera_link" in checked.stdout
     assert not checked.stderr
+
+
+def test_a_panorama_is_drawn_in_place_and_without_seams_under_any_sun(gazebo, tmp_path):
+    room = saved(tmp_path / "room.png", spotted_sphere())
+    errors = spot_errors_px(gazebo, room, SPOTS_DEG, yaw_deg=-25)
+    scene, psnr_db = inside(room, 0.3, Light((0.6, 0.0, 0.8), 0.6, 0.45)), []
+    with open_engine("planar") as planar:
+        for pose in (1.1, -0.6), (-0.5, 0.6), (0.0, 0.0):
+            psnr_db.append(cv2.PSNR(*(each.load(scene, pose, NOBODY).frame for each in (planar, gazebo))))
+    print(f"spots within {max(errors):.2f} px; the engines agree to {min(psnr_db):.1f} dB")
+    assert max(errors) < 0.3 and min(psnr_db) > 38

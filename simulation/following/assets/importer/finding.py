@@ -44,8 +44,8 @@ class FaceFinder(Protocol):
     def faces(self, rgb: np.ndarray) -> dict[Box, bool]:
         """The box of each possible face, and whether it is surely one that looks towards the camera."""
 
-    def may_show_a_face(self, wall: np.ndarray) -> bool:
-        """`wall` is RGB, `WALL_SEARCH_PX` high. Doubt counts as a face."""
+    def suspects(self, wall: np.ndarray) -> Iterator[Box]:
+        """All that may be a face, however doubtful. `wall` is RGB, `WALL_SEARCH_PX` high."""
 
 
 def _view(grey: np.ndarray, tilt_deg: float, mirrored: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -88,6 +88,11 @@ def _turn(grey: np.ndarray, x: float, y: float, side: float) -> float:
     return (left - right) / max(left + right, _VOTES)
 
 
+def _box(x: float, y: float, side: float) -> Box:
+    half_width, half_height = _BOX_WIDTH * side / 2, _BOX_HEIGHT * side / 2
+    return x - half_width, y - half_height, x + half_width, y + half_height
+
+
 def find_faces(rgb: np.ndarray) -> list[Box]:
     """The box of each face, cheek to cheek and hairline to chin. `box_score` tells which are real."""
     scale = min(1.0, _SEARCH_PX / max(rgb.shape))
@@ -109,9 +114,7 @@ def find_faces(rgb: np.ndarray) -> list[Box]:
             break
         x, y, side = np.average(rest[:, :3], 0, votes * agree[best])
         x += _TURNED_SHIFT * side * _turn(grey, x, y, side)
-        x, y, side = (x - margin) / scale, (y - margin) / scale, side / scale
-        half_width, half_height = _BOX_WIDTH * side / 2, _BOX_HEIGHT * side / 2
-        boxes.append((x - half_width, y - half_height, x + half_width, y + half_height))
+        boxes.append(_box((x - margin) / scale, (y - margin) / scale, side / scale))
         rest = rest[apart[best] > 0.6]
     return boxes
 
@@ -138,6 +141,6 @@ class HaarFinder:
         scores = {box: box_score(rgb, box) for box in find_faces(rgb)}
         return {box: score >= SURE_SCORE for box, score in scores.items() if score >= POSSIBLE_SCORE}
 
-    def may_show_a_face(self, wall: np.ndarray) -> bool:
-        grey = cv2.cvtColor(wall, cv2.COLOR_RGB2GRAY)
-        return any(face_score(wall, square) >= POSSIBLE_SCORE for square in _suspects(grey))
+    def suspects(self, wall: np.ndarray) -> Iterator[Box]:
+        squares = _suspects(cv2.cvtColor(wall, cv2.COLOR_RGB2GRAY))
+        return (_box(*square) for square in squares if face_score(wall, square) >= POSSIBLE_SCORE)

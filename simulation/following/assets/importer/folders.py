@@ -1,11 +1,17 @@
 """The folder that an import reads, and the one that it writes."""
 
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ocelot.simulation.following.assets.library import MANIFEST, Asset, Manifest, read_manifest
+from ocelot_data.atomic import DRAFT_SUFFIX, write_text
+from ocelot_data.errors import InputError
 from ocelot_data.locks import lock
+
+_DRAFTS = f".incoming{DRAFT_SUFFIX}"
 
 
 def printable(path: Path) -> str:
@@ -33,3 +39,35 @@ def locked(library: Path) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+@contextmanager
+def editing(library: Path) -> Iterator[Path]:
+    """Keeps other imports waiting, and yields a folder for drafts."""
+    try:
+        library.mkdir(parents=True, exist_ok=True)
+        strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds", "rooms"}
+        if strangers and MANIFEST not in strangers:
+            raise InputError(f"{library} holds other files; name a library, or a new folder for one")
+        with locked(library):
+            try:
+                yield library / _DRAFTS
+            finally:
+                shutil.rmtree(library / _DRAFTS, ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {library}: {error.strerror}") from error
+
+
+def held(library: Path) -> Sequence[Asset]:
+    return read_manifest(library).assets if (library / MANIFEST).exists() else ()
+
+
+def publish(library: Path, drafts: Path, assets: Sequence[Asset]) -> None:
+    """The library changes in one step, when its manifest is replaced."""
+    for asset in assets:
+        if (drafts / asset.file).exists():
+            (library / asset.file).parent.mkdir(exist_ok=True)
+            (drafts / asset.file).replace(library / asset.file)
+    if assets:
+        manifest = Manifest(assets=tuple(sorted(assets, key=lambda asset: asset.id)))
+        write_text(library / MANIFEST, manifest.model_dump_json(indent=1))

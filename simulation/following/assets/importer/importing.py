@@ -1,10 +1,8 @@
 """Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
 
-import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,17 +13,16 @@ import numpy as np
 from ocelot.robot.policies.yunet_model import detector_file
 from ocelot.simulation.following.assets.importer.attributes import Facts, Sheet, read_sheet
 from ocelot.simulation.following.assets.importer.finding import WALL_SEARCH_PX, FaceFinder, HaarFinder
-from ocelot.simulation.following.assets.importer.folders import files_under, locked
+from ocelot.simulation.following.assets.importer.folders import editing, files_under, held, publish
 from ocelot.simulation.following.assets.importer.matting import cut_out_person
 from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
 from ocelot.simulation.following.assets.importer.sheets import choose_sheet, is_sheet, plain_heading
 from ocelot.simulation.following.assets.importer.splitting import identify, place
 from ocelot.simulation.following.assets.importer.yunet_finding import YuNetFinder
-from ocelot.simulation.following.assets.library import MANIFEST, Asset, Manifest, read_manifest
+from ocelot.simulation.following.assets.library import MANIFEST, Asset
 from ocelot.simulation.following.assets.lookalikes import Lookalikes, likeness_notes
 from ocelot.simulation.following.assets.phrases import check_names, meaning
 from ocelot.simulation.following.assets.pictures import store
-from ocelot_data.atomic import DRAFT_SUFFIX, write_text
 from ocelot_data.errors import InputError
 from ocelot_data.parallel import cores
 from ocelot_data.progress import Progress, unwatched
@@ -34,7 +31,6 @@ PhotoKind = Literal["face", "background"]
 
 SMALLEST_FACE_PX = 40
 WALL_PX = (1024, 384)
-_DRAFTS = f".incoming{DRAFT_SUFFIX}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,10 @@ class Outcome:
     """Whether the sheet did not say its encoding, and was taken for Windows-1252."""
     moved: list[Asset]
     """Earlier assets to which the sheet has given another split."""
+
+
+def face_finder(detector: str | None) -> FaceFinder:
+    return HaarFinder() if detector is None else YuNetFinder(detector_file(detector))
 
 
 def _face(
@@ -85,7 +85,7 @@ def _wall(rgb: np.ndarray, finder: FaceFinder) -> np.ndarray:
     wall = _at_height(rgb, WALL_PX[1])
     if wall.std(axis=(0, 1)).max() < 5:
         raise Unusable("so plain that its frames would be blank")
-    if finder.may_show_a_face(_at_height(rgb, WALL_SEARCH_PX)):
+    if any(finder.suspects(_at_height(rgb, WALL_SEARCH_PX))):
         raise Unusable("it seems to show a face, which no label would account for")
     return wall
 
@@ -123,23 +123,6 @@ def _files(photos: Path, library: Path) -> dict[str, Path]:
     if (photos / MANIFEST).exists() or photos.resolve() == library.resolve():
         raise InputError(f"{photos} cannot be both photos and a library; the order is PHOTOS LIBRARY")
     return files_under(photos, library)
-
-
-@contextmanager
-def _editing(library: Path) -> Iterator[Path]:
-    """Keeps other imports waiting, and yields a folder for drafts."""
-    try:
-        library.mkdir(parents=True, exist_ok=True)
-        strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds"}
-        if strangers and MANIFEST not in strangers:
-            raise InputError(f"{library} holds other files; name a library, or a new folder for one")
-        with locked(library):
-            try:
-                yield library / _DRAFTS
-            finally:
-                shutil.rmtree(library / _DRAFTS, ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"cannot write to {library}: {error.strerror}") from error
 
 
 def _said_of(photos: list[str], sheet: Sheet) -> Facts:
@@ -245,9 +228,9 @@ def add_photos(
         raise InputError(f"{photos} holds no photos")
     sheet = read_sheet(sheet_file, photos, files) if sheet_file else Sheet({}, [])
     hats = {name for name, facts in sheet.facts.items() if facts.hat}
-    finder = HaarFinder() if detector is None else YuNetFinder(detector_file(detector))
-    with _editing(library) as drafts:
-        old = read_manifest(library).assets if (library / MANIFEST).exists() else ()
+    finder = face_finder(detector)
+    with editing(library) as drafts:
+        old = held(library)
         # A picture that has gone from the library is made again.
         whole = [asset for asset in old if asset.kind == kind and (library / asset.file).exists()]
         known: dict[object, Asset] = {asset.notes.get("digest"): asset for asset in whole}
@@ -260,11 +243,5 @@ def add_photos(
         finally:
             pool.shutdown(cancel_futures=True)
         outcome = _merge(library, old, made | unread, sheet, strangers)
-        for asset in outcome.assets:
-            if (drafts / asset.file).exists():
-                (library / asset.file).parent.mkdir(exist_ok=True)
-                (drafts / asset.file).replace(library / asset.file)
-        if outcome.assets:
-            manifest = Manifest(assets=tuple(sorted(outcome.assets, key=lambda asset: asset.id)))
-            write_text(library / MANIFEST, manifest.model_dump_json(indent=1))
+        publish(library, drafts, outcome.assets)
     return outcome

@@ -79,28 +79,28 @@ def _in_srgb(photo: Image.Image, file: Image.Image, path: Path) -> Image.Image:
     return colours.from_adobe_rgb(photo) if _says_adobe_rgb(file) else photo
 
 
-def _working_copy(file: Image.Image, path: Path) -> Image.Image:
-    file.draft(None, (WORKING_PX // 2, WORKING_PX // 2))
+def _working_copy(file: Image.Image, path: Path, longest_px: int) -> Image.Image:
+    file.draft(None, (longest_px // 2, longest_px // 2))
     photo = file
     if photo.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it
         photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
     # A profile describes the file's own channels: grey, RGB or CMYK.
     channels = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}.get(photo.mode, "RGB")
     photo = photo.convert("RGBA" if photo.has_transparency_data else channels)
-    photo.thumbnail((WORKING_PX, WORKING_PX))
+    photo.thumbnail((longest_px, longest_px))
     rgba = _in_srgb(photo.convert(channels), file, path).convert("RGBA")
     if photo.mode == "RGBA":
         rgba.putalpha(photo.getchannel("A"))
     return _upright(rgba, file)
 
 
-def read_photo(path: Path) -> np.ndarray:
-    """Upright RGBA uint8 in sRGB, at most `WORKING_PX` on a side."""
+def read_photo(path: Path, longest_px: int = WORKING_PX) -> np.ndarray:
+    """Upright RGBA uint8 in sRGB, at most `longest_px` on a side."""
     try:
         with Image.open(path, formats=_FORMATS) as file:
             if file.width * file.height > MAX_MEGAPIXELS * 1e6:
                 raise Unusable(f"{file.width}×{file.height} is over the limit of {MAX_MEGAPIXELS} megapixels")
-            return np.asarray(_working_copy(file, path))
+            return np.asarray(_working_copy(file, path, longest_px))
     except UnidentifiedImageError as error:
         advice = "; export it as JPEG" if path.suffix.lower() in (".heic", ".heif", ".dng") else ""
         raise Unusable(f"not a JPEG, HEIC, PNG, WebP, AVIF, TIFF or BMP picture{advice}") from error

@@ -1,6 +1,7 @@
 """Finds faces in a still photo with YuNet."""
 
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -38,8 +39,8 @@ class YuNetFinder(threading.local):
             for box, face in self._search(rgb, _SEARCH_PX, _POSSIBLE_SCORE)
         }
 
-    def may_show_a_face(self, wall: np.ndarray) -> bool:
-        return bool(self._search(wall, max(wall.shape), _WALL_SCORE))
+    def suspects(self, wall: np.ndarray) -> Iterator[Box]:
+        return (box for box, _ in self._search(wall, max(wall.shape), _WALL_SCORE))
 
     def _search(self, rgb: np.ndarray, longest_px: int, min_score: float) -> list[tuple[Box, FoundFace]]:
         """Each face once, with its box in the library's convention and the photo's pixels."""

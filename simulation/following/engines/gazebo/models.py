@@ -58,7 +58,7 @@ def model(scene: Scene, textures: TextureStore, name: str, camera_position: np.n
     )
     room = [
         with_attributes(sun, type="directional"),
-        *map(wall, scene.room),
+        *map(wall, scene.backdrop.cube(camera_position, scene.light) if scene.backdrop else scene.room),
         *(cutout(card, np.array(position), camera_position) for card, position in scene.distractors),
     ]
     parts = _jointed("room", room, "fixed", "world")

@@ -45,7 +45,7 @@ class PlanarEngine(BlindEngine):
         self._distractors = [Cutout(card, scene.light, self._camera, _FINER) for card, _ in scene.distractors]
         for distractor, (_, position) in zip(self._distractors, scene.distractors, strict=True):
             distractor.move(*(position - self._position).tolist())
-        self._room.load(scene.room, scene.light, _far_to_near(self._distractors))
+        self._room.load(scene, _far_to_near(self._distractors))
         self._backdrop = scene
 
     def _draw(self, face_pos: np.ndarray) -> np.ndarray:

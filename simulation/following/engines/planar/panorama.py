@@ -15,9 +15,10 @@ import numpy as np
 from ocelot.robot.camera import Camera
 from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.assets.pictures import lay_over
+from ocelot.simulation.following.assets.rooms.sphere import look_up
 from ocelot.simulation.following.engines.planar import textures
 from ocelot.simulation.following.engines.planar.cutout import UNIT_SQUARE, Cutout
-from ocelot.simulation.following.world.scene import Light, Surface, Vector
+from ocelot.simulation.following.world.scene import Scene, Vector
 
 _TILE = 128
 _DENSITY = 1.5
@@ -113,9 +114,10 @@ class Panorama:
         ]
         self._texels = np.zeros((2 * self._half[1] * _TILE, 2 * self._half[0] * _TILE, 4), np.uint8)
 
-    def load(self, room: tuple[Surface, ...], light: Light, cards: list[Cutout]) -> None:
+    def load(self, scene: Scene, cards: list[Cutout]) -> None:
         """The cards stand still, and are in order from far to near."""
-        self._room, self._light = room, light
+        self._backdrop, room = scene.backdrop, () if scene.backdrop else scene.room
+        self._room, self._light = room, scene.light
         # Measured from the first wall, a room's shape is the same however it is turned.
         self._yaw = math.atan2(room[0].across[0], -room[0].across[1]) if room else 0.0
         self._planes = tuple(textures.Plane.of(surface, self._position, self._yaw) for surface in room)
@@ -159,6 +161,15 @@ class Panorama:
         self._painted.add((column, row))
         tile = self._texels[row * _TILE :, column * _TILE :][:_TILE, :_TILE]
         tile.fill(0)
+        if backdrop := self._backdrop:
+            x, y = (
+                np.arange(_TILE) + (n + first) * _TILE
+                for n, first in zip((column, row), self._first, strict=True)
+            )
+            rays = _rays(self._camera, x, y, -backdrop.yaw_rad)
+            tile[:] = textures.lit(
+                look_up(textures.backdrop(backdrop.texture, self._camera), rays), backdrop.tint
+            )
         for piece in _pieces(self._planes, self._camera, column + self._first[0], row + self._first[1]):
             # Lit after the lookup, as an episode sees only a small part of each surface.
             unlit, gain = self._surface(piece.plane)

@@ -10,7 +10,15 @@ import numpy as np
 
 from ocelot.robot.camera import Camera
 from ocelot.simulation.following.world.figure import Figure
-from ocelot.simulation.following.world.scene import Extent, Surface, Vector, card_image, surface_image
+from ocelot.simulation.following.world.scene import (
+    Extent,
+    Outlook,
+    Surface,
+    Vector,
+    card_image,
+    panorama_image,
+    surface_image,
+)
 
 OVERSAMPLING = 1.35
 """Texels to a pixel. Averaging down to this, then sampling bilinearly, is near to a pixel's average."""
@@ -44,6 +52,15 @@ def card_level(texture: Path | Figure, extent: Extent, camera: Camera, level: in
     return cv2.cvtColor(
         cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA), cv2.COLOR_mRGBA2RGBA
     )
+
+
+@lru_cache(maxsize=8)
+def backdrop(texture: Path, camera: Camera) -> np.ndarray:
+    """An equirectangular picture, no finer than the camera can see."""
+    source = panorama_image(texture)
+    seen = np.rint(_SURFACE_OVERSAMPLING * np.array([math.tau * camera.fx, math.pi * camera.fy]))
+    size = np.minimum(seen, source.shape[1::-1]).astype(int).tolist()
+    return cv2.cvtColor(cv2.resize(source, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2RGBA)
 
 
 @dataclass(frozen=True)
@@ -89,7 +106,7 @@ class Plane:
 
 
 @lru_cache(maxsize=128)
-def surface(texture: Path, plane: Plane, size: tuple[int, int], focal: float) -> np.ndarray:
+def surface(texture: Path | Outlook, plane: Plane, size: tuple[int, int], focal: float) -> np.ndarray:
     """A surface's picture with a one-texel rim, blurred at each point by a pixel's footprint there.
 
     The camera never travels, so that footprint is fixed. `plane` is seen squarely.

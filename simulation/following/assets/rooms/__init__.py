@@ -1,0 +1,1 @@
+"""`ocelot assets room`: from a panorama or a sweep to the whole surroundings of a scene."""

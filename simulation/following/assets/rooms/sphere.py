@@ -1,0 +1,66 @@
+"""Equirectangular pictures: what is seen in every direction from one point.
+
+The middle looks along x, with y to its left and z up. Columns are even in bearing and rows in elevation.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ocelot.robot.camera import Camera
+
+Rays = tuple[np.ndarray, ...]
+"""The x, y and z of directions, of any length. They broadcast to a picture's shape."""
+WIDEST_PX = 4096
+
+
+class Coverage(NamedTuple):
+    """An equirectangular picture of which only a part may be known."""
+
+    rgb: np.ndarray
+    known: np.ndarray
+
+
+def width_for(px_per_rad: float) -> int:
+    """Of a picture that keeps this much detail, within bounds."""
+    return int(np.clip(math.ceil(round(px_per_rad * math.tau) / 256) * 256, 512, WIDEST_PX))
+
+
+def angles(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The bearing (1, W) of each column and the elevation (W / 2, 1) of each row, in rad."""
+    steps = (np.arange(width, dtype=np.float32) + 0.5) * (math.tau / width)
+    return math.pi - steps[None], math.pi / 2 - steps[: width // 2, None]
+
+
+def rays_at(bearing: np.ndarray, elevation: np.ndarray) -> Rays:
+    """Of unit length."""
+    return np.cos(bearing) * np.cos(elevation), np.sin(bearing) * np.cos(elevation), np.sin(elevation)
+
+
+def turned(rotation: np.ndarray, rays: Rays) -> Rays:
+    return tuple(a * rays[0] + b * rays[1] + c * rays[2] for a, b, c in rotation.tolist())
+
+
+def camera_rays(camera: Camera, world_from_camera: np.ndarray) -> Rays:
+    """Through each pixel. The rotation is from OpenCV's axes."""
+    (cx, cy), (u, v) = camera.centre, (np.arange(side, dtype=np.float32) for side in camera.size)
+    return turned(
+        world_from_camera, ((u[None] - cx) / camera.fx, (v[:, None] - cy) / camera.fy, np.ones((1, 1)))
+    )
+
+
+def sample(
+    picture: np.ndarray, x: np.ndarray, y: np.ndarray, border: int = cv2.BORDER_REPLICATE
+) -> np.ndarray:
+    """Bilinearly, at pixels whose coordinates broadcast."""
+    columns, rows = (np.ascontiguousarray(each, np.float32) for each in np.broadcast_arrays(x, y))
+    return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, border)
+
+
+def look_up(picture: np.ndarray, rays: Rays) -> np.ndarray:
+    (height, width), (x, y, z) = picture.shape[:2], rays
+    columns = (0.5 - np.arctan2(y, x) / math.tau) * width - 0.5
+    rows = (0.5 - np.arctan2(z, np.hypot(x, y)) / math.pi) * height - 0.5
+    return sample(picture, columns, rows.clip(0, height - 1), cv2.BORDER_WRAP)

@@ -92,7 +92,7 @@ def filled(coverage: Coverage) -> np.ndarray:
 def with_grain(rgb: np.ndarray) -> np.ndarray:
     """Faintly mottled where it is bare. There the gates could not tell a turning camera from a frozen one."""
     grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _COARSE_PX, interpolation=cv2.INTER_AREA)
-    down, across = (cv2.blur(slope**2, (12, 12)) for slope in np.gradient(grey.astype(np.float32)))
+    down, across = (cv2.blur(np.gradient(grey.astype(np.float32), axis=n) ** 2, (12, 12)) for n in (0, 1))
     bare = (1 - np.minimum(across, down) / _GRAIN_LEVELS**2).clip(0)
     coarse = _GRAIN_LEVELS * bare * np.random.default_rng(0).standard_normal(grey.shape, np.float32)
     grain = cv2.resize(coarse, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC)

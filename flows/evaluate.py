@@ -12,7 +12,7 @@ from ocelot.tasks import evaluation
 from ocelot.tasks.ui import artifacts
 from ocelot.tasks.workers.watchdog import watched
 
-_UNUSED = ("frames", "output", "push", "remote", "dask")
+_UNUSED = ("footage", "frames", "output", "push", "remote", "dask")
 
 
 def evaluation_flow(task: str) -> Flow[..., Any]:

@@ -31,6 +31,9 @@ class RunOptions(Model):
     assets: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)] = Field(
         default=BUILTIN_ASSETS, description="Library folders to mix; `builtin` is the generated one"
     )
+    footage: str = Field(
+        default="", description="A footage library, to collect from in place of simulated scenes"
+    )
     output: str = Field(default="dataset", description="The dataset's folder")
     workers: int = Field(default=0, ge=0, le=4096, description="0 is one for each core")
     runner: Annotated[Literal["process", "docker"], ANY_CASE] = "process"
@@ -56,7 +59,8 @@ class Settings(RunOptions):
         return values | recipe
 
     def open_task(self, evaluating: bool = False) -> RobotTask:
-        return find_task(self.task)(self.recipe, self.assets, evaluating)
+        task = find_task(self.task)(self.recipe, self.assets, evaluating)
+        return task.on_footage(self.footage) if self.footage and not evaluating else task
 
     @property
     def runs_user_code(self) -> bool:
@@ -65,7 +69,8 @@ class Settings(RunOptions):
 
     @property
     def libraries(self) -> list[Path]:
-        return [Path(name).expanduser().resolve() for name in self.assets if name != "builtin"]
+        names = filter(None, [self.footage, *(name for name in self.assets if name != "builtin")])
+        return [Path(name).expanduser().resolve() for name in names]
 
     @property
     def worker_count(self) -> int:

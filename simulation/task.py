@@ -163,6 +163,14 @@ class RobotTask(ABC, Generic[R]):
     def require_engine(self) -> None:
         """Raise `InputError` if this machine lacks what `make` needs."""
 
+    def on_footage(self, library: str) -> "RobotTask":
+        """The same task, with its episodes made from a footage library."""
+        raise InputError(f"the task `{self.name}` takes no footage; drop `footage`")
+
+    def real_people(self) -> str | None:
+        """Where the frames' real people come from, if they may show any."""
+        return None
+
     def recorded_recipe(self) -> dict[str, Any]:
         """What a dataset records, and a later run must match. It may leave out what has no effect."""
         return self.recipe.model_dump(mode="json")

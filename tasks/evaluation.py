@@ -38,7 +38,7 @@ def evaluate(
     if video:
         require_mp4(video)
     recipe = settings.recipe.model_copy(update={"frames": "jpeg"})
-    settings = settings.model_copy(update={"recipe": recipe, "dask": ""})
+    settings = settings.model_copy(update={"recipe": recipe, "dask": "", "footage": ""})
     task, launcher = preflight.prepare(settings, evaluating=True), Launcher(settings, run or uuid.uuid4().hex)
     numbers = task.test_episodes(settings.episodes)
     launcher.starter()

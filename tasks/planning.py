@@ -40,6 +40,10 @@ class Plan:
         """Where passes are remembered. Nothing would notice a change to the gates of a user's own task."""
         return self.workspace.memory if self.settings.task in BUILT_IN else None
 
+    @property
+    def warning(self) -> str | None:
+        return push_warning(self.task) if self.versioner else None
+
     def job(self, lifeline: Path) -> Job:
         return Job(
             settings=preflight.for_workers(self.settings),
@@ -49,6 +53,16 @@ class Plan:
             # What another machine wrote is judged as it reads from here.
             memory=None if self.settings.dask else self.memory,
         )
+
+
+def push_warning(task: RobotTask) -> str | None:
+    """What the user must be told before a run's frames leave their folder."""
+    if not (source := task.real_people()):
+        return None
+    return (
+        f"The frames show real people, from {source}, and whoever can read the DVC remote will see them. "
+        "To keep them here, stop this run and use --no-push."
+    )
 
 
 def make_plan(settings: Settings, workspace: Workspace) -> Plan:

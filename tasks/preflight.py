@@ -38,7 +38,8 @@ def for_workers(settings: Settings) -> Settings:
     assets = (
         name if name == "builtin" else str(Path(name).expanduser().resolve()) for name in settings.assets
     )
-    return settings.model_copy(update={"assets": tuple(assets)})
+    footage = settings.footage and str(Path(settings.footage).expanduser().resolve())
+    return settings.model_copy(update={"assets": tuple(assets), "footage": footage})
 
 
 def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:

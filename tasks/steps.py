@@ -1,11 +1,12 @@
 """The Prefect tasks on either side of the shards. Each returns what it made."""
 
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
-from prefect import task
+from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import opaque
 
@@ -41,7 +42,11 @@ def _step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 @_step
 def plan(settings: Settings, workspace: Workspace) -> Plan:
-    return make_plan(settings, workspace)
+    planned = make_plan(settings, workspace)
+    if warning := planned.warning:
+        get_run_logger().warning(warning)
+        print(warning, file=sys.stderr, flush=True)  # A terminal shows none of Prefect's log.
+    return planned
 
 
 @_step

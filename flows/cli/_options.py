@@ -28,6 +28,9 @@ Frames = Annotated[str | None, Option(metavar="raw|jpeg", help="How frames are s
 Assets = Annotated[
     list[str] | None, Option(metavar="DIR", help="An asset library, or `builtin`. Repeat to mix.")
 ]
+Footage = Annotated[
+    str | None, Option(metavar="LIBRARY", help="Make the episodes from real photos and videos.")
+]
 Driver = Annotated[str | None, Option(metavar="POLICY", help="Let a policy drive while the oracle labels.")]
 Labels = Annotated[
     str | None, Option(metavar="A,B", help="Only these kinds of episode, such as track,search.")

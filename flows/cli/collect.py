@@ -26,6 +26,7 @@ def collect(
     runner: flag.Runner = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
+    footage: flag.Footage = None,
     labels: flag.Labels = None,
     wordings: flag.Wordings = None,
     driver: flag.Driver = None,
@@ -64,6 +65,8 @@ def _print_plan(settings: "Settings") -> None:
     print(f"Disk     about {size} as {recipe.frames}{copies}")
     for label, why in origin.labels_left_out.items():
         print(f"Left out `{label}`: {why}.")
+    if settings.push and (source := task.real_people()):
+        print(f"The frames that are pushed would show real people, from {source}.")
 
 
 @app.command()
@@ -79,6 +82,7 @@ def shard(
     engine: flag.EngineChoice = None,
     frames: flag.Frames = None,
     assets: flag.Assets = None,
+    footage: flag.Footage = None,
     labels: flag.Labels = None,
     wordings: flag.Wordings = None,
     driver: flag.Driver = None,

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -19,7 +19,7 @@ _FLAGS_THAT_APPLY = ("driver", "config", "task", "workers")
 
 @footage.command()
 def add(
-    pictures: Annotated[Path, typer.Argument(help="A photo, a video, or a folder with its subfolders.")],
+    pictures: Annotated[Path, typer.Argument(help="A photo, a video, a bag, or a folder of them.")],
     library: Annotated[Path, typer.Argument(help="The library's folder; made if it is new.")],
     detector: Annotated[
         Path | None,
@@ -29,13 +29,21 @@ def add(
             show_default="downloaded once",
         ),
     ] = None,
+    split: Annotated[
+        Literal["train", "val", "test"] | None,
+        typer.Option(help="The split of all these files.", show_default="eight in ten go to train"),
+    ] = None,
+    nobody: Annotated[
+        bool, typer.Option("--nobody", help="Vouch that files without a face show no person at all.")
+    ] = False,
+    topic: Annotated[str, typer.Option(help="The images to take from a bag.")] = "/camera/image_raw",
 ) -> None:
-    """Import photos and videos, with the boxes of their faces."""
-    from ocelot.simulation.following.footage.importing import add_footage
+    """Import photos, videos and bags, with the boxes of their faces."""
+    from ocelot.simulation.following.footage.importer.importing import add_footage
     from ocelot.simulation.following.footage.library import FootageLibrary
     from ocelot_data.errors import InputError
 
-    imported = add_footage(pictures, library, detector, progress_bar)
+    imported = add_footage(pictures, library, detector, progress_bar, split, nobody, topic)
     for name, reason in imported.skipped.items():
         print(f"skipped {name}: {reason}")
     for remark in imported.remarks:

@@ -15,11 +15,11 @@ def require_mp4(path: Path) -> None:
         raise InputError(f"videos are written as MP4; name {path} with .mp4")
 
 
-def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
-    """RGB pictures as H.264 in MP4."""
+def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int, **x264: str) -> None:
+    """RGB pictures as H.264 in MP4. `x264` are options of the encoder."""
     require_mp4(path)
     with atomically(path) as draft:
-        _encode(str(draft), pictures, fps, {"preset": "veryfast", "crf": "20"})
+        _encode(str(draft), pictures, fps, {"preset": "veryfast", "crf": "20"} | x264)
 
 
 def preview(pictures: Iterable[np.ndarray], fps: int) -> bytes:

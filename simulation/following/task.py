@@ -1,6 +1,5 @@
 """`follow-face` as the machinery sees it."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property, partial
@@ -10,32 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ocelot.robot.policies.policy import (
-    model_file,
-    names_checkpoint,
-    names_code,
-    require_policy,
-    weights_digest,
-)
+from ocelot.robot.policies.policy import names_checkpoint, names_code
 from ocelot.simulation.following.assets import builtin_folder, open_library
 from ocelot.simulation.following.assets.library import MANIFEST, Asset, read_manifest
+from ocelot.simulation.following.base_task import Following
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.engines.base import Engine
 from ocelot.simulation.following.episode.attempt import FollowingAttempt
 from ocelot.simulation.following.episode.recording import Recorder
-from ocelot.simulation.following.features import features, mount_of
-from ocelot.simulation.following.gates.rules import FollowingGates
-from ocelot.simulation.following.illustration import FollowingIllustrator
-from ocelot.simulation.following.planning.forecast import forecast
+from ocelot.simulation.following.features import mount_of
+from ocelot.simulation.following.footage.episodes.scenario import ENGINE
 from ocelot.simulation.following.planning.planner import Planner
-from ocelot.simulation.following.recipe import FollowingRecipe, KickRanges
+from ocelot.simulation.following.recipe import KickRanges
 from ocelot.simulation.following.scorecard import Scorecard
 from ocelot.simulation.following.scoring import SETTLING_S, trial
 from ocelot.simulation.following.world.depth import EpisodeGeometry, library_of
 from ocelot.simulation.following.world.scenario import Scenario
-from ocelot.simulation.task import Origin, RobotTask
+from ocelot.simulation.task import BUILTIN_ASSETS, RobotTask
 from ocelot_data.dataset.entry import Entry
-from ocelot_data.episode.features import Features
 from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.episode.signals import Signals
 from ocelot_data.episode.writer import Recording
@@ -46,23 +37,35 @@ if TYPE_CHECKING:
     from ocelot_data.dataset.folder import Folder
 
 
-class FollowFace(RobotTask[FollowingRecipe]):
-    name = "follow-face"
-    recipe_type = FollowingRecipe
-    gates = FollowingGates()
-    illustrator = FollowingIllustrator()
+class FollowFace(Following):
     unused_in_evaluation = ("kicks",)
     _recorder: Recorder | None = None
     _engine: Engine | None = None
-
-    @property
-    def features(self) -> Features:
-        return features(self.recipe.rig)
 
     @cached_property
     def planner(self) -> Planner:
         without_kicks = self.recipe.model_copy(update={"kicks": KickRanges(enabled=False)})
         return Planner(without_kicks if self.evaluating else self.recipe, open_library(self.assets))
+
+    @property
+    def engine(self) -> str:
+        return self.recipe.engine
+
+    @property
+    def asset_digest(self) -> str:
+        return self.planner.library.digest
+
+    def on_footage(self, library: str) -> RobotTask:
+        from ocelot.simulation.following.footage.episodes.task import FollowFilmed
+
+        if self.assets != BUILTIN_ASSETS or self.recipe.engine != "planar":
+            raise InputError(
+                "`footage` takes the place of `assets` and `engine`; collect them apart, then merge"
+            )
+        return FollowFilmed(self.recipe, [library])
+
+    def real_people(self) -> str | None:
+        return "the faces that you imported" if self.planner.library.holds_imported_faces else None
 
     def make(self, index: int) -> Recording:
         recipe = self.recipe
@@ -76,9 +79,7 @@ class FollowFace(RobotTask[FollowingRecipe]):
                 each.close()
 
     def require_feasible(self) -> None:
-        # A user's own module is imported only by the workers.
-        if self.recipe.driver != "oracle" and not self.runs_user_code:
-            require_policy(self.recipe.driver, self.recipe.rig)
+        super().require_feasible()
         self.planner.require_room()
 
     def require_engine(self) -> None:
@@ -99,54 +100,17 @@ class FollowFace(RobotTask[FollowingRecipe]):
             del recorded["room"]["own"]
         return recorded
 
-    def origin(self) -> Origin:
-        casting = self.planner.casting
-        return Origin(
-            engine=self.recipe.engine,
-            asset_digest=self.planner.library.digest,
-            driver_digest=weights_digest(self.recipe.driver)[:32],
-            labels=casting.labels,
-            label_shares={name: count / sum(casting.slots.values()) for name, count in casting.slots.items()},
-            labels_left_out=casting.left_out,
-        )
-
-    def forecast(self, episodes: int) -> list[str]:
-        return forecast(self.planner, episodes).lines()
-
-    @property
-    def runs_user_code(self) -> bool:
-        return names_code(self.recipe.driver)
-
-    @property
-    def runs_checkpoint(self) -> bool:
-        return names_checkpoint(self.recipe.driver)
-
-    def _weights(self) -> Path | None:
-        file = model_file(self.recipe.driver)
-        return Path(os.path.normpath(file.absolute())) if file and file.is_file() else None
-
     def inputs(self) -> list[Path]:
-        return [builtin_folder(), *filter(None, [self._weights()])]
-
-    def variables(self) -> dict[str, str]:
-        return {"OCELOT_YUNET": str(self._weights())} if self.recipe.driver == "yunet" else {}
+        return [builtin_folder(), *super().inputs()]
 
     def library_files(self, library: Path) -> list[Path]:
         return [library / MANIFEST, *(library / asset.file for asset in read_manifest(library).assets)]
 
     def remarks(self, entries: Sequence[Entry]) -> list[str]:
-        shared = self.recipe.room.own and any(room.shared for room in self._rooms())
-        rooms = (
-            ["Room     your own is in every split, so scores say nothing of other rooms"] if shared else []
-        )
-        if self.recipe.driver == "oracle":
-            return rooms
-        taken = sum(entry.driver == "oracle" for entry in entries)
-        return [
-            *rooms,
-            f"Driver   {self.recipe.driver}; the oracle drove {taken:,} of the episodes, "
-            "in which the policy's path would have made a label false",
-        ]
+        lines = super().remarks(entries)
+        if self.recipe.room.own and any(room.shared for room in self._rooms()):
+            lines.insert(0, "Room     your own is in every split, so scores say nothing of other rooms")
+        return lines
 
     @classmethod
     def remake(
@@ -154,21 +118,29 @@ class FollowFace(RobotTask[FollowingRecipe]):
     ) -> Recording:
         """From the scenario that the episode holds, so that a merge of any runs replays too."""
         signals = stored.signals()
-        scenario, metadata = Scenario.of(signals), signals.metadata
-        library = open_library(assets or dataset.libraries())
-        library.require_unchanged()
+        metadata, filmed = signals.metadata, signals.metadata["engine"] == ENGINE
         # A checkpoint's processors name classes to import.
         if not driver and (names_code(named := metadata["driver"]) or names_checkpoint(named)):
             raise InputError(
                 f"{stored.path.stem} was driven by the {'module' if names_code(named) else 'checkpoint'} "
                 f"{named!r}, and a dataset may not choose code to run; name it with --driver"
             )
+        runs = [source for source in dataset.sources() if (source.engine == ENGINE) == filmed]
+        libraries = assets or sorted({name for run in runs for name in run.libraries(dataset.root)})
+        if filmed:
+            from ocelot.simulation.following.footage.episodes.task import remake
+
+            return remake(stored, libraries, driver or metadata["driver"])
+        scenario, library = Scenario.of(signals), open_library(libraries)
+        library.require_unchanged()
         recorder = Recorder(scenario.rig, metadata["engine"], driver or metadata["driver"], stored.encoding)
         with closing(recorder):
             return recorder.record(scenario, library, metadata=metadata)
 
     @classmethod
     def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> Callable[[Signals], Geometry]:
+        if any(source.engine == ENGINE for source in dataset.sources()):
+            raise InputError(f"{dataset.root} holds footage, which has no depth; use `ocelot export lerobot`")
         return partial(EpisodeGeometry, library_of(dataset, assets))
 
     def _require_scored_frames(self) -> None:

@@ -100,7 +100,7 @@ def record_unvouched(output: Tracked, listing: Listing, settings: Settings) -> N
 
 def _used(config: Path, settings: Settings) -> dict[str, Any]:
     """The file's values, but for those that flags overrode."""
-    deciding = {*type(settings.recipe).model_fields, "task", "episodes", "assets"}
+    deciding = {*type(settings.recipe).model_fields, "task", "episodes", "assets", "footage"}
     used = {name: value for name, value in settings.flat().items() if name in deciding}
     try:
         filed = load_settings(config).flat()

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ocelot.robot.policies.yunet import FoundFace
-from ocelot.simulation.following.footage.importing import add_footage
+from ocelot.simulation.following.footage.importer.importing import add_footage
 
 FOCAL_PX = 320 / math.tan(math.radians(31.1))
 """Of the default camera, which sees 62.2° across 640 pixels."""
@@ -118,3 +118,18 @@ class Failing(Panning):
 class Crashing(Panning):
     def act(self, view):
         os._exit(9)
+
+
+def room(seed, size=(320, 240)):
+    """Blotches of blue and green, in which nothing looks like a red square."""
+    blotches = np.random.default_rng(seed).integers((20, 90, 60), (100, 255, 255), (12, 16, 3), np.uint8)
+    return cv2.resize(blotches, size, interpolation=cv2.INTER_CUBIC)
+
+
+def peopled(picture, boxes, colour=RED):
+    """With a darker mouth in each square, so that a face has some contrast."""
+    picture = picture.copy()
+    for x0, y0, x1, y1 in boxes:
+        picture[y0:y1, x0:x1] = colour
+        picture[(y0 + 2 * y1) // 3 : y1, x0:x1] = np.multiply(colour, 0.65)
+    return picture

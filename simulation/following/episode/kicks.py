@@ -28,10 +28,10 @@ def landing(serial: int, offset: Pair, across: Pair) -> Pair:
 
 
 def schedule(
-    rng: np.random.Generator, recipe: FollowingRecipe, index: int, offset: Pair, across: Pair
+    rng: np.random.Generator, recipe: FollowingRecipe, index: int, offset: Pair, across: Pair, length: int
 ) -> tuple[Kick, ...]:
     """The kicks of episode `index`. Its start takes landing `index`, and its kicks take later stretches."""
-    kicks, rig, length = recipe.kicks, recipe.rig, recipe.length
+    kicks, rig = recipe.kicks, recipe.rig
     planned: list[Kick] = []
     # In a short episode the first kick comes early, or there would be none.
     frame = max(1, round(rng.uniform(*kicks.gap_s) * min(rig.rate_hz, length / 5)))

@@ -1,1 +1,1 @@
-"""Real photos and videos: their library, and how a policy is scored on them."""
+"""Real photos and videos: their library, the episodes that they give, and how a policy is scored on them."""

@@ -1,6 +1,8 @@
 """A footage library: a folder of upright stills and clips, and the `footage.json` that describes them."""
 
+import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +14,12 @@ from PIL import Image
 from pydantic import Field, ValidationError
 
 from ocelot.robot.config.model import Model
+from ocelot.simulation.following.assets.library import Split
+from ocelot_data.episode.features import SPLITS
 from ocelot_data.errors import InputError
 
 MANIFEST, MEDIA = "footage.json", "media"
-VERSION = 1
+VERSION = 2
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels, from the picture's top left corner."""
 
@@ -27,11 +31,17 @@ class _Entry(Model):
     """That file's, below the folder that was imported."""
     size: tuple[int, int]
     labelled_by: Literal["faces.json", "yunet"]
+    split: Split = "train"
+    """Fixed when it is added, so that a growing library does not move it."""
+    faceless_is_empty: bool = False
+    """The user's word that nobody is in it if no face is. A detector cannot tell: it sees no backs."""
 
 
 class Still(_Entry):
     kind: Literal["still"] = "still"
     faces: tuple[Box, ...]
+    minor_faces: tuple[Box, ...] = ()
+    """Those in the background, which are never the target."""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -65,6 +75,8 @@ class Sightings:
     """(N, 6): the frame's number, a box and the detector's score, in the order of the frames."""
     change: np.ndarray
     """For each frame, the share of the picture that has changed in the last half second."""
+    change_at_rim: np.ndarray
+    """The part of that share which is near the picture's edges."""
 
 
 @dataclass(frozen=True)
@@ -115,13 +127,28 @@ class FootageLibrary:
         except Exception as error:  # as do NumPy and zipfile
             raise _damaged(path, clip) from error
 
+    def digest(self) -> str:
+        """Changes with anything in the library that can change an episode. File names cannot."""
+        digest = hashlib.sha256()
+        for item in sorted(self.items, key=lambda item: item.id):
+            digest.update(item.model_dump_json(exclude={"name"}).encode())
+            if isinstance(item, Clip):
+                digest.update(self.sightings(item).faces.tobytes())
+        return digest.hexdigest()[:32]
+
+    def require_whole(self) -> None:
+        for item in self.items:
+            if not (path := self.paths(item)[0]).is_file():
+                raise _damaged(path, item)
+
     def holdings(self) -> str:
         people = [len(item.faces) for item in self.items if isinstance(item, Still)]
         clips_s = [item.frames / item.rate_hz for item in self.items if isinstance(item, Clip)]
-        one, nobody = people.count(1), people.count(0)
+        one, nobody, splits = people.count(1), people.count(0), Counter(str(i.split) for i in self.items)
         return (
             f"stills: {one} with one person, {len(people) - one - nobody} with several, "
-            f"{nobody} with nobody; clips: {len(clips_s)}, {sum(clips_s):.0f} s in all; model-labelled"
+            f"{nobody} with nobody; clips: {len(clips_s)}, {sum(clips_s):.0f} s in all; model-labelled\n"
+            + ", ".join(f"{splits[split]} in {split}" for split in SPLITS)
         )
 
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ocelot.simulation.following.footage.library import Sightings
+from ocelot.simulation.following.footage.library import FootageLibrary, Item, Sightings, Still
 
 POSSIBLE_SCORE, SURE_SCORE = 0.5, 0.75
 MINOR_SHARE = 0.5
@@ -70,18 +70,42 @@ def _link(faces: np.ndarray, rate_hz: int) -> list[_Track]:
     return [_Track(np.array(track)) for track in tracks]
 
 
-def _surely_empty(sightings: Sightings, anybody: bool, rate_hz: int) -> np.ndarray:
+def _surely_empty(sightings: Sightings, rate_hz: int) -> np.ndarray:
     """For each frame. A person seen from behind shows no face, but does move."""
-    signs = (sightings.change > _STILL_SHARE) & anybody
+    signs = sightings.change > _STILL_SHARE
     signs[sightings.faces[:, 0].astype(int)] = True
-    reach = round(_QUIET_S * rate_hz)
+    at_rim = sightings.change_at_rim > sightings.change / 2
+    empty, reach = np.zeros_like(signs), round(_QUIET_S * rate_hz)
+    for first, end in runs(~signs):
+        opens, closes = first == 0, end == len(signs)
+        # People come and go at the edges. Movement that dies out elsewhere is of somebody who is still there.
+        if (opens or at_rim[first - 1]) and (closes or at_rim[end]):
+            empty[first if opens else first + reach : end if closes else max(end - reach, 0)] = True
+    return empty
+
+
+def _far_from_faces(sightings: Sightings, rate_hz: int) -> np.ndarray:
+    """For each frame, whether no face is suspected near it in time."""
+    signs, reach = np.zeros(len(sightings.change)), round(_QUIET_S * rate_hz)
+    signs[sightings.faces[:, 0].astype(int)] = 1
     return np.convolve(signs, np.ones(2 * reach + 1))[reach:-reach] == 0
 
 
-def find_stretches(sightings: Sightings, rate_hz: int) -> list[Stretch]:
+def runs(marks: np.ndarray) -> list[tuple[int, int]]:
+    """The start and the end of each run of true values."""
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def find_stretches(sightings: Sightings, rate_hz: int, faceless_is_empty: bool = True) -> list[Stretch]:
     """In order. Frames that show no face and may not be empty are in none."""
     tracks = _link(sightings.faces, rate_hz)
-    empty = _surely_empty(sightings, any(track.is_person for track in tracks), rate_hz)
+    if any(track.is_person for track in tracks):
+        empty = _surely_empty(sightings, rate_hz)
+    elif faceless_is_empty:
+        empty = _far_from_faces(sightings, rate_hz)
+    else:
+        return []
     present: list[list[_Track]] = [[] for _ in empty]
     for track in tracks:
         for frame in track.frames:
@@ -103,3 +127,12 @@ def find_stretches(sightings: Sightings, rate_hz: int) -> list[Stretch]:
             boxes = np.array([[track.box(frame) for track in cast] for frame in frames])
             stretches.append(Stretch(frames[0], boxes.reshape(len(frames), len(cast), 4), sure[frames]))
     return stretches
+
+
+def stretches_of(library: FootageLibrary, item: Item, faceless_is_empty: bool) -> list[Stretch]:
+    """A still is a stretch of one frame."""
+    if not isinstance(item, Still):
+        return find_stretches(library.sightings(item), item.rate_hz, faceless_is_empty)
+    faces = sorted(item.faces, key=lambda box: box[0] + box[2])
+    whole = Stretch(0, np.reshape(faces, (1, len(faces), 4)), np.ones(1, bool))
+    return [whole] if faces or faceless_is_empty else []

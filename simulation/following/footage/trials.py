@@ -12,7 +12,7 @@ from ocelot.simulation.following.engines.footage.engine import Screening
 from ocelot.simulation.following.engines.footage.plane import Plane
 from ocelot.simulation.following.footage import staging
 from ocelot.simulation.following.footage.library import Clip, FootageLibrary, Item, Still
-from ocelot.simulation.following.footage.tracks import Stretch, find_stretches
+from ocelot.simulation.following.footage.tracks import Stretch, stretches_of
 
 TrialKind = Literal["one_person", "left_or_right", "nobody", "own_command"]
 TRACK, LEFT, RIGHT = "track the face", "follow the person on the left", "follow the person on the right"
@@ -52,11 +52,11 @@ class FootageTrial:
 
 
 def _stretches(library: FootageLibrary, item: Item) -> Iterator[Stretch]:
+    stretches = stretches_of(library, item, faceless_is_empty=True)
     if isinstance(item, Still):
-        faces = sorted(item.faces, key=lambda box: box[0] + box[2])
-        yield Stretch(0, np.reshape(faces, (1, len(faces), 4)), np.ones(1, bool))
+        yield from stretches
         return
-    for whole in find_stretches(library.sightings(item), item.rate_hz):
+    for whole in stretches:
         length = len(whole.sure)
         # In pieces, so that one slip does not cost a policy the rest of a long clip.
         for piece in np.array_split(np.arange(length), math.ceil(length / item.rate_hz / LONGEST_CLIP_S)):

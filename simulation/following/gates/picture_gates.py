@@ -30,6 +30,9 @@ _MOIRE_SHARE = 0.02
 _BLUR_SHARE = 0.1
 """The same where the motion blur changes: under a tone curve, stripes change in brightness as they blur."""
 
+_OWN_CHANGE = 3
+"""Footage changes by itself. Its change may count this many times, as the frame enlarges some of it."""
+
 _SIGHTINGS = 6
 _RECOGNISABLE_PX = 10
 """A lower face is too blurred to be compared with its look."""
@@ -52,6 +55,8 @@ def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:
         change = cv2.norm(before, after, cv2.NORM_L2SQR)
         if change and (moved_px[step] <= _MOVED_PX or change > _FROZEN_SHARE * _shifted(after)):
             continue
+        if change and _own_change(episode)[step] > _FROZEN_SHARE * _shifted(after):
+            continue  # The turn may have undone the shake of the camera that filmed it.
         # The camera follows a person, who may hold most of the picture's detail and yet stay in place.
         room = _without(_people(episode, after.shape)[step], np.ones_like(after))
         if change <= max(_FROZEN_SHARE * _shifted(after, room), _noise_allowance(episode) * after.size):
@@ -94,6 +99,11 @@ def _noise_allowance(episode: Signals) -> float:
     return _ROUNDING + 3 * noise**2
 
 
+def _own_change(episode: Signals) -> list[float]:
+    """From each thumbnail to the next: the squared difference that would remain if the camera stood still."""
+    return episode.metadata.get("own_change") or [0] * (len(episode) - 1)
+
+
 def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader) -> str | None:
     """A frame that is not the last one turned as the joints say.
 
@@ -103,7 +113,7 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
     camera, rotation = _THUMBNAIL_FROM_FRAME @ episode.intrinsics, episode.extrinsics[:, :3, :3]
     next_from_last = camera @ rotation[1:].transpose(0, 2, 1) @ rotation[:-1] @ np.linalg.inv(camera)
     overlaps = _overlaps(next_from_last, size).tolist()
-    people, allowance = _people(episode, size), _noise_allowance(episode)
+    people, noise, own_change = _people(episode, size), _noise_allowance(episode), _own_change(episode)
     streaks = _streaks_px(episode).tolist()
     for step, (homography, (left, top, right, bottom)) in enumerate(
         zip(next_from_last, overlaps, strict=True)
@@ -111,6 +121,7 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
         room = np.zeros_like(thumbnails[0])
         room[top:bottom, left:right] = 1
         _without(people[step], room)
+        allowance = noise + (own_change[step] and _OWN_CHANGE * own_change[step] / max(room.sum(), 1))
         if _fits(thumbnails[step], thumbnails[step + 1], homography, room, allowance):
             continue
         # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.
@@ -161,15 +172,19 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
         if fault := _shows_through(episode, grey, boxes, whole, screened):
             return fault
         whole &= ~overlapped(episode).any(axis=1)
+    # A filmed face changes, so its look is stored for some of the steps.
+    if filmed := episode.metadata.get("target_looks"):
+        whole &= np.isin(np.arange(len(whole)), list(map(int, filmed)))
     if not (steps := _spread(whole)):
         return None
     sightings = [appearance.cells(grey(n), boxes[n]) for n in steps]
-    if "target_look" in episode.metadata:
-        look = np.array(episode.metadata["target_look"])
+    if filmed or "target_look" in episode.metadata:
+        looks = [np.array(filmed[str(n)] if filmed else episode.metadata["target_look"]) for n in steps]
     else:
         # Without a stored look, the middle of the box must at least show the same thing throughout.
-        look = np.pad(np.mean(sightings, axis=0)[1:-1, 1:-1], 1, constant_values=appearance.SEE_THROUGH)
-    for step, seen in zip(steps, sightings, strict=True):
+        middle = np.mean(sightings, axis=0)[1:-1, 1:-1]
+        looks = [np.pad(middle, 1, constant_values=appearance.SEE_THROUGH)] * len(steps)
+    for step, seen, look in zip(steps, sightings, looks, strict=True):
         least, height = appearance.VISIBLE, np.ptp(boxes[step, :, 1])
         if height < _RECOGNISABLE_PX:
             least = replace(least, contrast=0, likeness=-1)

@@ -2,9 +2,11 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+
+import numpy as np
 
 from ocelot.simulation.following.labels.catalogue import LABELS
 
@@ -59,3 +61,9 @@ def slots(mix: Mapping[str, float]) -> dict[str, int]:
         if all(abs(round(count) - count) <= _TOLERANCE * count for count in exact.values()):
             return {name: round(count) for name, count in exact.items()}
         size += 1
+
+
+def borrowed(rng: np.random.Generator, options: Sequence[str], slots: Mapping[str, int]) -> str:
+    """Whose command to use. Each label is as likely as its episodes are, so the words give nothing away."""
+    chances = np.array([slots.get(option, 1e-6) for option in options])
+    return options[rng.choice(len(options), p=chances / chances.sum())]

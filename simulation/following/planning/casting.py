@@ -183,10 +183,7 @@ class Casting:
     def command(
         self, rng: np.random.Generator, name: str, attribute: str | None, split: str
     ) -> tuple[str, Wording]:
-        """Borrowed commands come as often as their own labels do, so that the words give nothing away."""
-        options = self._sayable(name)
-        weights = np.array([self.slots.get(other, 1e-6) for other in options])
-        spoken = options[rng.choice(len(options), p=weights / weights.sum())]
+        spoken = mix.borrowed(rng, self._sayable(name), self.slots)
         if LABELS[spoken].names_person:
             attribute = attribute or self.names[rng.integers(len(self.names))]
         elif not LABELS[spoken].names_attribute:

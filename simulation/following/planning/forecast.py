@@ -9,7 +9,7 @@ from ocelot.simulation.following.features import features
 from ocelot.simulation.following.gates.coverage import covered_share
 from ocelot.simulation.following.gates.rules import FollowingGates
 from ocelot.simulation.following.labels import LABELS
-from ocelot.simulation.following.planning.planner import Planner
+from ocelot.simulation.following.planning.base import BasePlanner
 from ocelot_data.dataset.entry import describe
 from ocelot_data.dataset.statistics import Statistics, summarise
 
@@ -39,10 +39,10 @@ class Forecast:
         ]
 
 
-def forecast(planner: Planner, episodes: int) -> Forecast:
-    labels = Counter(dict.fromkeys(planner.casting.labels, 0))
+def forecast(planner: BasePlanner, episodes: int) -> Forecast:
+    labels = Counter(dict.fromkeys(planner.slots, 0))
     splits: Counter[str] = Counter()
-    names = Counter(dict.fromkeys(planner.casting.names, 0))
+    names = Counter(dict.fromkeys(planner.names, 0))
     for index in range(episodes):
         group = planner.group(index)
         labels[group.labels[index - group.first]] += 1

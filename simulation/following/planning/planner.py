@@ -8,14 +8,13 @@ from itertools import count
 
 import numpy as np
 
-from ocelot.robot.rig import Pair
 from ocelot.simulation.following.assets.library import Library
 from ocelot.simulation.following.engines.blind import BlindEngine
-from ocelot.simulation.following.episode import kicks
 from ocelot.simulation.following.episode.rollout import rollout
 from ocelot.simulation.following.labels import LABELS
 from ocelot.simulation.following.labels.truth import unseen, untrue
 from ocelot.simulation.following.planning import strata, surroundings
+from ocelot.simulation.following.planning.base import PROBE, SCENE, BasePlanner
 from ocelot.simulation.following.planning.casting import Casting
 from ocelot.simulation.following.planning.dressing import dress
 from ocelot.simulation.following.planning.furnishing import furnish
@@ -27,11 +26,9 @@ from ocelot.simulation.following.world.scenario import Layout, Scenario, paths
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
-_BLOCK, _SCENE, _LANDINGS, _PROBE = range(4)
 _CASTS, _TRIES_A_CAST = 20, 15
 _PROBES, _PROBE_CASTS, _MOST_CASTS = 2, 100, 4000
 """A label that came out in every probe is all but sure to come out in the most casts."""
-_ANYWHERE = (0.0, 1.0)
 
 Rehearsal = tuple[Scenario, Signals]
 
@@ -40,31 +37,25 @@ class _NoRoom(InputError):
     """No scene was found in which a label is true."""
 
 
-class Planner:
+class Planner(BasePlanner):
     def __init__(self, recipe: FollowingRecipe, library: Library) -> None:
         library.require_unchanged()
-        self.recipe, self.casting = recipe, Casting(library, recipe)
-        self.library = self.casting.library
-        self._offset: Pair = tuple(self._rng(_LANDINGS, 0).random(2).tolist())
-        self._block = lru_cache(maxsize=2)(self._plan_block)
+        super().__init__(recipe)
+        self.casting = casting = Casting(library, recipe)
+        self.library, self.slots, self.left_out = casting.library, casting.slots, casting.left_out
+        self.names = casting.names
         self._scene = lru_cache(maxsize=2)(self._plan_scene)
-
-    def group(self, index: int) -> strata.Group:
-        """An episode's labels and split, which cost next to nothing to know."""
-        number, place = divmod(index, sum(self.casting.slots.values()))
-        return self._block(number)[place]
 
     def scenario(self, index: int) -> Scenario:
         return self.rehearsal(index)[0]
 
     def rehearsal(self, index: int) -> Rehearsal:
-        """An episode's scenario, and its signals from a run that draws nothing."""
         group = self.group(index)
         return self._scene(group)[index - group.first]
 
     def require_room(self) -> None:
         """Refuse now the settings under which some label's scenes are too rare to count on."""
-        rng = self._rng(_PROBE, 0)
+        rng = self._rng(PROBE, 0)
         for label in self.casting.labels:
             names = tuple(self.casting.names[:1]) if LABELS[label].names_person else ()
             for probe in range(_PROBES):
@@ -79,12 +70,8 @@ class Planner:
         if not any(group.split == split for number in range(10) for group in self._block(number)):
             raise InputError(f"the assets have too few faces in {split} for these `labels`; import more")
 
-    def _rng(self, stream: int, number: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self.recipe.seed, spawn_key=(stream, number)))
-
     def _plan_block(self, number: int) -> list[strata.Group]:
-        groups = strata.block(number, self.casting.slots, self.recipe.twins, self._rng(_BLOCK, number))
-        groups = strata.with_names(groups, number, self.casting.slots, self.casting.names)
+        groups = strata.with_names(super()._plan_block(number), number, self.slots, self.casting.names)
         return [each for group in dict.fromkeys(groups) for each in self._castable(group)]
 
     def _castable(self, group: strata.Group) -> list[strata.Group]:
@@ -98,7 +85,7 @@ class Planner:
         return [group] * len(group.labels)
 
     def _plan_scene(self, group: strata.Group) -> list[Rehearsal]:
-        rng = self._rng(_SCENE, group.first)
+        rng = self._rng(SCENE, group.first)
         with suppress(_NoRoom):
             return self._draw(rng, group, _CASTS)
         # Narrow ranges make some scenes rare. Each episode then gets a scene of its own, and far more tries.
@@ -173,45 +160,17 @@ class Planner:
             screened_rad=staged.screened_rad,
         )
 
-    def _start(self, rng: np.random.Generator, group: strata.Group, face_pos: np.ndarray) -> Pair | None:
-        """An off-centre view that holds every face."""
-        rig = self.recipe.rig
-        low, high = LABELS[group.labels[0]].across
-        across, down = kicks.landing(group.first, self._offset, _ANYWHERE)
-        for _ in range(20):
-            pose = kicks.pose_for(
-                rig, face_pos[0], self.recipe.faces.head_m, (low + across * (high - low), down)
-            )
-            offsets = rig.project(face_pos[1:], pose) / rig.view.centre - 1
-            if (np.abs(offsets) < 0.9).all():
-                return pose
-            across, down = rng.random(2).tolist()
-        return None
-
     def _scenario(
         self, rng: np.random.Generator, group: strata.Group, twin: int, layout: Layout, attribute: str | None
     ) -> Scenario:
-        recipe, name, index = self.recipe, group.labels[twin], group.first + twin
-        label = LABELS[name]
+        label = LABELS[name := group.labels[twin]]
         attribute = group.names[twin] if group.names else attribute if label.names_attribute else None
         cmd, wording = self.casting.command(rng, name, attribute, group.split)
         return Scenario(
-            seed=recipe.seed,
-            index=index,
-            split=group.split,
-            label=name,
             cmd=cmd,
             wording=wording,
             target=twin if label.follows else -1,
             attribute=attribute,
-            length=recipe.length,
-            gains=recipe.oracle.slow if label.slow else recipe.oracle.normal,
-            normal_gains=recipe.oracle.normal,
-            searching=label.searches,
-            within_limits=True,
-            # A kick would bring somebody who is meant to be unseen into the picture.
-            kicks=() if label.walk else kicks.schedule(rng, recipe, index, self._offset, label.across),
             layout=layout,
-            rig=recipe.rig,
-            servo=surroundings.servo(rng, recipe.rig.servo),
+            **self._conduct(rng, group, twin, self.recipe.length),
         )

@@ -1,6 +1,6 @@
 import pytest
 
-from ocelot.simulation.following.footage import labelling
+from ocelot.simulation.following.footage.importer import labelling
 from tests.support.footage import RedFinder
 
 

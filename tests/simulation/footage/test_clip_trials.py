@@ -3,7 +3,7 @@ import pytest
 
 from ocelot.robot.config.rig_settings import make_rig
 from ocelot.simulation.following.footage.evaluation import score_policy
-from ocelot.simulation.following.footage.importing import add_footage
+from ocelot.simulation.following.footage.importer.importing import add_footage
 from ocelot.simulation.following.footage.library import FootageLibrary, Sightings
 from ocelot.simulation.following.footage.tracks import find_stretches
 from ocelot_data.errors import InputError
@@ -25,7 +25,7 @@ def clip_library(scratch, pictures):
 def stretches(frames):
     """Of a clip at 10 Hz in which nothing else moves. Each frame lists its faces as (x, side, score)."""
     rows = [(n, *square(x, 100, side), score) for n, faces in enumerate(frames) for x, side, score in faces]
-    return find_stretches(Sightings(np.array(rows, float), np.zeros(len(frames))), 10)
+    return find_stretches(Sightings(np.array(rows, float), *np.zeros((2, len(frames)))), 10)
 
 
 def test_a_face_that_is_missed_for_a_moment_is_bridged_but_not_sure():
@@ -48,13 +48,19 @@ def test_a_doubtful_face_spoils_its_frames_and_one_in_the_background_does_not():
     assert np.flatnonzero(~only.sure).tolist() == [7]
 
 
-def test_a_person_who_turns_away_is_not_nobody(tmp_path):
+@pytest.mark.parametrize("leaves", [True, False])
+def test_a_person_who_turns_away_is_not_nobody_until_they_have_left(tmp_path, leaves):
+    def back(x):
+        return drawn([square(x, 120, 30)], SIZE, (20, 20, 20))
+
     facing = [drawn([square(160, 120, 30)], SIZE)] * 20
-    swaying = [drawn([square(160 + n // 4 % 2, 120, 30)], SIZE, (20, 20, 20)) for n in range(60)]
-    library = FootageLibrary.open(clip_library(tmp_path, facing + swaying + [drawn([], SIZE)] * 50))
+    swaying = [back(160 + n // 4 % 2) for n in range(50)]
+    after = [back(160 + 20 * n * leaves) for n in range(60)]
+    library = FootageLibrary.open(clip_library(tmp_path, facing + swaying + after))
     found = find_stretches(library.sightings(library.items[0]), 10)
-    # The room is empty from frame 80, which shows as a change for 0.5 s. Then 2 s must pass.
-    assert [(each.first, len(each.sure), each.boxes.shape[1]) for each in found] == [(0, 20, 1), (105, 25, 0)]
+    # The room is empty from frame 79, which shows as a change for 0.5 s. Then 2 s must pass.
+    expected = [(0, 20, 1), (104, 26, 0)] if leaves else [(0, 20, 1)]
+    assert [(each.first, len(each.sure), each.boxes.shape[1]) for each in found] == expected
 
 
 @pytest.mark.parametrize("rate_hz", [5, 15])

@@ -6,9 +6,10 @@ import pytest
 from PIL import ExifTags, Image
 
 from ocelot.robot.errors import RobotError
-from ocelot.simulation.following.footage.importing import add_footage
+from ocelot.simulation.following.footage.importer.importing import add_footage
 from ocelot.simulation.following.footage.library import FootageLibrary
 from ocelot_data.errors import InputError
+from tests.support import bags
 from tests.support.footage import DULL_RED, drawn, red_boxes, save_stills, save_video, square, still_library
 
 BOX = square(100, 60, 40)
@@ -89,7 +90,9 @@ def test_damaged_files_are_named_and_the_rest_go_on(tmp_path, red_finder):
         "cut.png": "cannot be read",
         "outside.png": "faces.json puts a face outside it",
     }
-    assert imported.remarks == ["whole.mp4 shows no face, so it counts as a room with nobody"]
+    assert imported.remarks == [
+        "whole.mp4 shows no face, so it gives no episode; if nobody is in it, add it with --nobody"
+    ]
     assert len(list((tmp_path / "library/media").iterdir())) == 3
 
 
@@ -152,7 +155,34 @@ def test_other_folders_and_newer_libraries_are_left_alone(tmp_path):
         add_footage(library, pictures)
     with pytest.raises(InputError, match="holds other things"):
         add_footage(pictures, tmp_path)
-    (library / "footage.json").write_text(newer := '{"version": 2, "shelves": []}')
-    with pytest.raises(InputError, match="version 2"):
+    (library / "footage.json").write_text(newer := '{"version": 3, "shelves": []}')
+    with pytest.raises(InputError, match="version 3"):
         add_footage(pictures, library)
     assert (library / "footage.json").read_text() == newer
+
+
+def test_a_file_keeps_its_split_as_the_library_grows_unless_the_user_moves_it(tmp_path):
+    stills = {f"{n:02}.png": [square(30 + n, 30, 20)] for n in range(10)}
+    library = still_library(tmp_path, stills, (64, 64))
+    still_library(tmp_path, {"0.png": [square(20, 20, 20)]} | stills, (64, 64))
+
+    def held_out():
+        return {name: item.split for name, item in opened(library)[1].items() if item.split != "train"}
+
+    assert held_out() == {"04.png": "val", "09.png": "test"}
+    add_footage(tmp_path / "pictures/04.png", library, split="train")
+    add_footage(tmp_path / "pictures", library)
+    assert held_out() == {"09.png": "test"}
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_a_bag_becomes_a_clip(tmp_path, red_finder, storage):
+    (tmp_path / "in").mkdir()
+    bags.record(tmp_path / "in/walk", storage)
+    bags.record(tmp_path / "in/other", storage, topics={"/rear": (bags.raw, 3)})
+    imported = add_footage(tmp_path / "in", tmp_path / "library", nobody=True)
+    assert ["its image topics, for --topic: /rear" in why for why in imported.skipped.values()] == [True]
+    held, (clip,) = opened(tmp_path / "library")[0], opened(tmp_path / "library")[0].items
+    assert (clip.size, clip.rate_hz, clip.frames) == ((320, 240), 10, 5)
+    assert [frame.mean() for frame in held.pictures(clip, [0, 4])] == pytest.approx([4.5, 84.5], abs=2.5)
+    assert len(add_footage(tmp_path / "in/other", tmp_path / "library", topic="/rear").added) == 1

@@ -8,7 +8,7 @@ from ocelot.robot.config.rig_settings import make_rig
 from ocelot.simulation.following.engines.footage.engine import FootageEngine, Screening
 from ocelot.simulation.following.engines.footage.plane import Plane
 from ocelot.simulation.following.footage.evaluation import score_policy
-from ocelot.simulation.following.footage.importing import add_footage
+from ocelot.simulation.following.footage.importer.importing import add_footage
 from tests.support.footage import (
     FOCAL_PX,
     WALL,

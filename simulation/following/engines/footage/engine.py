@@ -40,8 +40,7 @@ class FootageEngine(BlindEngine):
         width, height = np.maximum(1, size * shrink).round().astype(int).tolist()
         self._picture, self._texture = picture, resize(picture, (width, height))
         self._beyond = cv2.mean(self._texture)
-        dx, dy = size / (width, height)
-        self._ray_from_texel = plane.ray_from_place @ np.array([[dx, 0, dx / 2], [0, dy, dy / 2], [0, 0, 1]])
+        self._ray_from_texel = plane.ray_from_texel((0, 0, *size), (width, height))
 
     def _draw(self, face_pos: np.ndarray) -> np.ndarray:
         if (picture := next(self._screening.pictures)) is not self._picture:

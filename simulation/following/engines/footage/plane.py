@@ -1,10 +1,10 @@
-"""Where a real picture stands in the world: upright, one metre before the camera at rest."""
+"""Where a real picture stands in the world: one metre from the camera, and square to it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ocelot.robot.rig import Pair, Rig
+from ocelot.robot.rig import STILL, Pair, Rig, camera_from_world
 
 
 @dataclass(frozen=True)
@@ -13,13 +13,26 @@ class Plane:
 
     px_per_m: float
     ahead_px: Pair
-    """The place that is straight ahead."""
+    """The place that is nearest to the camera."""
+    facing: Pair = STILL
+    """The joint angles at which the camera looks at that place."""
 
     @property
     def ray_from_place(self) -> np.ndarray:
         """(3, 3): from (x, y, 1) to the ray that meets it, in world axes."""
         x, y = self.ahead_px
-        return np.array([[0, 0, self.px_per_m], [-1, 0, x], [0, -1, y]]) / self.px_per_m
+        in_camera_axes = np.array([[1, 0, -x], [0, 1, -y], [0, 0, self.px_per_m]]) / self.px_per_m
+        return camera_from_world(self.facing).T @ in_camera_axes
+
+    def ray_from_texel(self, part: tuple[int, ...], size: tuple[int, ...]) -> np.ndarray:
+        """The same from a pixel of the picture's part x0, y0, x1, y1, once that is resized to `size`."""
+        (x, y), (dx, dy) = part[:2], np.subtract(part[2:], part[:2]) / size
+        return self.ray_from_place @ np.array([[dx, 0, x + dx / 2], [0, dy, y + dy / 2], [0, 0, 1]])
+
+    def places(self, points_world: np.ndarray, rig: Rig) -> np.ndarray:
+        """Where (..., 2) the rays to world points (..., 3) meet the picture."""
+        places = (points_world - rig.position) @ np.linalg.inv(self.ray_from_place).T
+        return places[..., :2] / places[..., 2:]
 
     def points(self, places_px: np.ndarray, rig: Rig) -> np.ndarray:
         """World points (..., 3) of places (..., 2)."""

@@ -1,4 +1,4 @@
-"""Adds photos and videos to a footage library. A file is listed only once it is stored whole."""
+"""Adds photos, videos and bags to a footage library. A file is listed only once it is stored whole."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,10 +9,20 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ocelot.robot.bags.tracking import TOPIC
 from ocelot.simulation.following.assets.importer.folders import files_under, locked, printable
 from ocelot.simulation.following.assets.importer.photos import Unusable, flatten, photo_digest, read_photo
-from ocelot.simulation.following.footage import given_faces
-from ocelot.simulation.following.footage.labelling import ClipWatcher, Labeller
+from ocelot.simulation.following.assets.library import Split
+from ocelot.simulation.following.footage.episodes.shots import SHORTEST_S, shots_of
+from ocelot.simulation.following.footage.importer import given_faces
+from ocelot.simulation.following.footage.importer.labelling import ClipWatcher, Labeller
+from ocelot.simulation.following.footage.importer.videos import (
+    BAG_SUFFIXES,
+    SUFFIXES,
+    BagVideo,
+    PhoneVideo,
+    Video,
+)
 from ocelot.simulation.following.footage.library import (
     MANIFEST,
     MEDIA,
@@ -23,7 +33,6 @@ from ocelot.simulation.following.footage.library import (
     Item,
     Still,
 )
-from ocelot.simulation.following.footage.phone_video import SUFFIXES, PhoneVideo
 from ocelot.simulation.following.footage.tracks import SURE_SCORE
 from ocelot_data.atomic import DRAFT_SUFFIX, atomically, write_text
 from ocelot_data.errors import InputError
@@ -32,6 +41,8 @@ from ocelot_data.report.movie import write_video
 
 _SMALLEST_FACE_PX = 4
 _SMALLEST_SIDE_PX = 32
+_HELD_OUT: dict[int, Split] = {4: "val", 9: "test"}
+"""By place among each ten stills, or ten clips. The first few are trained on."""
 
 
 @dataclass
@@ -52,7 +63,9 @@ def _files(pictures: Path, library: Path) -> dict[str, Path]:
     root, own = pictures.resolve(), library.resolve()
     if (root / MANIFEST).exists() or root == own:
         raise InputError(f"{pictures} cannot be both pictures and a library; the order is PICTURES LIBRARY")
-    return files_under(pictures, library)
+    found = files_under(pictures, library)
+    bags = {path.parent for path in found.values() if _is_bag(path)}
+    return {name: p for name, p in found.items() if not (p.name == "metadata.yaml" and p.parent in bags)}
 
 
 @contextmanager
@@ -79,8 +92,12 @@ def _save(folder: Path, items: dict[str, Item]) -> None:
         write_text(folder / MANIFEST, manifest.model_dump_json(indent=1))
 
 
+def _is_bag(path: Path) -> bool:
+    return path.suffix.lower() in BAG_SUFFIXES
+
+
 def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and path.is_file()
+    return (path.suffix.lower() in SUFFIXES or _is_bag(path)) and path.is_file()
 
 
 def _digest(path: Path) -> str:
@@ -117,36 +134,74 @@ def _add_still(
     size = rgb.shape[1], rgb.shape[0]
     if min(size) < _SMALLEST_SIDE_PX:
         raise Unusable(f"under {_SMALLEST_SIDE_PX} pixels on a side")
+    faces, minor_faces = labeller.faces(rgb) if boxes is None else (_rescaled(boxes, path, size), ())
     still = Still(
         id=digest,
         name=name,
         size=size,
         labelled_by="yunet" if boxes is None else "faces.json",
-        faces=labeller.faces(rgb) if boxes is None else _rescaled(boxes, path, size),
+        faces=faces,
+        minor_faces=minor_faces,
+        faceless_is_empty=boxes is not None,
     )
     with atomically(media / still.files[0]) as draft:
         Image.fromarray(rgb).save(draft, "PNG", compress_level=1)
     return still
 
 
-def _add_clip(path: Path, name: str, digest: str, labeller: Labeller, media: Path) -> Clip:
+def _add_clip(source: Video, name: str, digest: str, labeller: Labeller, media: Path) -> Clip:
     stored = media / f"{digest}.mp4"
-    with closing(PhoneVideo(path)) as source:
+    with closing(source):
         watcher = ClipWatcher(labeller, source.rate_hz)
-        write_video(stored, watcher.watch(source.pictures()), source.rate_hz)
+        # An episode starts anywhere, and decoding starts at a key frame.
+        options = {"preset": "ultrafast", "g": str(2 * source.rate_hz)}
+        write_video(stored, watcher.watch(source.pictures()), source.rate_hz, **options)
     sightings = watcher.sightings()
     with atomically(stored.with_suffix(".npz")) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, faces=sightings.faces, change=sightings.change)
+        np.savez_compressed(file, **vars(sightings))
     frames = len(sightings.change)
     return Clip(
         id=digest, name=name, size=watcher.size, labelled_by="yunet", rate_hz=source.rate_hz, frames=frames
     )
 
 
+def _filed(item: Item, items: dict[str, Item], split: Split | None, nobody: bool) -> Item:
+    """With its split and the user's word on it. What an earlier import settled stays, unless it is given."""
+    earlier, place = items.get(item.id), sum(other.kind == item.kind for other in items.values())
+    return item.model_copy(
+        update={
+            "split": split or (earlier.split if earlier else _HELD_OUT.get(place % 10, "train")),
+            "faceless_is_empty": nobody or any(each.faceless_is_empty for each in (item, earlier) if each),
+        }
+    )
+
+
+def _remarks(library: FootageLibrary, item: Item) -> Iterator[str]:
+    """What the user may not expect of a file that was added."""
+    clip = isinstance(item, Clip)
+    faces = (
+        len(item.faces)
+        if isinstance(item, Still)
+        else (library.sightings(item).faces[:, 5] >= SURE_SCORE).sum()
+    )
+    if not (faces or item.faceless_is_empty):
+        yield f"{item.name} shows no face, so it gives no episode; if nobody is in it, add it with --nobody"
+    elif clip and not shots_of(library, item):
+        yield f"{item.name} gives no episode, as the detector is never sure who is there for {SHORTEST_S:g} s"
+    elif clip and item.split != "train":
+        yield f"{item.name} is in {item.split}; to train on it, add it again with --split train"
+
+
 def add_footage(
-    pictures: Path, folder: Path, detector: Path | None = None, progress: Progress = unwatched
+    pictures: Path,
+    folder: Path,
+    detector: Path | None = None,
+    progress: Progress = unwatched,
+    split: Split | None = None,
+    nobody: bool = False,
+    topic: str = TOPIC,
 ) -> Imported:
-    """Import a photo, a video or a folder of them. `detector` is a YuNet model; None is the hub's."""
+    """Import a photo, a video, a bag or a folder of them. docs/footage.md explains the options."""
     files, alone = _files(pictures, folder), pictures.is_file()
     nearby = pictures.parent.iterdir() if alone else files.values()
     lists = [path for path in nearby if path.name.lower() == given_faces.FILE_NAME]
@@ -170,16 +225,22 @@ def add_footage(
                 if digest in first_names:
                     raise Unusable(f"a copy of {first_names[digest]}")
                 whole = digest in items and all(map(Path.exists, library.paths(items[digest])))
-                if _is_video(path) and not whole:
-                    items[digest] = clip = _add_clip(path, name, digest, labeller, folder / MEDIA)
+                if whole and (boxes is None or _is_video(path)):
+                    item = items[digest]
+                elif _is_video(path):
+                    video = (
+                        BagVideo(path, topic, imported.remarks.append) if _is_bag(path) else PhoneVideo(path)
+                    )
+                    item = _add_clip(video, name, digest, labeller, folder / MEDIA)
+                else:
+                    item = _add_still(path, name, digest, boxes, labeller, folder / MEDIA)
+                items[digest] = item = _filed(item, items, split, nobody)
+                if isinstance(item, Clip):
                     _save(folder, items)  # A clip takes minutes, which a killed import must not lose.
-                    if not (library.sightings(clip).faces[:, 5] >= SURE_SCORE).any():
-                        imported.remarks.append(f"{name} shows no face, so it counts as a room with nobody")
-                elif not _is_video(path) and (not whole or boxes is not None):
-                    items[digest] = _add_still(path, name, digest, boxes, labeller, folder / MEDIA)
             except Unusable as reason:
                 imported.skipped[name] = str(reason)
             else:
                 first_names[digest] = name
                 (imported.known if whole else imported.added).append(name)
+                imported.remarks += [] if whole else _remarks(library, item)
     return imported

@@ -23,6 +23,8 @@ _CHANGED_LEVELS = 12
 """Above the noise and flicker of a thumbnail's pixel."""
 _CHANGE_S = 0.5
 """Someone who stands still sways visibly in this time, though not from one frame to the next."""
+_INNER = np.s_[14:-14, 14:-14]
+"""A thumbnail without its rim."""
 
 
 class Labeller:
@@ -51,14 +53,15 @@ class Labeller:
         rows[:, :4] *= np.tile(size / (width, height), 2)
         return rows
 
-    def faces(self, rgb: np.ndarray) -> tuple[Box, ...]:
-        """A still's, without those in the background. Raises `Unusable` if one is in doubt."""
+    def faces(self, rgb: np.ndarray) -> tuple[tuple[Box, ...], tuple[Box, ...]]:
+        """A still's faces, and those in its background. Raises `Unusable` if one of the first is in doubt."""
         found = self.candidates(rgb)
         heights, sure = found[:, 3] - found[:, 1], found[:, 4] >= SURE_SCORE
         counted = heights >= MINOR_SHARE * heights[sure].max(initial=0)
         if not sure[counted].all():
             raise Unusable("the detector is unsure of a face; give this picture's boxes in faces.json")
-        return tuple(map(tuple, found[counted, :4].round(1).tolist()))
+        boxes = found[:, :4].round(1)
+        return tuple(map(tuple, boxes[counted].tolist())), tuple(map(tuple, boxes[~counted].tolist()))
 
 
 class ClipWatcher:
@@ -77,11 +80,11 @@ class ClipWatcher:
             if picture is not last_picture:
                 found, thumbnail = self._labeller.candidates(picture), resize(picture, _THUMBNAIL)
             self._thumbnails.append(thumbnail)
-            difference = cv2.absdiff(thumbnail, self._thumbnails[0])
-            self._change.append(float((difference.max(axis=2) > _CHANGED_LEVELS).mean()))
+            changed = cv2.absdiff(thumbnail, self._thumbnails[0]).max(axis=2) > _CHANGED_LEVELS
+            self._change.extend([changed.mean(), (changed.sum() - changed[_INNER].sum()) / changed.size])
             self._faces.extend(np.insert(found, 0, number, axis=1).ravel().tolist())
             last_picture, self.size = picture, picture.shape[1::-1]
             yield picture
 
     def sightings(self) -> Sightings:
-        return Sightings(np.reshape(self._faces, (-1, 6)), np.array(self._change))
+        return Sightings(np.reshape(self._faces, (-1, 6)), *np.reshape(self._change, (-1, 2)).T)

@@ -1,0 +1,1 @@
+"""Adding photos, videos and bags to a footage library."""

@@ -54,8 +54,7 @@ def explained(views: torch.Tensor, offsets: torch.Tensor) -> float:
     torch.manual_seed(0)
     widths, taught = (3, 16, 32, 32, 32), len(views) * 4 // 5
     layers = [
-        nn.Sequential(nn.Conv2d(a, b, 3, 2, 1), nn.BatchNorm2d(b), nn.ReLU())
-        for a, b in pairwise(widths)
+        nn.Sequential(nn.Conv2d(a, b, 3, 2, 1), nn.BatchNorm2d(b), nn.ReLU()) for a, b in pairwise(widths)
     ]
     network = nn.Sequential(*layers, nn.Flatten(), nn.Linear(32 * 9, 1), nn.Flatten(0))
     optimiser = torch.optim.AdamW(network.parameters(), 2e-3, weight_decay=0.3)

@@ -55,7 +55,8 @@ def crops(rng: np.random.Generator, data: Dataset, labels: Labels) -> Iterator[t
             offset = np.add(shift, TILE / 2) - warp @ centre
             picture = cv2.warpAffine(sample["frame"], np.column_stack([warp, offset]), (TILE, TILE))
             moved = np.full((MOST_FACES, faces.shape[1]), 1000, np.float32)  # spare rows are far away
-            moved[: len(faces)] = faces
+            nearest = np.sort(np.abs(faces[:, :2] - centre).max(axis=1).argsort()[:MOST_FACES])
+            moved[: len(faces)] = faces[nearest]
             moved[:, :2] = moved[:, :2] @ warp.T + offset
             moved[:, 2] *= warp[1, 1]
             if np.abs(moved[:, :2] - TILE / 2).max(axis=1).min() > TILE:

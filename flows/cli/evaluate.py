@@ -4,7 +4,7 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,7 +13,7 @@ from ocelot.flows.cli._display import print_table, progress_bar
 from ocelot.flows.cli.footage import evaluate_on_footage
 
 app = typer.Typer()
-_NOT_SETTINGS = ("detector", "footage", "command", "video", "as_json")
+_NOT_SETTINGS = ("detector", "footage", "command", "split", "video", "as_json")
 
 
 @app.command()
@@ -35,6 +35,9 @@ def evaluate(
     ] = None,
     command: Annotated[
         str | None, typer.Option(metavar="TEXT", help="With --footage: see whom the policy picks for this.")
+    ] = None,
+    split: Annotated[
+        Literal["train", "val", "test"] | None, typer.Option(help="With --footage: score only this split.")
     ] = None,
     config: flag.Config = None,
     task: flag.Task = None,
@@ -63,9 +66,11 @@ def evaluate(
         flags["driver"] = f"yunet:{detector}"
     scorecard: Scores
     if footage:
-        scorecard = evaluate_on_footage(footage, flags, command, video)
+        scorecard = evaluate_on_footage(footage, flags, command, video, split)
     elif command is not None:
         raise InputError("--command needs --footage; simulated scenes come with their own commands")
+    elif split:
+        raise InputError("--split needs --footage; simulated scenes are always those of test")
     else:
         from ocelot.tasks.evaluation import EPISODES, evaluate
 

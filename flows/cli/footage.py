@@ -56,7 +56,7 @@ def add(
 
 
 def evaluate_on_footage(
-    library: Path, flags: dict[str, Any], command: str | None, video: Path | None
+    library: Path, flags: dict[str, Any], command: str | None, video: Path | None, split: str | None
 ) -> "Scores":
     """`flags` are those of `ocelot evaluate`, by the names of their settings."""
     from ocelot.simulation.following.footage.evaluation import evaluate_footage
@@ -73,7 +73,9 @@ def evaluate_on_footage(
     if settings.runs_user_code:
         # As on simulated scenes, whose workers start there, the policy's module may be in the working folder.
         sys.path.insert(0, str(Path.cwd()))
-    scores = evaluate_footage(library, settings.recipe, settings.worker_count, command, video, progress_bar)
+    scores = evaluate_footage(
+        library, settings.recipe, settings.worker_count, command, video, progress_bar, split
+    )
     for name, reason in scores.left_out:
         print(f"left out {name}: {reason}", file=sys.stderr)
     return scores

@@ -52,6 +52,7 @@ def test_from_pictures_to_scores_and_a_video_with_any_number_of_workers(run, tmp
     ("arguments", "cause"),
     [
         ("--footage TMP/library --engine gazebo", "--engine applies to simulated scenes"),
+        ("--footage TMP/library --split test", "has nothing in test"),
         ("--command hello", "--command needs --footage"),
         ("--footage TMP/library --policy oracle --command hello", "name a --policy"),
         ("--footage TMP/pictures", "not a footage library"),

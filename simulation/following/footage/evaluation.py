@@ -114,11 +114,17 @@ def evaluate_footage(
     command: str | None = None,
     video: Path | None = None,
     progress: Progress = unwatched,
+    split: str | None = None,
 ) -> FootageScores:
     """Score the recipe's `driver` on its `rig`. One worker runs in this process."""
     if video:
         require_mp4(video)
     held = FootageLibrary.open(library)
+    if (
+        split
+        and not (held := FootageLibrary(library, tuple(i for i in held.items if i.split == split))).items
+    ):
+        raise InputError(f"{library} has nothing in {split}; add footage with --split {split}")
     trials, left_out = _plan(held, recipe.rig, command, recipe.driver == "oracle")
     results = list(progress(_run_all(recipe, held, trials, workers), len(trials)))
     if video:

@@ -28,7 +28,7 @@ FADE = 0.04
 _DENSITY = 1.3
 """Texels to a pixel at the frame's centre."""
 _MOST_PER_RAD = 600
-_SPACING, _JITTER = 0.65, 0.25
+_SPACING, _JITTER = 0.8, 0.12
 """Of the decoys, in their own widths and heights."""
 
 Rectangle = tuple[int, int, int, int]

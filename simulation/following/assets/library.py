@@ -71,6 +71,12 @@ Holding = tuple[Asset, Path]
 """An asset, and its library's folder."""
 
 
+def names_of_people(assets: Iterable[Asset]) -> dict[str, str]:
+    """The name of each `Asset.person` that has one, in one spelling: a capital wins."""
+    spellings = {(asset.person, asset.name) for asset in assets if asset.name}
+    return dict(sorted(dict(sorted(spellings, reverse=True)).items()))
+
+
 @lru_cache(maxsize=20_000)
 def _digest(path: Path, *stamp: int) -> str:
     """A command opens its libraries several times. `stamp` changes whenever the file is written to."""
@@ -102,9 +108,7 @@ class Library:
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """The name of each `Asset.person` that has one, in one spelling."""
-        spellings = {(asset.person, asset.name) for asset in self.assets.values() if asset.name}
-        return dict(sorted(dict(sorted(spellings, reverse=True)).items()))
+        return names_of_people(self.assets.values())
 
     def name_of(self, face: Asset) -> str | None:
         """As `Asset.name`. A drawn face is a stranger."""

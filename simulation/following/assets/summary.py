@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ocelot.simulation.following.assets.library import Asset, plural
+from ocelot.simulation.following.assets.library import Asset, names_of_people, plural
 from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot_data.episode.features import SPLITS
 
@@ -17,7 +17,7 @@ def holdings(assets: Iterable[Asset]) -> Iterator[str]:
         yield f"{plural(kind)}: " + ", ".join(shared + own)
     named = [asset for asset in assets if asset.name]
     photos: Counter[tuple[str, str]] = Counter((asset.person, asset.split) for asset in named)
-    for person, name in sorted({asset.person: asset.name for asset in named}.items()):
+    for person, name in names_of_people(named).items():
         held = ", ".join(f"{photos[person, split]} {split}" for split in SPLITS if photos[person, split])
         unscored = "" if photos[person, "test"] else "; add another photo to have it scored"
         yield f'"{built_in().commands("named", name)[0]}": {held}{unscored}'

@@ -19,7 +19,7 @@ from ocelot.simulation.following.assets.importer.photos import Unusable, flatten
 from ocelot.simulation.following.assets.importer.sheets import choose_sheet, is_sheet, plain_heading
 from ocelot.simulation.following.assets.importer.splitting import identify, place
 from ocelot.simulation.following.assets.importer.yunet_finding import YuNetFinder
-from ocelot.simulation.following.assets.library import MANIFEST, Asset
+from ocelot.simulation.following.assets.library import MANIFEST, Asset, names_of_people
 from ocelot.simulation.following.assets.lookalikes import Lookalikes, likeness_notes
 from ocelot.simulation.following.assets.phrases import check_names, meaning
 from ocelot.simulation.following.assets.pictures import store
@@ -193,7 +193,7 @@ def _merge(
         here = {assets[key].id for key in names_of}
         described = [a.model_copy(update={"name": a.name or ""}) if a.id in here else a for a in described]
     placed = place(described[: len(old)], described[len(old) :], said)
-    check_names({asset.person: asset.name for asset in placed if asset.name}.values(), "the sheet")
+    check_names(names_of_people(placed).values(), "the sheet")
     moved = [now for was, now in zip(old, placed, strict=False) if was.split != now.split]
     left_out = dict(sorted(skipped.items()))
     return Outcome(placed[len(old) :], known, left_out, sheet.unmatched, placed, sheet.guessed_western, moved)

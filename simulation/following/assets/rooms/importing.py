@@ -20,12 +20,11 @@ from ocelot.simulation.following.assets.rooms import screening, sweeps
 from ocelot.simulation.following.assets.rooms.filling import filled, span_deg, with_grain
 from ocelot.simulation.following.assets.rooms.panoramas import read_panorama
 from ocelot.simulation.following.assets.rooms.sphere import Coverage
-from ocelot.simulation.following.footage import phone_video
+from ocelot.simulation.following.footage.importer import videos
 from ocelot_data.errors import InputError
 from ocelot_data.progress import Progress, unwatched
 
 NARROWEST_DEG = 90
-_BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag")
 Say = Callable[[str], object]
 
 
@@ -45,7 +44,7 @@ class RoomOptions:
 def _photos(files: dict[str, Path], say: Say) -> Iterator[np.ndarray]:
     for name, path in files.items():
         try:
-            yield flatten(read_photo(path, phone_video.LONGEST_SIDE_PX))
+            yield flatten(read_photo(path, videos.LONGEST_SIDE_PX))
         except Unusable as reason:
             say(f"skipped {name}: {reason}")
 
@@ -56,12 +55,12 @@ def _read(source: Path, library: Path, options: RoomOptions, say: Say) -> tuple[
     suffixes = {path.suffix.lower() for path in files.values()}
     if not files:
         raise Unusable("it is empty")
-    if len(files) == 1 and suffixes.isdisjoint((*_BAG_SUFFIXES, *phone_video.SUFFIXES)):
+    if len(files) == 1 and suffixes.isdisjoint((*videos.BAG_SUFFIXES, *videos.SUFFIXES)):
         (photo,) = files.values()
         return *read_panorama(photo, options.fov_deg), read_photo(photo, 256)
     if options.fov_deg:
         raise Unusable("--fov is for a single panorama, and a sweep gives its own angles; leave it out")
-    if not suffixes.isdisjoint(_BAG_SUFFIXES):
+    if not suffixes.isdisjoint(videos.BAG_SUFFIXES):
         shots, how = sweeps.bag_shots(source, options.topic, load_rig(options.config), say), "a bag"
     elif len(files) == 1:
         shots, how = sweeps.stitched_shots(sweeps.video_pictures(*files.values()), say), "a video"

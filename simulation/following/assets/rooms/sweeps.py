@@ -23,7 +23,7 @@ from ocelot.simulation.following.assets.rooms.sphere import (
     turned,
     width_for,
 )
-from ocelot.simulation.following.footage.phone_video import PhoneVideo
+from ocelot.simulation.following.footage.importer.videos import PhoneVideo
 
 MOST_PICTURES = 60
 """The stitcher compares every pair."""

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -94,7 +95,7 @@ class FollowingGates(TaskGates):
         std, still = min(statistics.action_std), statistics.shares["idle_share"]
         covered = coverage.covered_share(tally.of_task)
         spread = f"action std > {least:g} rad/s on both axes"
-        return [
+        gates = [
             Gate.balance("action_std", spread, std, least, std > least, statistics, "rad/s"),
             Gate.balance(
                 "idle", "≤ 35% of frames with a target are idle", still, 0.35, still <= 0.35, statistics
@@ -103,3 +104,7 @@ class FollowingGates(TaskGates):
                 "coverage", "the target covers ≥ 80% of the picture", covered, 0.8, covered >= 0.8, statistics
             ),
         ]
+        if any(label.follows for name, label in LABELS.items() if statistics.labels.get(name)):
+            return gates
+        # All three judge how targets are followed, and footage of empty rooms has none.
+        return [replace(gate, status="not enforced") for gate in gates]

@@ -12,9 +12,14 @@ from ocelot.simulation.following.footage.episodes.shots import shots_of
 from ocelot.simulation.following.footage.importer import labelling
 from ocelot.simulation.following.footage.importer.importing import add_footage
 from ocelot.simulation.following.footage.library import FootageLibrary
+from ocelot.simulation.following.gates.rules import FollowingGates
 from ocelot.simulation.settings import validated
+from ocelot.simulation.worker.collection import fill_shard
+from ocelot_data.dataset.folder import Folder
+from ocelot_data.dataset.merge import merge
 from ocelot_data.episode.file import EpisodeFile
 from ocelot_data.errors import InputError
+from ocelot_data.gates.check import check
 from ocelot_data.gates.inspection import Inspector
 from tests.support.footage import DULL_RED, RedFinder, peopled, red_boxes, room, save_video, square
 
@@ -188,3 +193,12 @@ def test_footage_that_is_too_dark_is_refused(tmp_path):
 def test_settings_that_footage_cannot_honour_are_refused(home, settings, cause):
     with pytest.raises(InputError, match=cause):
         validated({"footage": str(home)} | settings).open_task()
+
+
+def test_footage_of_empty_rooms_alone_passes_the_gates(tmp_path):
+    library = imported(tmp_path, {"a.png": room(0, (64, 48))}, nobody=True)
+    settings = {"footage": str(library), "seconds": 0.2, "rig": {"frame": [32, 32]}, "episodes": 100}
+    list(fill_shard(validated(settings), tmp_path / "shard"))
+    merge(tmp_path / "dataset", [tmp_path / "shard"])
+    verdict = check(Folder(tmp_path / "dataset"), FollowingGates())
+    assert verdict.passed and verdict.statistics.labels == {"absent": 100}

@@ -47,7 +47,8 @@ def camera_rays(camera: Camera, world_from_camera: np.ndarray) -> Rays:
     """Through each pixel. The rotation is from OpenCV's axes."""
     (cx, cy), (u, v) = camera.centre, (np.arange(side, dtype=np.float32) for side in camera.size)
     return turned(
-        world_from_camera, ((u[None] - cx) / camera.fx, (v[:, None] - cy) / camera.fy, np.ones((1, 1)))
+        world_from_camera,
+        ((u[None] - cx) / camera.fx, (v[:, None] - cy) / camera.fy, np.ones((1, 1), np.float32)),
     )
 
 
@@ -60,7 +61,10 @@ def sample(
 
 
 def look_up(picture: np.ndarray, rays: Rays) -> np.ndarray:
-    (height, width), (x, y, z) = picture.shape[:2], rays
-    columns = (0.5 - np.arctan2(y, x) / math.tau) * width - 0.5
-    rows = (0.5 - np.arctan2(z, np.hypot(x, y)) / math.pi) * height - 0.5
+    height, width = picture.shape[:2]
+    x, y, z = (np.ascontiguousarray(each, np.float32) for each in np.broadcast_arrays(*rays))
+    # OpenCV's angles are within 0.01°, and take a fraction of NumPy's time.
+    level, from_behind = cv2.cartToPolar(-x, y)
+    columns = from_behind * (width / math.tau) - 0.5
+    rows = cv2.phase(z, level) * (height / math.pi) - 0.5
     return sample(picture, columns, rows.clip(0, height - 1), cv2.BORDER_WRAP)

@@ -34,14 +34,14 @@ _COARSE = 16
 _WORLD_FROM_STITCHER = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 
 
-class Shot(NamedTuple):
+class PosedPicture(NamedTuple):
     rgb: np.ndarray
     camera: Camera
     camera_from_world: np.ndarray
     trust: float = 1
 
 
-def _centrality(shot: Shot, bearing: np.ndarray, elevation: np.ndarray) -> tuple[np.ndarray, ...]:
+def _centrality(shot: PosedPicture, bearing: np.ndarray, elevation: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each direction: from 1 in the shot's middle to 0 at its edge and beyond, and the pixel."""
     rays = turned(shot.camera_from_world, rays_at(bearing, elevation))
     pixels = shot.camera.project(np.stack(rays, axis=-1)).astype(np.float32)
@@ -49,7 +49,7 @@ def _centrality(shot: Shot, bearing: np.ndarray, elevation: np.ndarray) -> tuple
     return inward.prod(axis=-1), pixels[..., 0], pixels[..., 1]
 
 
-def joined(shots: Sequence[Shot]) -> Coverage:
+def joined(shots: Sequence[PosedPicture]) -> Coverage:
     """Where shots overlap, the one that sees a point nearest to its middle all but wins."""
     width = width_for(float(np.median([shot.camera.fx for shot in shots])))
     bearing, elevation = angles(width)
@@ -69,7 +69,7 @@ def joined(shots: Sequence[Shot]) -> Coverage:
     return Coverage(cv2.convertScaleAbs(total[..., :3]), known)
 
 
-def bag_shots(bag: Path, topic: str, rig: Rig, warn: Callable[[str], object]) -> list[Shot]:
+def bag_shots(bag: Path, topic: str, rig: Rig, warn: Callable[[str], object]) -> list[PosedPicture]:
     """The steadiest frame in each direction. While the camera turns, any delay puts a frame out of place."""
     joints, cell_rad = tracking.joint_log(bag), _STEP * np.array(rig.view.fov_rad)
     steadiest: dict[tuple[int, ...], tuple[float, Pair, Any]] = {}
@@ -91,7 +91,9 @@ def bag_shots(bag: Path, topic: str, rig: Rig, warn: Callable[[str], object]) ->
                 "give the robot's settings with --config"
             )
         trust = 1 / (1 + (speed / _STILL_RAD_S) ** 2)
-        shots.append(Shot(rgb, rig.view.resized((width, height)), camera_from_world(joint_pos), trust))
+        shots.append(
+            PosedPicture(rgb, rig.view.resized((width, height)), camera_from_world(joint_pos), trust)
+        )
     return shots
 
 
@@ -111,7 +113,7 @@ def video_pictures(path: Path) -> Iterator[np.ndarray]:
             yield rgb
 
 
-def stitched_shots(pictures: Iterable[np.ndarray], warn: Callable[[str], object]) -> list[Shot]:
+def stitched_shots(pictures: Iterable[np.ndarray], warn: Callable[[str], object]) -> list[PosedPicture]:
     """OpenCV finds each picture's direction and focal length, and levels the horizon."""
     held = list(islice(pictures, MOST_PICTURES + 1))
     if len(held) > MOST_PICTURES:
@@ -129,7 +131,7 @@ def stitched_shots(pictures: Iterable[np.ndarray], warn: Callable[[str], object]
     for number, found in zip(np.ravel(stitcher.component()), stitcher.cameras(), strict=True):
         focal, (height, width) = found.focal / stitcher.workScale(), held[number].shape[:2]
         rotation = (_WORLD_FROM_STITCHER @ found.R).T
-        shots.append(Shot(held[number], Camera(width, height, focal, focal), rotation))
+        shots.append(PosedPicture(held[number], Camera(width, height, focal, focal), rotation))
     if len(shots) < len(held):
         warn(f"left out {len(held) - len(shots)} of {len(held)} pictures, which fit no others")
     return shots

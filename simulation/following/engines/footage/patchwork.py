@@ -18,6 +18,7 @@ import numpy as np
 from ocelot.robot.camera import resize
 from ocelot.robot.rig import Pair, Rig, camera_from_world
 from ocelot.simulation.following.assets.pictures import lay_over
+from ocelot.simulation.following.assets.rooms.sphere import camera_rays, look_up
 from ocelot.simulation.following.engines.base import Observation
 from ocelot.simulation.following.engines.blind import BlindEngine
 from ocelot.simulation.following.engines.footage.engine import Screening
@@ -118,8 +119,6 @@ class PatchworkEngine(BlindEngine):
         self._camera = camera = rig.view.resized(size)
         self._focal = _DENSITY * np.array([camera.fx, camera.fy])
         self._per_rad = np.minimum(self._focal, _MOST_PER_RAD)
-        pixels = np.dstack([*np.indices(size[::-1])[::-1], np.ones(size[::-1])])
-        self._rays = (pixels @ np.linalg.inv(camera.intrinsics).T).astype(np.float32)
 
     def load(self, scene: Any, joint_pos: Pair, face_pos: np.ndarray) -> Observation:
         """`scene` is a `PatchedScreening`."""
@@ -146,10 +145,7 @@ class PatchworkEngine(BlindEngine):
         if (picture := next(self._scene.pictures)) is not self._picture:
             self._prepare(picture)
         rotation = camera_from_world(self._joint_pos)
-        x, y, z = cv2.split(cv2.transform(self._rays, rotation.T))
-        level, from_behind = cv2.cartToPolar(-x, y)
-        columns, rows = from_behind * float(self._per_rad[0]), cv2.phase(z, level) * float(self._per_rad[1])
-        view = cv2.remap(self._around, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        view = look_up(self._around, camera_rays(self._camera, rotation.T))
         lay_over(
             warp(self._layer, self._camera.intrinsics @ rotation @ self._ray_from_texel, self.size), view
         )

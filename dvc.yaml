@@ -13,3 +13,10 @@ stages:
     metrics:
       - dataset-metrics.json:
           cache: false
+
+plots:
+  - dataset-histograms:
+      x: value
+      y: percent
+      x_label: action
+      y_label: "% of frames"

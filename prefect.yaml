@@ -29,6 +29,13 @@ deployments:
     parameters: { episodes: 50000, frames: jpeg }
     work_pool: *pool
 
+  - name: nightly
+    description: Adds 1,000 episodes to datasets/nightly, and commits the version. Give it a schedule.
+    entrypoint: ocelot.flows.collect.collect_dataset
+    parameters: { grow: 1000, output: datasets/nightly, frames: jpeg, commit: true }
+    concurrency_limit: 1
+    work_pool: *pool
+
   - name: evaluate
     description: A policy's closed-loop error on held-out scenes.
     entrypoint: ocelot.flows.evaluate.evaluate_policy

@@ -11,10 +11,12 @@ from ocelot.flows.parameters import takes_settings
 from ocelot.simulation.registry import DEFAULT_TASK
 from ocelot.simulation.settings import Settings, validated
 from ocelot.tasks import steps
+from ocelot.tasks.growth import Growth
 from ocelot.tasks.shards import collect_shards
 from ocelot.tasks.ui import summary
 from ocelot.tasks.workers.watchdog import watched
 from ocelot.tasks.workspace import Workspace
+from ocelot_data.errors import InputError
 
 
 def _collect(settings: Settings) -> State[Any]:
@@ -34,6 +36,7 @@ def _collect(settings: Settings) -> State[Any]:
         if not verdict.passed:
             return Failed(name="GatesFailed", message=summary.of_dataset(plan, verdict, report))
         version = steps.publish(plan, verdict) if plan.versioner else None
+        Growth(workspace).finish()
     return Completed(message=summary.of_dataset(plan, verdict, report, version))
 
 
@@ -44,6 +47,8 @@ def collection_flow(task: str) -> Flow[..., Any]:
     @takes_settings(task, output="")
     def collect_dataset(**values: Any) -> State[Any]:
         """Collect a dataset, check it and push it. With no output, each run gets a folder of its own."""
+        if values.get("grow") and not values.get("output"):
+            raise InputError("`grow` needs an `output`, or each run would start a dataset of its own")
         # A retry keeps the run's name and id, and so resumes.
         output = values.get("output") or f"datasets/{flow_run.name}-{str(flow_run.id)[:8]}"
         return _collect(validated(values | {"task": task, "output": output}))

@@ -12,7 +12,21 @@ from ocelot.simulation.registry import find_task
 from ocelot.simulation.settings import RunOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_FIRST = ("episodes", "seconds", "seed", "workers", "engine", "runner", "frames", "assets", "output", "push")
+_FIRST = (
+    "episodes",
+    "grow",
+    "seconds",
+    "seed",
+    "workers",
+    "engine",
+    "runner",
+    "frames",
+    "assets",
+    "output",
+    "push",
+    "commit",
+)
+_ABOUT_THE_OUTPUT = ("grow", "commit")
 
 
 def takes_settings(
@@ -20,11 +34,11 @@ def takes_settings(
 ) -> Callable[[Function], Function]:
     """For a function of `**values`. `defaults` replace the settings' own."""
 
+    unused = {"task", *without, *(_ABOUT_THE_OUTPUT if "output" in without else ())}
+
     def decorate(function: Function) -> Function:
         every = find_task(task).recipe_type.model_fields | RunOptions.model_fields
-        names = [
-            name for name in dict.fromkeys((*_FIRST, *every)) if name in every.keys() - {"task", *without}
-        ]
+        names = [name for name in dict.fromkeys((*_FIRST, *every)) if name in every.keys() - unused]
         parameters = [
             _parameter(name, every[name], defaults.get(name, every[name].default))
             for name in sorted(names, key=lambda name: _is_group(every[name]))

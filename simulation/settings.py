@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SerializeAsAny
+from pydantic.fields import FieldInfo
 
 from ocelot.robot.config.model import Model
 from ocelot.robot.config.typed_values import DEFAULT_FILE, read_values, typed
@@ -28,6 +29,12 @@ class RunOptions(Model):
 
     task: Annotated[str, AfterValidator(_built_in_task)] = DEFAULT_TASK
     episodes: int = Field(default=100, ge=1, le=10_000_000)
+    grow: int = Field(
+        default=0,
+        ge=0,
+        le=10_000_000,
+        description="Add so many episodes to the output; `episodes` is then unused",
+    )
     assets: Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)] = Field(
         default=BUILTIN_ASSETS, description="Library folders to mix; `builtin` is the generated one"
     )
@@ -38,6 +45,7 @@ class RunOptions(Model):
     workers: int = Field(default=0, ge=0, le=4096, description="0 is one for each core")
     runner: Annotated[Literal["process", "docker"], ANY_CASE] = "process"
     push: bool = Field(default=True, description="Version the dataset with DVC and push it")
+    commit: bool = Field(default=False, description="Commit the pushed version to the local Git repository")
     remote: str = Field(default="", description="A DVC remote's name; empty is the default one")
     dask: str = Field(default="", description="A Dask scheduler's address; empty runs on this machine")
     gpu: bool = Field(default=False, description="Pass the GPUs through to Docker workers")
@@ -99,9 +107,38 @@ def validated(values: Mapping[str, Any], origins: Mapping[str, str] | None = Non
 
 def read_file(config: Path) -> dict[str, Any]:
     try:
-        return read_values(config)
+        filed = read_values(config)
     except RobotError as error:
         raise InputError(str(error)) from error
+    # The shipped file names every setting of both tasks, as `dvc exp run -S` sets only those that it finds.
+    filed = _without_blanks(filed, RunOptions.model_fields)
+    for task in BUILT_IN if filed.keys() - RunOptions.model_fields.keys() else ():
+        fields = find_task(task).recipe_type.model_fields
+        filed = _without_blanks(filed, fields)
+        filed = {name: value for name, value in filed.items() if not _is_usual_group(value, fields.get(name))}
+    return filed
+
+
+def _without_blanks(values: dict[str, Any], fields: Mapping[str, FieldInfo]) -> dict[str, Any]:
+    """Without those of these settings that have no value. An unknown key stays, to be refused."""
+    kept = {}
+    for name, value in values.items():
+        if (
+            name in fields
+            and isinstance(group := fields[name].default, BaseModel)
+            and isinstance(value, dict)
+        ):
+            value = _without_blanks(value, type(group).model_fields) or None
+        if value is not None or name not in fields:
+            kept[name] = value
+    return kept
+
+
+def _is_usual_group(value: Any, field: FieldInfo | None) -> bool:
+    """Such as the shipped file's `rig`, whose `frame` the robot's own reader needs filled in."""
+    if not (field and isinstance(field.default, BaseModel) and isinstance(value, dict)):
+        return False
+    return value.items() <= field.default.model_dump(mode="json").items()
 
 
 def _for_task(filed: dict[str, Any], task: str | None) -> dict[str, Any]:
@@ -116,6 +153,10 @@ def _for_task(filed: dict[str, Any], task: str | None) -> dict[str, Any]:
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Flags that are not None, over `config` or else ./params.yaml, over the defaults."""
     given = {name: value for name, value in flags.items() if value is not None}
+    if "episodes" in given:
+        if "grow" in given:
+            raise InputError("give --episodes for the whole size or --grow for how many to add, not both")
+        given["grow"] = 0
     filed = read_file(config) if config else {}
     if config is None and DEFAULT_FILE.exists():
         config, filed = DEFAULT_FILE, _for_task(read_file(DEFAULT_FILE), given.get("task"))

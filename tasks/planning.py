@@ -12,6 +12,7 @@ from ocelot.simulation.task import RobotTask
 from ocelot.simulation.worker.collection import finished, plan_shard
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks import preflight
+from ocelot.tasks.growth import Growth
 from ocelot.tasks.workspace import Workspace
 from ocelot_data.atomic import DRAFT_SUFFIX
 from ocelot_data.dataset.entry import number
@@ -68,7 +69,8 @@ def push_warning(task: RobotTask) -> str | None:
 def make_plan(settings: Settings, workspace: Workspace) -> Plan:
     """Find what is left to make, and refuse now whatever would fail later. Claim the workspace first."""
     started, dataset, shard = time.monotonic(), workspace.dataset, workspace.shard
-    task = preflight.prepare(settings)
+    task, growth = preflight.prepare(settings), Growth(workspace)
+    settings = growth.sized(settings)
     record = plan_shard(task, settings.episodes, dataset.root)
     notes = [f"Left out `{label}`: {why}." for label, why in record.source.labels_left_out.items()]
     publisher = reproduction = None
@@ -94,4 +96,6 @@ def make_plan(settings: Settings, workspace: Workspace) -> Plan:
     preflight.require_space({dataset.root: len(pending) * size} | copies, settings)
     if publisher:
         publisher.require_remote()
+    if settings.grow:
+        growth.begin()
     return Plan(settings, workspace, task, pending, versioner, notes, started)

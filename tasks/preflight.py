@@ -19,6 +19,8 @@ def prepare(settings: Settings, evaluating: bool = False) -> RobotTask:
     """Check that the runner, the engine, the settings and the assets can do the job."""
     if settings.gpu and settings.runner != "docker":
         raise InputError("`gpu` applies to containers; add --runner docker, or set OCELOT_GPU=1 instead")
+    if settings.commit and not (settings.push or evaluating):
+        raise InputError("`commit` records a pushed version; add --no-commit, or let it push")
     task = settings.open_task(evaluating)
     if settings.runner == "docker" and task.runs_checkpoint:
         raise InputError("Docker workers have no LeRobot to run a checkpoint; use --runner process")
@@ -50,7 +52,7 @@ def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
         return set()
     metadata, way_out = dataset.metadata(), "choose another --output, or delete it"
     if metadata.settings is None:
-        raise InputError(f"{dataset.root} is a merge of several runs; {way_out}")
+        raise InputError(f"{dataset.root} is a subset, or a merge of several runs; {way_out}")
     if (made := metadata.settings.get("task")) and made != source.settings["task"]:
         raise InputError(
             f"{dataset.root} is a dataset of `{made}`, not `{source.settings['task']}`; {way_out}"

@@ -10,6 +10,7 @@ from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import opaque
 
+from ocelot.simulation.cache import cache_folder
 from ocelot.simulation.settings import Settings
 from ocelot.simulation.version import code_version
 from ocelot.tasks.planning import Plan, make_plan
@@ -21,9 +22,11 @@ from ocelot_data.dataset.entry import stem
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.dataset.merge import absorb
 from ocelot_data.gates.check import check
+from ocelot_data.gates.findings import Findings
 from ocelot_data.gates.inspection import Inspector
 from ocelot_data.gates.memory import PassedFiles
 from ocelot_data.gates.verdict import Verdict
+from ocelot_data.report.histograms import write_histograms
 from ocelot_data.report.page import build_report, render_html
 
 if TYPE_CHECKING:
@@ -76,6 +79,8 @@ def gates(plan: Plan, dataset: Folder) -> Verdict:
     with ProgressBars("Checking", settings.episodes, plan.task.usual_length) as progress:
         verdict = check(dataset, task_gates, settings.local_workers, memory, progress.track)
     write_text(dataset.beside("metrics.json"), json.dumps(verdict.metrics(), indent=2) + "\n")
+    write_histograms(dataset.beside("histograms"), verdict.tally)
+    Findings(cache_folder(), dataset).save(verdict)
     return verdict
 
 

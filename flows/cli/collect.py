@@ -19,6 +19,7 @@ def collect(
     config: flag.Config = None,
     task: flag.Task = None,
     episodes: flag.Episodes = None,
+    grow: Annotated[str | None, typer.Option(metavar="N", help="Add so many episodes to the output.")] = None,
     seconds: flag.Seconds = None,
     seed: flag.Seed = None,
     workers: flag.WorkerCount = None,
@@ -33,6 +34,7 @@ def collect(
     gpu: flag.Gpu = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="The dataset's folder.")] = None,
     push: Annotated[bool | None, typer.Option(help="Version the dataset with DVC and push it.")] = None,
+    commit: Annotated[bool | None, typer.Option(help="Commit the pushed version to Git.")] = None,
     remote: flag.RemoteName = None,
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run shards on this Dask scheduler.")
@@ -53,6 +55,11 @@ def collect(
 def _print_plan(settings: "Settings") -> None:
     from rich.filesize import decimal
 
+    if settings.grow:
+        from ocelot.tasks.growth import Growth
+        from ocelot.tasks.workspace import Workspace
+
+        settings = Growth(Workspace(settings.output)).sized(settings)
     task = settings.open_task()
     task.require_feasible()
     origin, recipe, size = task.origin(), settings.recipe, decimal(settings.episodes * task.episode_bytes)

@@ -28,7 +28,9 @@ def _credits(
 ) -> list[tuple[str, str]]:
     """What the pictures were made from, each with its licence."""
     filmed = sum(episode.engine == _FOOTAGE for episode in episodes)
-    libraries = {name for source in sources for name in source.assets} - {"builtin"}
+    libraries = {name for source in sources if source.engine != _FOOTAGE for name in source.assets} - {
+        "builtin"
+    }
     rows = [("Ocelot's code, and the pictures and commands that it generates", "MIT")]
     if features.robot in _ROBOT_MODELS:
         rows.append(_ROBOT_MODELS[features.robot])

@@ -42,14 +42,20 @@ def of_dataset(plan: Plan, verdict: Verdict, report: Path, version: "Version | N
         lines += [f"  {gate.name}: {gate.shown}; {gate.rule}", *(f"    {c}" for c in gate.causes(_LISTED))]
     lines.append(f"Report   {_shown(report)}")
     if version and version.remote:
-        pointer = _shown(version.pointer)
         lines += [
             f"Pushed   {version.md5} to {version.remote} ({version.files_pushed:,} files sent)",
-            f"Commit {pointer} to Git to keep this version."
-            if version.in_git
-            else f"Keep {pointer} and the .dvc folder that it belongs to: no Git repository holds them.",
+            _keeping(version),
         ]
     return "\n".join(lines)
+
+
+def _keeping(version: "Version") -> str:
+    pointer = _shown(version.pointer)
+    if version.commit:
+        return f"Git      {version.commit} records this version, in {pointer}"
+    if version.in_git:
+        return f"Commit {pointer} to Git to keep this version."
+    return f"Keep {pointer} and the .dvc folder that it belongs to: no Git repository holds them."
 
 
 def _shown(path: Path) -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ocelot.simulation.settings import Settings
 from ocelot.tasks.versioning import stage as stages
 from ocelot.tasks.versioning.caching import cache_dataset, cache_folder, dataset_files, left_out
+from ocelot.tasks.versioning.committing import commit, require_committable
 from ocelot.tasks.versioning.objects import FolderStore, Listing
 from ocelot.tasks.versioning.project import Note, git, hide_from_git, open_project, stage_in_git
 from ocelot.tasks.versioning.remote import Remote
@@ -27,6 +28,8 @@ class Version:
     """Empty under `dvc repro`, which records and does not push."""
     files_pushed: int
     notes: list[str]
+    commit: str = ""
+    """The Git commit that names it, if the run made sure of one."""
 
 
 class Publisher:
@@ -48,6 +51,8 @@ class Publisher:
         elif output:
             self._pointer = output.declared_in
         self._require_recordable()
+        if settings.commit:
+            require_committable(repository)
         self._remote = Remote(
             repository, settings.remote or (output.remote if output else ""), settings.local_workers
         )
@@ -95,7 +100,19 @@ class Publisher:
             self._record(listing, all_new, notes.append)
         pushed = sum(self._remote.push(folder, each, verified) for folder, each in listings.items())
         verified.save()
-        return Version(listing.md5, self._pointer, repository.has_git, self._remote.url, pushed, notes)
+        made = self._commit(list(listings), len(entries)) if self._settings.commit else ""
+        return Version(listing.md5, self._pointer, repository.has_git, self._remote.url, pushed, notes, made)
+
+    def _commit(self, folders: list[Path], episodes: int) -> str:
+        repository, dataset = self._repository, self._dataset
+        outputs = filter(None, map(repository.output_at, folders))
+        files = [self._pointer, *(output.declared_in for output in outputs if not output.stage)]
+        name = dataset.root.relative_to(repository.root)
+        return commit(repository, [*files, *self._figures()], f"Record {name} with {episodes:,} episodes")
+
+    def _figures(self) -> list[Path]:
+        """What `dvc metrics` and `dvc plots` compare between commits."""
+        return [self._dataset.beside("metrics.json"), self._dataset.beside("histograms")]
 
     def _tracked_libraries(self, note: Note) -> list[Path]:
         """A library holds people's names and photos, so it leaves the machine only if the user tracks it."""
@@ -124,6 +141,7 @@ class Publisher:
             note("Other settings or code made this than dvc.yaml's, so `dvc repro` is still due.")
         if output and output.stage:
             stage_in_git(repository, self._pointer)
-            stage_in_git(repository, dataset.beside("metrics.json"))
+            for path in self._figures():
+                stage_in_git(repository, path)
         if not (recorded := repository.output_at(dataset.root)) or recorded.md5 != listing.md5:
             raise InputError(f"{dataset.root} changed while it was being recorded; run this again")

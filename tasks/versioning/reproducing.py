@@ -21,6 +21,11 @@ class Reproduction:
     def __init__(self, workspace: Workspace, settings: Settings, note: Note) -> None:
         self._workspace, self._settings = workspace, settings
         self._dataset = workspace.dataset
+        if settings.grow or settings.commit:
+            raise InputError(
+                "`grow` and `commit` do not apply to `dvc repro`, which makes what the settings describe; "
+                "raise `episodes` instead, or run `ocelot collect` yourself"
+            )
         if Path(settings.output).is_symlink():
             raise InputError(
                 f"{settings.output} is a symbolic link, which DVC cannot record; "

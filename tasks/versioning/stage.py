@@ -63,6 +63,7 @@ def is_result_of(dataset: Folder, stage: Stage) -> bool:
         return False
     return (
         Path.cwd() == stage.folder  # Paths in the settings start from there.
+        and not filed.grow
         and dataset.table()["code_version"].to_pylist() == [code_of(stage)] * filed.episodes
         and made_by(dataset, filed)
     )

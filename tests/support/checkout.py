@@ -26,7 +26,7 @@ def set_params(folder, episodes, seed=0):
 def copy_project(folder):
     listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)
     for name in listed.splitlines():
-        if os.path.lexists(ROOT / name) and name not in ("dvc.lock", "dataset-metrics.json"):
+        if os.path.lexists(ROOT / name) and not name.startswith(("dvc.lock", "dataset-")):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
 

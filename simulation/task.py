@@ -218,7 +218,7 @@ class RobotTask(ABC, Generic[R]):
     ) -> Recording:
         """A stored episode made again, for `ocelot replay`. The last two are that command's options."""
         if not (settings := dataset.metadata().settings):
-            raise InputError(f"{dataset.root} is a merge of several runs; replay the episode in its own run")
+            raise InputError(f"{dataset.root} is a merge or a subset; replay the episode in its own run")
         recipe: Any = cls.recipe_type(
             **{k: v for k, v in settings.items() if k in cls.recipe_type.model_fields}
         )

@@ -15,13 +15,16 @@ app = typer.Typer()
 @app.command()
 def check(dataset: flag.DatasetPath, as_json: flag.Json = False, task: flag.OwnTask = None) -> None:
     """Run the quality gates. Exits 1 if one fails."""
+    from ocelot.simulation.cache import cache_folder
     from ocelot.simulation.registry import task_of
     from ocelot_data.dataset.plain import open_folder
     from ocelot_data.gates.check import check
+    from ocelot_data.gates.findings import Findings
     from ocelot_data.parallel import cores
 
     folder = open_folder(dataset)
     verdict = check(folder, task_of(folder, task).gates, cores(), progress=progress_bar)
+    Findings(cache_folder(), folder).save(verdict)
     if as_json:
         print(json.dumps(verdict.as_json(), indent=2))
     else:

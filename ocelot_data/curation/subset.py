@@ -40,12 +40,12 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Cut:
+class Kept:
     kept: int
     dropped: int
 
 
-def subset(dataset: Folder, output: Path, choice: Choice) -> Cut:
+def subset(dataset: Folder, output: Path, choice: Choice) -> Kept:
     if output.resolve().is_relative_to(dataset.root.resolve()):
         raise InputError(f"{output} is or lies inside {dataset.root}; name a new folder beside it")
     entries = dataset.entries()
@@ -60,7 +60,7 @@ def subset(dataset: Folder, output: Path, choice: Choice) -> Cut:
     files = [(entry, dataset.path(entry.episode)) for entry in kept]
     # Extending it would make the dropped episodes again.
     create(output, dataset.features, files, sources, extensible=False)
-    return Cut(len(kept), len(entries) - len(kept))
+    return Kept(len(kept), len(entries) - len(kept))
 
 
 def _chosen(dataset: Folder, entries: list[Entry], choice: Choice) -> list[Entry]:
@@ -129,12 +129,11 @@ def _interleaved(strata: list[list[list[Entry]]]) -> Iterator[list[Entry]]:
 def _narrowed(source: Source, choice: Choice) -> Source:
     """A label that is left out by name is no longer planned, so the `label_share` gate does not miss it."""
     labels = list(filter(choice.takes_label, source.labels))
-    if labels == source.labels:
-        return source
     shares = {label: share for label, share in source.label_shares.items() if label in labels}
     dropped = {label: "dropped by `ocelot subset`" for label in source.labels if label not in labels}
     return source.model_copy(
         update={
+            "subset": True,
             "labels": labels,
             "label_shares": {label: share / sum(shares.values()) for label, share in shares.items()},
             "labels_left_out": source.labels_left_out | dropped,

@@ -22,6 +22,8 @@ class Source(BaseModel):
     label_shares: dict[str, float] = {}
     """Of the episodes, as planned. Empty where the labels have no set shares."""
     labels_left_out: dict[str, str]
+    subset: bool = False
+    """Whether the dataset holds only a chosen part of these episodes."""
 
     def libraries(self, dataset: Path) -> list[str]:
         """The assets' names as they open from anywhere, for the dataset or shard at this path."""

@@ -52,13 +52,19 @@ def check(
 
     statistics = summarise(entries, features)
     tally = Tally(features, np.pad(counts, (0, task.tally_size - inspector.gates.tally_size)))
+    balance = [
+        dataset_gates.label_share(statistics, folder.planned_labels()),
+        *task.balance(statistics, tally),
+    ]
+    if any(source.subset for source in folder.sources()):
+        # These show that a run came out as planned. A subset is as uneven as its user chose.
+        balance = [replace(g, status="not enforced") if g.status == "failed" else g for g in balance]
     gates = [
         *(Gate.faultless(name, rule, offenders[name]) for name, rule in rules.items()),
         dataset_gates.duplicates(entries),
         dataset_gates.splits(folder, list(episodes), entries),
         *task.across(entries),
-        dataset_gates.label_share(statistics, folder.planned_labels()),
-        *task.balance(statistics, tally),
+        *balance,
     ]
     if applying is not None:
         gates = [

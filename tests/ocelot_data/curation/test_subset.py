@@ -137,3 +137,16 @@ def test_a_draw_keeps_the_shares_and_the_twins_and_lies_in_any_larger_one(rows, 
 
 def test_the_seed_decides_the_draw(rows):
     assert draw(rows, 50, 1) == draw(rows, 50, 1) != draw(rows, 50, 2)
+
+
+def test_a_subset_may_be_uneven_where_a_run_may_not(sound_dataset, tmp_path, monkeypatch):
+    monkeypatch.setattr("ocelot_data.gates.verdict.ENFORCED_FROM", 1)
+    subset(Folder(sound_dataset), tmp_path / "part", Choice(labels=["face_left"]))
+
+    def coverage():
+        return next(gate.status for gate in check(tmp_path / "part").gates if gate.name == "coverage")
+
+    assert coverage() == "not enforced"
+    described = tmp_path / "part/metadata.json"
+    described.write_text(described.read_text().replace('"subset": true', '"subset": false'))
+    assert coverage() == "failed"

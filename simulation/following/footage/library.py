@@ -163,6 +163,6 @@ def _clip_frames(path: Path, rate_hz: int, numbers: Iterable[int]) -> Iterator[n
             if reached < 0:
                 container.seek(int(number * av.time_base // rate_hz))
             if reached < number:
-                frame = next(frame for frame in frames if round(frame.time * rate_hz) >= number)
+                frame = next(frame for frame in frames if round((frame.time or 0) * rate_hz) >= number)
                 picture, reached = frame.to_ndarray(format="rgb24"), number
             yield picture

@@ -35,7 +35,7 @@ def _decoding() -> Iterator[None]:
         yield
     except av.FFmpegError as error:
         raise Unusable(f"a damaged or unfinished video ({error.strerror})") from error
-    except RobotError as error:
+    except (RobotError, UnicodeError) as error:
         raise Unusable(str(error)) from error
 
 
@@ -103,7 +103,7 @@ class Video(ABC):
 class PhoneVideo(Video):
     def __init__(self, path: Path) -> None:
         with _decoding():
-            self._container = av.open(str(path.absolute()), metadata_errors="ignore")
+            self._container = av.open(str(path.absolute()))
         if not self._container.streams.video:
             self.close()
             raise Unusable(_NO_PICTURES)

@@ -176,7 +176,7 @@ def _filed(item: Item, items: dict[str, Item], split: Split | None, nobody: bool
     )
 
 
-def _remarks(library: FootageLibrary, item: Item) -> Iterator[str]:
+def _remarks(library: FootageLibrary, item: Item, chosen: Split | None) -> Iterator[str]:
     """What the user may not expect of a file that was added."""
     clip = isinstance(item, Clip)
     faces = (
@@ -188,7 +188,7 @@ def _remarks(library: FootageLibrary, item: Item) -> Iterator[str]:
         yield f"{item.name} shows no face, so it gives no episode; if nobody is in it, add it with --nobody"
     elif clip and not shots_of(library, item):
         yield f"{item.name} gives no episode, as the detector is never sure who is there for {SHORTEST_S:g} s"
-    elif clip and item.split != "train":
+    elif clip and item.split not in ("train", chosen):
         yield f"{item.name} is in {item.split}; to train on it, add it again with --split train"
 
 
@@ -242,5 +242,5 @@ def add_footage(
             else:
                 first_names[digest] = name
                 (imported.known if whole else imported.added).append(name)
-                imported.remarks += [] if whole else _remarks(library, item)
+                imported.remarks += [] if whole else _remarks(library, item, split)
     return imported

@@ -59,6 +59,7 @@ bench: real-deps robosuite-env
 	$(PYTHON) -m benchmarks.export 50
 	$(PYTHON) -m benchmarks.curation 3000
 	$(PYTHON) -m benchmarks.curation 20000
+	$(PYTHON) -m benchmarks.videos $(OCELOT_TEST_DATA)/real/clips/two-turning.mp4 $(OCELOT_TEST_DATA)/real/yunet.onnx
 	$(PYTHON) -m benchmarks.tracker 8
 	$(PYTHON) -m benchmarks.arm oracle 1000
 	$(PYTHON) -m benchmarks.arm oracle 60 0.001

@@ -116,7 +116,7 @@ def test_real_clips_become_a_dataset_that_resumes_merges_and_replays_and_only_fr
 
 @pytest.mark.real
 def test_people_seen_from_behind_are_never_taken_for_nobody(tmp_path):
-    """In these 27 s, somebody is in the picture in frames 55 to 200, and from 225 on."""
+    """In these 27 s, somebody is in the picture from about frame 60 to 200, and from 230 on."""
     with av.open(str(outside("real/clips/coming-and-going.mp4"))) as video:
         frames = islice(video.decode(video=0), 270)
         backs = [frame.to_ndarray(width=384, height=216, format="rgb24") for frame in frames]

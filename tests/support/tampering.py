@@ -17,7 +17,7 @@ SPOILERS = {
     ),
     "one step late": lambda frames, other: frames[:1] + frames[:-1],
     "one step early": lambda frames, other: frames[1:] + frames[:1],
-    "another episode's": lambda frames, other: other,
+    "another episode's": lambda frames, other: [other[n % len(other)] for n in range(len(frames))],
 }
 """Each takes an episode's frames and those of the next episode."""
 

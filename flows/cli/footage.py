@@ -34,8 +34,11 @@ def add(
         typer.Option(help="The split of all these files.", show_default="eight in ten go to train"),
     ] = None,
     nobody: Annotated[
-        bool, typer.Option("--nobody", help="Vouch that files without a face show no person at all.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--nobody/--somebody", help="Vouch that files without a face show no person, or take that back."
+        ),
+    ] = None,
     topic: Annotated[str, typer.Option(help="The images to take from a bag.")] = "/camera/image_raw",
 ) -> None:
     """Import photos, videos and bags, with the boxes of their faces."""

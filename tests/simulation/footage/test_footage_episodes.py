@@ -151,7 +151,10 @@ def test_an_episode_does_not_depend_on_those_before_it_or_name_a_file(home, epis
 
 def test_a_picture_without_a_face_is_not_nobody_unless_the_user_says_so(tmp_path):
     backs = [peopled(room(0), [square(100 + n, 100, 30)], (20, 20, 20)) for n in range(30)]
-    library = imported(tmp_path, {"back.png": backs[0], "back.mp4": backs})
+    library = imported(tmp_path, {"back.png": backs[0]}, nobody=True)
+    task_on(library, labels="absent").require_feasible()
+    imported(tmp_path, {"back.png": backs[0]}, nobody=False)
+    imported(tmp_path, {"back.mp4": backs})
     with pytest.raises(InputError, match="not `absent`, as no footage in train is sure to show nobody"):
         task_on(library, labels="absent").require_feasible()
 

@@ -38,9 +38,8 @@ class FootagePlanner(BasePlanner):
         self.library, self._repertoire = library, Repertoire(library)
         self._phrasebook, self.slots = open_phrasebook(recipe.wordings), {}
         self.left_out = {name: why for name in recipe.labels if (why := self._obstacle(name))}
-        if not (
-            shares := {name: share for name, share in recipe.labels.items() if name not in self.left_out}
-        ):
+        shares = {name: share for name, share in recipe.labels.items() if name not in self.left_out}
+        if not shares:
             name, why = next(iter(self.left_out.items()))
             raise InputError(f"{library.folder} gives no label: not `{name}`, as {why}")
         self.slots = mix.slots(shares)
@@ -72,9 +71,8 @@ class FootagePlanner(BasePlanner):
         if not self._sayable(name):
             return f"`wordings` has no command for `{meanings(name)[0]}`"
         scenes = self._draw(self._rng(PROBE, 0), strata.Group(0, (name,), "train"), _TRIES)
-        return (
-            None if len(list(islice(scenes, _PROBES))) == _PROBES else "the footage seldom or never proves it"
-        )
+        found = len(list(islice(scenes, _PROBES)))
+        return None if found == _PROBES else "the footage seldom or never proves it"
 
     def _plan_block(self, number: int) -> list[strata.Group]:
         groups = super()._plan_block(number)

@@ -165,13 +165,15 @@ def _add_clip(source: Video, name: str, digest: str, labeller: Labeller, media: 
     )
 
 
-def _filed(item: Item, items: dict[str, Item], split: Split | None, nobody: bool) -> Item:
+def _filed(item: Item, items: dict[str, Item], split: Split | None, nobody: bool | None) -> Item:
     """With its split and the user's word on it. What an earlier import settled stays, unless it is given."""
     earlier, place = items.get(item.id), sum(other.kind == item.kind for other in items.values())
+    if nobody is None:
+        nobody = any(each.faceless_is_empty for each in (item, earlier) if each)
     return item.model_copy(
         update={
             "split": split or (earlier.split if earlier else _HELD_OUT.get(place % 10, "train")),
-            "faceless_is_empty": nobody or any(each.faceless_is_empty for each in (item, earlier) if each),
+            "faceless_is_empty": nobody,
         }
     )
 
@@ -198,7 +200,7 @@ def add_footage(
     detector: Path | None = None,
     progress: Progress = unwatched,
     split: Split | None = None,
-    nobody: bool = False,
+    nobody: bool | None = None,
     topic: str = TOPIC,
 ) -> Imported:
     """Import a photo, a video, a bag or a folder of them. docs/footage.md explains the options."""

@@ -141,7 +141,7 @@ def test_deployments_run_cancel_and_resume(terminal, undisturbed):
 
     terminal.run(f"prefect flow-run retry {run['id']}")
     until(lambda: listed("flow_runs")[0]["state_name"] == "Completed", timeout_s=200)
-    (dataset,) = terminal.folder.glob(f"datasets/{run['name']}-*/")
+    (dataset,) = terminal.folder.glob(f"datasets/{run['name']}-{run['id'][:8]}/")
     assert undisturbed.items() < digests(dataset).items()
     assert "(40 new)" not in listed("flow_runs")[0]["state"]["message"]
     assert {"gates", "plots", "samples", "dvc-version"} <= {

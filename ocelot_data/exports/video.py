@@ -24,9 +24,10 @@ def encode(frames: list[np.ndarray], fps: int) -> bytes:
     with av.open(buffer, "w", format="mp4") as clip:
         options = {name: str(value) for name, value in SETTINGS.items()} | EXTRA_OPTIONS
         stream = clip.add_stream("libx264", fps, options)
-        stream.height, stream.width, _ = frames[0].shape
-        stream.pix_fmt = pixel_format(stream.width, stream.height)
-        stream.codec_context.thread_count = 1  # Threads would make the bytes depend on the machine.
+        encoder = stream.codec_context
+        encoder.height, encoder.width, _ = frames[0].shape
+        encoder.pix_fmt = pixel_format(encoder.width, encoder.height)
+        encoder.thread_count = 1  # Threads would make the bytes depend on the machine.
         for frame in frames:
             clip.mux(stream.encode(av.VideoFrame.from_numpy_buffer(frame, "rgb24")))
         clip.mux(stream.encode())

@@ -89,7 +89,7 @@ def test_a_video_loops_at_15_hz_of_its_own_time(tmp_path, no_waiting, fps, expec
 def test_a_stream_file_that_cannot_seek_loops_too(tmp_path, no_waiting, name, codec):
     with av.open(str(tmp_path / name), "w") as file:
         stream = file.add_stream(codec, 25, width=64, height=48)
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         for n in range(5):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), 50 * n, np.uint8))))
         file.mux(stream.encode())

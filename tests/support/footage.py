@@ -55,7 +55,7 @@ def save_video(path, pictures, times_ms=None, rotation_deg=0, codec="libx264", t
     with av.open(str(path), "w") as video:
         options = {"preset": "ultrafast", "crf": "12", "x265-params": "log-level=none:lossless=1"}
         stream = video.add_stream(codec, 10, options, time_base=Fraction(1, 1000))
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.color_trc = transfer
         stream.set_display_rotation(rotation_deg)
         for number, picture in enumerate(pictures):

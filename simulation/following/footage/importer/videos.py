@@ -108,10 +108,11 @@ class PhoneVideo(Video):
             self.close()
             raise Unusable(_NO_PICTURES)
         self._stream = stream = self._container.streams.video[0]
-        stream.thread_type, codec = "AUTO", stream.codec_context
+        codec = stream.codec_context
         if codec is None:
             self.close()
             raise Unusable("its kind of video cannot be decoded; save it as H.264 or HEVC")
+        codec.thread_type = "AUTO"
         super().__init__(
             float(stream.average_rate or stream.guessed_rate or MAX_RATE_HZ),
             float(stream.sample_aspect_ratio or 1),

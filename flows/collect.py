@@ -41,7 +41,7 @@ def _collect(settings: Settings) -> State[Any]:
 
 
 def collection_flow(task: str) -> Flow[..., Any]:
-    """The flow for one robot task, whose settings are its parameters."""
+    """Build the collection flow for a robot task. The task's settings become the flow's parameters."""
 
     @flow(name="collect-dataset", validate_parameters=False)
     @takes_settings(task, output="")
@@ -49,7 +49,7 @@ def collection_flow(task: str) -> Flow[..., Any]:
         """Collect a dataset, check it and push it. With no output, each run gets a folder of its own."""
         if values.get("grow") and not values.get("output"):
             raise InputError("`grow` needs an `output`, or each run would start a dataset of its own")
-        # A retry keeps the run's name and id, and so resumes.
+        # A retry keeps the run's name and id, so it gets the same folder and resumes.
         output = values.get("output") or f"datasets/{flow_run.name}-{str(flow_run.id)[:8]}"
         return _collect(validated(values | {"task": task, "output": output}))
 

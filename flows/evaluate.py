@@ -12,14 +12,16 @@ from ocelot.tasks import evaluation
 from ocelot.tasks.ui import artifacts
 from ocelot.tasks.workers.watchdog import watched
 
-_UNUSED = ("footage", "frames", "output", "push", "remote", "dask")
+_UNUSED_IN_EVALUATION = ("footage", "frames", "output", "push", "remote", "dask")
 
 
 def evaluation_flow(task: str) -> Flow[..., Any]:
-    """The flow for one robot task, whose settings are its parameters."""
+    """Build the evaluation flow for a robot task. The task's settings become the flow's parameters."""
 
     @flow(name="evaluate-policy", validate_parameters=False)
-    @takes_settings(task, _UNUSED + find_task(task).unused_in_evaluation, episodes=evaluation.EPISODES)
+    @takes_settings(
+        task, _UNUSED_IN_EVALUATION + find_task(task).unused_in_evaluation, episodes=evaluation.EPISODES
+    )
     def evaluate_policy(**values: Any) -> dict[str, Any]:
         """Score the policy named by `driver` in closed loop, on scenes of the test split."""
         settings = validated(values | {"task": task})

@@ -1,4 +1,4 @@
-"""A setting's JSON schema, reworded for the run form in Prefect's UI. It admits what the setting does."""
+"""JSON schemas of settings, with readable titles for Prefect's run form. They accept the same values."""
 
 import re
 from typing import Any
@@ -19,7 +19,7 @@ _UNITS = {
     "s": "s",
 }
 _NAME = re.compile(rf"(?P<words>.+?)(_(?P<unit>{'|'.join(_UNITS)}))?")
-_WORDS = {
+_TITLES = {
     "cap": "Top speed",
     "dask": "Dask scheduler",
     "fov": "Field of view",
@@ -35,10 +35,10 @@ _WORDS = {
     "y": "Distance to the left",
     "z": "Height above the floor",
 }
-"""For names that do not explain themselves. A field's own `title` comes first."""
-_SIZES = ("size", "frame")
-"""The pairs that are no range."""
-_KINDS = {"string": "Text", "array": "List", "object": "Table", "number": "Number", "integer": "Number"}
+"""Titles for settings whose names are unclear. A field's own `title` takes precedence."""
+_SIZE_SETTINGS = ("size", "frame")
+"""Settings that are (width, height). Every other pair is a (low, high) range."""
+_TYPE_TITLES = {"string": "Text", "array": "List", "object": "Table", "number": "Number", "integer": "Number"}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -50,12 +50,12 @@ def title(name: str) -> str:
     """`wall_distance_m` is "Wall distance (m)"."""
     parts = _NAME.fullmatch(name)
     assert parts
-    words = _WORDS.get(parts["words"], parts["words"].replace("_", " ").capitalize())
+    words = _TITLES.get(parts["words"], parts["words"].replace("_", " ").capitalize())
     return f"{words} ({_UNITS[parts['unit']]})" if parts["unit"] else words
 
 
 def form_schema(name: str, annotation: Any, folded: bool) -> Schema:
-    """A folded group is one line until it is opened, and is then None."""
+    """Return a setting's schema. If `folded`, it also accepts None, which the form shows collapsed."""
     whole = TypeAdapter(annotation).json_schema(schema_generator=_Untitled)
     definitions = whole.pop("$defs", {})
     for model in (whole, *definitions.values()):
@@ -83,8 +83,8 @@ def form_schema(name: str, annotation: Any, folded: bool) -> Schema:
 
 
 def _labelled(name: str, pair: list[Schema]) -> list[Schema]:
-    """The form shows no title on a list's item, but it does on the tab of a choice."""
-    ends = ("Width", "Height") if name in _SIZES else ("Low", "High")
+    """Title both items of a pair. The form hides an item's title unless it is wrapped in `anyOf`."""
+    ends = ("Width", "Height") if name in _SIZE_SETTINGS else ("Low", "High")
     return [{"anyOf": [item | {"title": end}]} for end, item in zip(ends, pair, strict=True)]
 
 
@@ -93,4 +93,4 @@ def _tabs(choices: list[Schema]) -> list[Schema]:
     default = [{"type": "null", "title": "Default"}] if given != choices else []
     if len(given) == 1:
         return [*default, given[0] | {"title": "Change"}]
-    return [*default, *({"title": _KINDS.get(c.get("type", ""), "Other")} | c for c in given)]
+    return [*default, *({"title": _TYPE_TITLES.get(c.get("type", ""), "Other")} | c for c in given)]

@@ -1,4 +1,4 @@
-"""Gives a flow the fields of the settings as its parameters, and so Prefect's UI a typed form."""
+"""Turns settings into flow parameters, so that Prefect's UI shows a typed form for them."""
 
 import inspect
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ocelot.simulation.registry import find_task
 from ocelot.simulation.settings import RunOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_FIRST = (
+_SHOWN_FIRST = (
     "episodes",
     "grow",
     "seconds",
@@ -26,19 +26,22 @@ _FIRST = (
     "push",
     "commit",
 )
-_ABOUT_THE_OUTPUT = ("grow", "commit")
+_NEED_AN_OUTPUT = ("grow", "commit")
 
 
 def takes_settings(
     task: str, without: tuple[str, ...] = (), **defaults: Any
 ) -> Callable[[Function], Function]:
-    """For a function of `**values`. `defaults` replace the settings' own."""
+    """Give a function of `**values` a signature with one parameter for each of the task's settings.
 
-    unused = {"task", *without, *(_ABOUT_THE_OUTPUT if "output" in without else ())}
+    Settings named in `without` are left out. `defaults` override the settings' own defaults.
+    """
+
+    unused = {"task", *without, *(_NEED_AN_OUTPUT if "output" in without else ())}
 
     def decorate(function: Function) -> Function:
         every = find_task(task).recipe_type.model_fields | RunOptions.model_fields
-        names = [name for name in dict.fromkeys((*_FIRST, *every)) if name in every.keys() - unused]
+        names = [name for name in dict.fromkeys((*_SHOWN_FIRST, *every)) if name in every.keys() - unused]
         parameters = [
             _parameter(name, every[name], defaults.get(name, every[name].default))
             for name in sorted(names, key=lambda name: _is_group(every[name]))
@@ -55,9 +58,9 @@ def _is_group(field: FieldInfo) -> bool:
 
 
 def _parameter(name: str, field: FieldInfo, default: Any) -> inspect.Parameter:
-    """Groups are rarely changed, so the form folds them. The settings take None for a group's defaults."""
+    """A group of settings defaults to None, meaning its own defaults, so the form shows it collapsed."""
     schema = form_schema(name, Annotated[field.annotation, *field.metadata, Field()], _is_group(field))
-    # Prefect sets `title` to the parameter's name, and only an extra outlasts that.
+    # Prefect overwrites `title` with the parameter's name, unless it is given in `json_schema_extra`.
     words = Field(description=field.description, json_schema_extra={"title": field.title or title(name)})
     return inspect.Parameter(
         name,

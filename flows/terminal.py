@@ -1,4 +1,4 @@
-"""Running the main job from a terminal."""
+"""Runs the collection flow from a terminal."""
 
 import os
 import signal
@@ -11,14 +11,14 @@ from ocelot_data.errors import InputError
 
 
 def collect(settings: Settings) -> int:
-    """Prints the summary and returns the exit status."""
+    """Run the flow, print its summary and return the exit status."""
     # The logs still reach the server; the terminal gets a bar and a summary.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with ExitStack() as stack:
         temporary = "" if os.environ.get("PREFECT_API_URL") else stack.enter_context(temporary_server())
         from ocelot.tasks import preflight
 
-        # The flow asks again. Here a refusal comes sooner, and leaves no folder and no failed run.
+        # The flow repeats these checks. Failing here is faster, and leaves no folder or failed run behind.
         preflight.prepare(settings)
 
         from prefect import get_client
@@ -49,7 +49,7 @@ def collect(settings: Settings) -> int:
 
 
 def _flush() -> None:
-    """Send what Prefect still holds while the server is there to take it."""
+    """Send Prefect's buffered logs and events before the temporary server stops."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all."""
+"""Atomic creation of files and folders."""
 
 import glob
 import os
@@ -16,7 +16,7 @@ DRAFT_SUFFIX = ".partial"
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
-    """Yield a path beside `path` to make a file or folder at; it takes `path`'s name on success."""
+    """Yield a temporary path at which to create a file or folder. It is renamed to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{DRAFT_SUFFIX}")
     try:
@@ -29,12 +29,12 @@ def atomically(path: Path) -> Iterator[Path]:
 
 
 def occupied(path: Path) -> bool:
-    """Whether anything but an empty folder is there."""
+    """Whether `path` is a file or a non-empty folder."""
     return path.exists() and (not path.is_dir() or any(path.iterdir()))
 
 
 def require_replaceable(path: Path) -> None:
-    """A new folder is renamed over its path, which would strand the user's shell, or fail on a mount."""
+    """Refuse a path that cannot safely be renamed over: the working folder, its parents or a mount point."""
     target = path.resolve()
     if Path.cwd().is_relative_to(target):
         raise InputError(f"{path} is or holds the working folder; name a new folder inside it")
@@ -44,23 +44,23 @@ def require_replaceable(path: Path) -> None:
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a folder to fill, which becomes `path` if all goes well. Clears what killed attempts left."""
+    """Yield a temporary folder that is renamed to `path` on success. Deletes drafts left by killed runs."""
     if occupied(path):
         raise InputError(f"{path} already exists; name a new folder")
     require_replaceable(path)
     target = path.resolve()
-    for remains in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{DRAFT_SUFFIX}"):
-        with _claimed(remains, path):
-            shutil.rmtree(remains)
+    for old_draft in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{DRAFT_SUFFIX}"):
+        with _locked_draft(old_draft, path):
+            shutil.rmtree(old_draft)
     with atomically(target) as draft:
         draft.mkdir()
-        with _claimed(draft, path):
+        with _locked_draft(draft, path):
             yield draft
 
 
 @contextmanager
-def _claimed(draft: Path, path: Path) -> Iterator[None]:
-    """The lock dies with its process, which tells a killed command's remains from a running one's work."""
+def _locked_draft(draft: Path, path: Path) -> Iterator[None]:
+    """Lock a draft folder. Locks end with their process, so a draft that is locked is still being written."""
     handle = os.open(draft, os.O_RDONLY)
     try:
         if not lock(handle, draft):

@@ -1,4 +1,4 @@
-"""File locks, which the kernel drops however their holder ends."""
+"""File locks. The kernel releases them when the holder exits, even if it is killed."""
 
 import fcntl
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Work spread over processes that never outlive their parent."""
+"""A process pool whose workers exit when their parent does."""
 
 import multiprocessing
 import os
@@ -15,11 +15,11 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    """How many this process may use: OpenCV's count heeds its affinity and a container's quota."""
+    """Return the number of usable cores. OpenCV's count respects CPU affinity and container quotas."""
     return cv2.getNumberOfCPUs()
 
 
-def _start() -> None:
+def _init_worker() -> None:
     def leave_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -31,13 +31,13 @@ def _start() -> None:
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
-    """Results in the items' order. One worker runs in this process."""
+    """Map `work` over `items` in a process pool, in order. With one worker, no process is started."""
     if min(workers, len(items)) <= 1:
         yield from map(work, items)
         return
-    pool = ProcessPoolExecutor(min(workers, len(items)), multiprocessing.get_context("spawn"), _start)
+    pool = ProcessPoolExecutor(min(workers, len(items)), multiprocessing.get_context("spawn"), _init_worker)
     try:
-        # Small chunks, as Ctrl-C waits for those under way.
+        # Keep chunks small, because Ctrl-C waits for the running ones to finish.
         yield from pool.map(work, items, chunksize=max(1, min(4, len(items) // (8 * workers))))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -25,20 +25,20 @@ from ocelot_data.pan_tilt.replanning import Replanner
 Sample = dict[str, Any]
 LONGEST_CHUNK = 10_000
 _Reader = Callable[[range, str], np.ndarray]
-"""Gives some rows of an open episode's array, by its name."""
+"""Reads a range of rows from a named array of an open episode."""
 
 
-class _Known(NamedTuple):
-    """What is remembered of a file, for as long as it is the same file."""
+class _FileCache(NamedTuple):
+    """Cached details of an episode's file. Valid until the file's inode, size or mtime changes."""
 
     identity: tuple[int, int, int]
     texts: dict[str, str]
     """The command, and the label if there is one."""
     indices: dict[str, np.ndarray]
-    """The integers by which columns pick an object."""
+    """The scalars, such as `target`, by which a column selects one object from an array."""
     offsets: Offsets | None
     stand_ins: dict[str, np.ndarray]
-    """The arrays that the file is too old to hold."""
+    """Substitutes for arrays that an older file format lacks."""
     replan: plans.Replan | None
 
 
@@ -68,7 +68,7 @@ class Dataset(_Samples):
     lengths: np.ndarray
     """The number of frames in each."""
     features: Features
-    """What the dataset says that it holds: its task, rig, rate, cameras, state and action."""
+    """The dataset's task, rig, frame rate, cameras, state and action."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Dataset(_Samples):
         labels: Collection[str] | None = None,
         chunk: int | None = None,
     ) -> None:
-        """With `chunk`, each frame also has `actions`: the oracle's next so many, from that frame's state."""
+        """With `chunk=n`, each frame also has `actions`: the oracle's next n actions from that state."""
         if chunk is not None and not (isinstance(chunk, int | np.integer) and 1 <= chunk <= LONGEST_CHUNK):
             raise InputError(f"chunk is {chunk!r}; give a whole number of steps from 1 to {LONGEST_CHUNK:,}")
         if split not in (None, *SPLITS):
@@ -93,7 +93,7 @@ class Dataset(_Samples):
         needed = [name for column in self._columns.values() for name in column.arrays]
         needed += [name for name in (plans.PERTURBED, "face_pos") if chunk and name in features.arrays]
         self._arrays = list(dict.fromkeys(needed))
-        self._known: dict[int, _Known] = {}
+        self._caches: dict[int, _FileCache] = {}
         self._starts = np.concatenate([[0], np.cumsum(self.lengths)])
 
     def __len__(self) -> int:
@@ -111,7 +111,7 @@ class Dataset(_Samples):
         return _Clips(self, length, stride)
 
     def signals(self, episode: int) -> Signals:
-        """All that an episode holds besides its frames."""
+        """Return everything in an episode except its frames."""
         with self._open(episode) as file, self._hdf5(file) as opened:
             return self._verified(episode, opened)
 
@@ -123,7 +123,7 @@ class Dataset(_Samples):
 
     @contextmanager
     def _open(self, episode: int) -> Iterator[FileIO]:
-        """Frames and labels come through this one handle, so replacing the file cannot mix them."""
+        """Open an episode's file. One handle serves frames and labels, so both are from the same version."""
         path = self._folder.filename(self.names.item(episode))
         try:
             with FileIO(path) as file:
@@ -152,37 +152,38 @@ class Dataset(_Samples):
 
     def _clip(self, episode: int, steps: range) -> Sample:
         with self._open(episode) as file:
-            known = self._known.get(episode)
-            if known and (offsets := known.offsets) and known.identity == _identity(file):
+            cached = self._caches.get(episode)
+            if cached and (offsets := cached.offsets) and cached.identity == _identity(file):
                 frames = [
                     [offsets.frame(file, camera, size, step) for step in steps]
                     for camera, (_, size) in enumerate(self._cameras)
                 ]
-                read: _Reader = partial(_read_directly, offsets, known.stand_ins, file)
+                read: _Reader = partial(_read_directly, offsets, cached.stand_ins, file)
             else:
-                known, frames, read = self._through_hdf5(episode, file, steps)
+                cached, frames, read = self._through_hdf5(episode, file, steps)
             rows = partial(read, steps)
             sample: Sample = {
-                name: column.values(rows, len(steps), known.indices) for name, column in self._columns.items()
+                name: column.values(rows, len(steps), cached.indices)
+                for name, column in self._columns.items()
             }
             if self.chunk:
-                sample |= self._chunks(known, read, self.lengths.item(episode), steps, self.chunk)
+                sample |= self._chunks(cached, read, self.lengths.item(episode), steps, self.chunk)
         for (key, _), some in zip(self._cameras, frames, strict=True):
             sample[key] = np.stack(some) if len(some) > 1 else some[0][None]
-        sample.update(known.texts, episode=self.names.item(episode), step=np.arange(steps.start, steps.stop))
+        sample.update(cached.texts, episode=self.names.item(episode), step=np.arange(steps.start, steps.stop))
         return sample
 
-    def _chunks(self, known: _Known, read: _Reader, length: int, steps: range, size: int) -> Sample:
+    def _chunks(self, cached: _FileCache, read: _Reader, length: int, steps: range, size: int) -> Sample:
         whole = cache(partial(read, range(length)))
-        action = self.features.action.values(whole, length, known.indices)
+        action = self.features.action.values(whole, length, cached.indices)
         perturbed = whole(plans.PERTURBED) if plans.PERTURBED in self.features.arrays else None
-        chunks = [plans.chunk(action, perturbed, whole, known.replan, step, size) for step in steps]
+        chunks = [plans.chunk(action, perturbed, whole, cached.replan, step, size) for step in steps]
         actions, padding = map(np.array, zip(*chunks, strict=True))
         return {"actions": actions, "action_is_pad": padding}
 
     def _through_hdf5(
         self, episode: int, file: FileIO, steps: range
-    ) -> tuple[_Known, list[list[np.ndarray]], _Reader]:
+    ) -> tuple[_FileCache, list[list[np.ndarray]], _Reader]:
         with self._hdf5(file) as opened:
             signals = self._verified(episode, opened)
             frames = [
@@ -193,8 +194,10 @@ class Dataset(_Samples):
         texts = {"cmd": signals.cmd} | ({"label": signals.facts["label"]} if signals.facts else {})
         indices = {c.index: signals.arrays[c.index] for c in self._columns.values() if c.index}
         replan = Replanner.of(signals) if self._replans else None
-        known = self._known[episode] = _Known(_identity(file), texts, indices, offsets, stand_ins, replan)
-        return known, frames, lambda some, name: signals.arrays[name][some.start : some.stop].copy()
+        cached = self._caches[episode] = _FileCache(
+            _identity(file), texts, indices, offsets, stand_ins, replan
+        )
+        return cached, frames, lambda some, name: signals.arrays[name][some.start : some.stop].copy()
 
 
 def _read_directly(

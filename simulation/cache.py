@@ -1,4 +1,4 @@
-"""The folder of what Ocelot makes once for a machine, and can make again."""
+"""The per-machine cache folder. Everything in it can be regenerated."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Any robot task as a Gymnasium environment. docs/gymnasium.md is its manual."""
+"""Wraps any robot task as a Gymnasium environment. See docs/gymnasium.md."""
 
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,12 @@ from ocelot_data.errors import InputError
 
 Observation = dict[str, Any]
 _EPISODES = 10_000_000
-"""As many as a dataset can hold."""
+"""The most episodes that a dataset can hold."""
 _MOST_DRAWS = 1000
 
 
 class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
-    """Takes any setting, over those of `config` or else ./params.yaml. Observations have LeRobot's names."""
+    """Keyword settings override `config` (default ./params.yaml). Observation keys follow LeRobot's."""
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
@@ -59,12 +59,12 @@ class TaskEnv(gymnasium.Env[Observation, np.ndarray]):
 
     @property
     def task_description(self) -> str:
-        """The command as text. LeRobot asks for it by this name."""
+        """The command as text. LeRobot reads this attribute."""
         return self._attempt.command if self._attempt else ""
 
     @property
     def _max_episode_steps(self) -> int:
-        """LeRobot asks for it by this name, and otherwise stops at 500."""
+        """LeRobot reads this attribute, and stops episodes at 500 steps if it is missing."""
         return self.robot_task.length
 
     def reset(

@@ -1,4 +1,4 @@
-"""Robot tasks by name. They are imported only when asked for, so that the machinery depends on none."""
+"""Looks up robot tasks by name. Tasks are imported lazily, so the shared pipeline depends on none of them."""
 
 import pkgutil
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ BUILT_IN = {
 
 
 def find_task(spec: str) -> type[RobotTask]:
-    """A built-in task's name, or `module:Class`."""
+    """Return the task class for a built-in task's name or a `module:Class` string."""
     if spec not in BUILT_IN and ":" not in spec:
         raise InputError(f"unknown task `{spec}`; give {', '.join(BUILT_IN)} or module:Class")
     try:
@@ -30,7 +30,10 @@ def find_task(spec: str) -> type[RobotTask]:
 
 
 def task_of(dataset: "Folder", spec: str | None = None) -> type[RobotTask]:
-    """The task that made a dataset. A dataset may not choose code to run, so `spec` names a user's own."""
+    """Return the task that made a dataset.
+
+    A custom task must be named in `spec`: importing a name stored in the dataset would let it run any code.
+    """
     name = dataset.features.task
     if not spec and name not in BUILT_IN:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Making a stored episode again from its metadata, and comparing the two."""
+"""Regenerates a stored episode from its metadata, and compares the two."""
 
 import io
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from ocelot_data.report.movie import write_video
 
 SIGNAL_TOLERANCE = 1e-4
 LEAST_PSNR_DB = 38.0
-"""Another processor or library version rounds pixels differently, and no more."""
+"""Allows for the different pixel rounding of another CPU or library version."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def replay(
     driver: str | None = None,
     task_spec: str | None = None,
 ) -> Comparison:
-    """`episode` is a number, a stem or a file's name. `driver` stands in for the policy that it names."""
+    """`episode` is a number, a file stem or a file name. `driver` overrides the episode's recorded policy."""
     folder = Folder(dataset)
     task, features = task_of(folder, task_spec), folder.features
     path = folder.path(stem(int(episode)) if episode.isdecimal() else Path(episode).stem)

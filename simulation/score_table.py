@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 Columns = Mapping[str, tuple[str, str]]
-"""By a figure's name: its heading and its format."""
+"""Maps a metric's name to its column heading and format spec."""
 
 
 def score_rows(groups: Mapping[str, Mapping[str, Any]], columns: Columns) -> list[dict[str, str]]:
-    """A row for each group's figures, which include `episodes`. A figure that is None shows as a dash."""
+    """Return a row for each group of metrics. Every group must have `episodes`; None is shown as a dash."""
     return [
         {"label": label, "episodes": str(figures["episodes"])}
         | {

@@ -1,4 +1,4 @@
-"""A run's settings. `params.yaml`, the flags and Prefect's run form all feed these."""
+"""A run's settings, read from `params.yaml`, command-line flags or Prefect's run form."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -56,12 +56,12 @@ class RunOptions(Model):
 
 
 class Settings(RunOptions):
-    """With the task's recipe. Users type both side by side; `validated` sorts them."""
+    """Run options plus the task's recipe. Users give both in one flat mapping, which `validated` splits."""
 
     recipe: SerializeAsAny[Recipe]
 
     def flat(self) -> dict[str, Any]:
-        """As `validated` takes them."""
+        """Return the settings as one flat mapping, the inverse of `validated`."""
         values = self.model_dump(mode="json")
         recipe = values.pop("recipe")
         return values | recipe
@@ -72,7 +72,7 @@ class Settings(RunOptions):
 
     @property
     def runs_user_code(self) -> bool:
-        """Whether episodes depend on a module of the user's, whose version nothing records."""
+        """Whether episodes depend on a user's module, which the recorded code version does not cover."""
         return self.task not in BUILT_IN or self.open_task().runs_user_code
 
     @property
@@ -94,7 +94,7 @@ class Settings(RunOptions):
 
 
 def validated(values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Settings:
-    """Values over the defaults. An error starts with the origin of the key at fault."""
+    """Build settings from a flat mapping. `origins` maps a key to a prefix for its error messages."""
     general = {name: value for name, value in values.items() if name in RunOptions.model_fields}
     particular = {name: value for name, value in values.items() if name not in general}
     try:
@@ -107,20 +107,23 @@ def validated(values: Mapping[str, Any], origins: Mapping[str, str] | None = Non
 
 def read_file(config: Path) -> dict[str, Any]:
     try:
-        filed = read_values(config)
+        from_file = read_values(config)
     except RobotError as error:
         raise InputError(str(error)) from error
-    # The shipped file names every setting of both tasks, as `dvc exp run -S` sets only those that it finds.
-    filed = _without_blanks(filed, RunOptions.model_fields)
-    for task in BUILT_IN if filed.keys() - RunOptions.model_fields.keys() else ():
+    # The default params.yaml lists every setting of both tasks, because `dvc exp run -S` can only change keys
+    # that exist. Drop the blank and default ones, which the chosen task might reject.
+    from_file = _without_blanks(from_file, RunOptions.model_fields)
+    for task in BUILT_IN if from_file.keys() - RunOptions.model_fields.keys() else ():
         fields = find_task(task).recipe_type.model_fields
-        filed = _without_blanks(filed, fields)
-        filed = {name: value for name, value in filed.items() if not _is_usual_group(value, fields.get(name))}
-    return filed
+        from_file = _without_blanks(from_file, fields)
+        from_file = {
+            name: value for name, value in from_file.items() if not _is_default_group(value, fields.get(name))
+        }
+    return from_file
 
 
 def _without_blanks(values: dict[str, Any], fields: Mapping[str, FieldInfo]) -> dict[str, Any]:
-    """Without those of these settings that have no value. An unknown key stays, to be refused."""
+    """Drop the known settings that are None. Unknown keys are kept, so that validation reports them."""
     kept = {}
     for name, value in values.items():
         if (
@@ -134,30 +137,37 @@ def _without_blanks(values: dict[str, Any], fields: Mapping[str, FieldInfo]) -> 
     return kept
 
 
-def _is_usual_group(value: Any, field: FieldInfo | None) -> bool:
-    """Such as the shipped file's `rig`, whose `frame` the robot's own reader needs filled in."""
+def _is_default_group(value: Any, field: FieldInfo | None) -> bool:
+    """Whether `value` is a group of settings that only repeats its defaults.
+
+    The default params.yaml has one: the robot's own reader needs `rig.frame` to be filled in.
+    """
     if not (field and isinstance(field.default, BaseModel) and isinstance(value, dict)):
         return False
     return value.items() <= field.default.model_dump(mode="json").items()
 
 
-def _for_task(filed: dict[str, Any], task: str | None) -> dict[str, Any]:
-    """Without the settings that only the file's own task has, if a flag chooses another."""
-    own = _built_in_task(str(filed.get("task", DEFAULT_TASK)))
+def _for_task(from_file: dict[str, Any], task: str | None) -> dict[str, Any]:
+    """If a flag selects another task than the file's, drop the settings specific to the file's task."""
+    own = _built_in_task(str(from_file.get("task", DEFAULT_TASK)))
     if not task or own not in BUILT_IN:
-        return filed
-    theirs, ours = (find_task(spec).recipe_type.model_fields for spec in (own, _built_in_task(task)))
-    return {name: value for name, value in filed.items() if name in ours or name not in theirs}
+        return from_file
+    file_fields, chosen_fields = (
+        find_task(spec).recipe_type.model_fields for spec in (own, _built_in_task(task))
+    )
+    return {
+        name: value for name, value in from_file.items() if name in chosen_fields or name not in file_fields
+    }
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """Flags that are not None, over `config` or else ./params.yaml, over the defaults."""
+    """Load settings. Flags that are not None override `config` (default ./params.yaml)."""
     given = {name: value for name, value in flags.items() if value is not None}
     if "episodes" in given:
         if "grow" in given:
             raise InputError("give --episodes for the whole size or --grow for how many to add, not both")
         given["grow"] = 0
-    filed = read_file(config) if config else {}
+    from_file = read_file(config) if config else {}
     if config is None and DEFAULT_FILE.exists():
-        config, filed = DEFAULT_FILE, _for_task(read_file(DEFAULT_FILE), given.get("task"))
-    return validated(filed | given, dict.fromkeys(filed.keys() - given.keys(), f"{config}: "))
+        config, from_file = DEFAULT_FILE, _for_task(read_file(DEFAULT_FILE), given.get("task"))
+    return validated(from_file | given, dict.fromkeys(from_file.keys() - given.keys(), f"{config}: "))

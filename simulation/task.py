@@ -1,6 +1,6 @@
-"""What a robot task must provide. The flow, workers, versioning and exports know no more of it than this.
+"""The interface that a robot task implements. The flow, workers, versioning and exports use only this.
 
-docs/tasks.md shows a whole task.
+See docs/tasks.md for a complete example.
 """
 
 import math
@@ -36,7 +36,7 @@ Span = tuple[float, float]
 
 
 def between(lowest: float, highest: float) -> AfterValidator:
-    """For a setting that is a range."""
+    """Return a validator for a (low, high) setting that must lie within these bounds."""
 
     def check(span: Span) -> Span:
         if not lowest <= span[0] <= span[1] <= highest:
@@ -47,7 +47,7 @@ def between(lowest: float, highest: float) -> AfterValidator:
 
 
 class Recipe(Model):
-    """With the assets and an episode's number, all that decides its bytes. A task adds its own settings."""
+    """The settings that determine an episode's bytes, given the assets and its number. Tasks subclass it."""
 
     seconds: float = Field(default=10.0, ge=0.2, le=600, description="Length of an episode")
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -58,7 +58,7 @@ class Recipe(Model):
 
 @dataclass(frozen=True)
 class Origin:
-    """What a dataset records of a run besides its settings. `Source` explains the fields."""
+    """Provenance that a dataset records besides the run's settings. The fields are documented on `Source`."""
 
     engine: str = ""
     asset_digest: str = ""
@@ -78,14 +78,14 @@ class Scores(Protocol):
 
 
 class Attempt(Protocol):
-    """An episode under way, in which the caller chooses the actions. The Gymnasium environment runs one."""
+    """A running episode in which the caller chooses the actions. Used by the Gymnasium environment."""
 
     @property
     def command(self) -> str: ...
 
     @property
     def frames(self) -> dict[str, np.ndarray]:
-        """What each camera shows now, as a dataset would hold it."""
+        """The current frame of each camera, in the form that a dataset stores."""
 
     @property
     def state(self) -> np.ndarray: ...
@@ -109,47 +109,47 @@ R = TypeVar("R", bound=Recipe)
 
 
 class RobotTask(ABC, Generic[R]):
-    """Making one must be cheap: every command does, while only workers call `make`."""
+    """Base class of robot tasks. Keep construction cheap: every command does it, but only workers `make`."""
 
     name: ClassVar[str]
     recipe_type: ClassVar[type[Recipe]] = Recipe
-    """Each of its fields needs a default."""
+    """The task's settings model. Every field needs a default."""
     gates: ClassVar[TaskGates] = TaskGates()
     illustrator: ClassVar[Illustrator] = Illustrator()
     unused_in_evaluation: ClassVar[tuple[str, ...]] = ()
     """Settings that the evaluation's form leaves out."""
     pixel_bytes: ClassVar[dict[Encoding, float]] = {"raw": 2.69, "jpeg": 0.27}
-    """A little over the mean. These are for a rendered room with a camera's noise."""
+    """Estimated bytes per pixel: slightly above the mean for a rendered room with sensor noise."""
 
     def __init__(self, recipe: R, assets: Sequence[str] = BUILTIN_ASSETS, evaluating: bool = False) -> None:
-        """While `evaluating`, the policy has the robot to itself."""
+        """If `evaluating`, the policy alone moves the robot, with no perturbations or oracle takeover."""
         self.recipe, self.assets, self.evaluating = recipe, tuple(assets), evaluating
 
     @property
     @abstractmethod
     def features(self) -> Features:
-        """What its episodes hold."""
+        """The cameras, arrays, state and action that the task's episodes contain."""
 
     @abstractmethod
     def make(self, index: int) -> Recording:
-        """An episode, which must depend on the recipe, the assets and `index` alone."""
+        """Record an episode. The result must depend only on the recipe, the assets and `index`."""
 
     def close(self) -> None:
         """Release whatever `make` has opened."""
 
     @property
     def length(self) -> int:
-        """Frames in an episode, or the most if that varies."""
+        """The number of frames in an episode, or the maximum if it varies."""
         return round(self.recipe.seconds * self.features.rate_hz)
 
     @property
     def usual_length(self) -> int:
-        """The frames to expect, for estimates of time and disk space."""
+        """The typical number of frames in an episode, for estimating time and disk space."""
         return self.length
 
     @property
     def episode_bytes(self) -> int:
-        """An estimate, for the check of disk space."""
+        """The estimated size of an episode, for the disk space check."""
         pixels = sum(map(math.prod, self.features.cameras.values()))
         return _SIGNAL_BYTES + round(self.usual_length * pixels * self.pixel_bytes[self.recipe.frames])
 
@@ -164,15 +164,15 @@ class RobotTask(ABC, Generic[R]):
         """Raise `InputError` if this machine lacks what `make` needs."""
 
     def on_footage(self, library: str) -> "RobotTask":
-        """The same task, with its episodes made from a footage library."""
+        """Return a variant of this task that makes its episodes from a footage library."""
         raise InputError(f"the task `{self.name}` takes no footage; drop `footage`")
 
     def real_people(self) -> str | None:
-        """Where the frames' real people come from, if they may show any."""
+        """Describe the source of any real people in the frames, for privacy warnings."""
         return None
 
     def recorded_recipe(self) -> dict[str, Any]:
-        """What a dataset records, and a later run must match. It may leave out what has no effect."""
+        """The settings that a dataset records and a resumed run must match. Unused ones may be omitted."""
         return self.recipe.model_dump(mode="json")
 
     def origin(self) -> Origin:
@@ -182,7 +182,7 @@ class RobotTask(ABC, Generic[R]):
         """Lines for `--dry-run`."""
         return []
 
-    # What lies outside Ocelot
+    # External dependencies
 
     @property
     def runs_user_code(self) -> bool:
@@ -195,15 +195,15 @@ class RobotTask(ABC, Generic[R]):
         return False
 
     def inputs(self) -> list[Path]:
-        """The files and folders that `make` reads, which a container must be given."""
+        """The files and folders that `make` reads, which must be mounted into a container."""
         return []
 
     def variables(self) -> dict[str, str]:
-        """The environment variables by which `make` finds those in a container."""
+        """Environment variables that `make` needs to find its `inputs` in a container."""
         return {}
 
     def library_files(self, library: Path) -> list[Path]:
-        """Those that a pushed version of an asset library must hold."""
+        """The files of an asset library to include when it is versioned and pushed."""
         return []
 
     # After a run
@@ -216,7 +216,7 @@ class RobotTask(ABC, Generic[R]):
     def remake(
         cls, dataset: "Folder", stored: EpisodeFile, assets: Sequence[str], driver: str | None
     ) -> Recording:
-        """A stored episode made again, for `ocelot replay`. The last two are that command's options."""
+        """Regenerate a stored episode for `ocelot replay`, whose options are `assets` and `driver`."""
         if not (settings := dataset.metadata().settings):
             raise InputError(f"{dataset.root} is a merge or a subset; replay the episode in its own run")
         recipe: Any = cls.recipe_type(
@@ -227,7 +227,7 @@ class RobotTask(ABC, Generic[R]):
 
     @classmethod
     def geometry(cls, dataset: "Folder", assets: Sequence[str]) -> GeometryOf:
-        """What gives each episode's scene in 3D, for the DROID export. It must pickle."""
+        """Return a picklable function from an episode to its 3D geometry, for the DROID export."""
         raise InputError(f"the task `{cls.name}` has no 3D geometry to export; use `ocelot export lerobot`")
 
     # Evaluation
@@ -242,12 +242,12 @@ class RobotTask(ABC, Generic[R]):
     # The Gymnasium environment
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of the state and of the action: each is (2, parts), the lowest values and the highest."""
+        """Return the bounds of the state and of the action. Each has shape (2, n): lower, then upper."""
         raise InputError(f"the task `{self.name}` has no Gymnasium environment")
 
     def split_of(self, index: int) -> str:
         raise NotImplementedError
 
     def attempt(self, index: int) -> Attempt:
-        """Start an episode, on the loop that `make` runs. That ends any earlier attempt."""
+        """Start an interactive episode, using the same control loop as `make`. Ends any earlier attempt."""
         raise NotImplementedError

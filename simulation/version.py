@@ -1,4 +1,4 @@
-"""A version that changes with the code, committed or not."""
+"""The code version: the release number plus a hash of the source, including uncommitted changes."""
 
 import hashlib
 from collections.abc import Iterable
@@ -14,11 +14,12 @@ PACKAGES = {
     "robot": ROOT / "robot",
     "ocelot_data": Path(ocelot_data.__file__).parent,
 }
-"""All the code that an episode's bytes depend on: its folders in a checkout, and where each is installed."""
+"""The code that determines an episode's bytes. Maps each folder's name in a checkout to its installed path.
+"""
 
 
 def version_of(folders: Iterable[Path]) -> str:
-    """Of the code as it now stands in the folders of `PACKAGES`, or in those of another copy."""
+    """Return the version of the source now in `folders`: those of `PACKAGES`, or another copy of them."""
     files = (
         path
         for folder in folders
@@ -31,5 +32,5 @@ def version_of(folders: Iterable[Path]) -> str:
 
 @cache
 def code_version() -> str:
-    """Of the code that is running. A program calls it as it starts, before the files can change under it."""
+    """Return the running code's version. Call it at start-up, before the files can be edited."""
     return version_of(PACKAGES.values())

@@ -25,13 +25,13 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Imports and large indexes make many objects and no garbage.
+    gc.set_threshold(100_000)  # Collect less often: imports and large indexes create little garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name or a command may not fit the locale.
     try:
         sys.exit(build_app()(standalone_mode=False) or 0)
     except typer.TyperException as error:
-        # A command that is given nothing has printed its help, and has no message.
+        # A command run without arguments has already printed its help, and has no message.
         if message := error.format_message():
             print(f"error: {message} (see --help)", file=sys.stderr)
         sys.exit(2)

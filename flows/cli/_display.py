@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 def progress_bar(results: Iterable, total: int) -> Iterable:
-    """Drawn only in a terminal, and gone when the job ends."""
+    """Yield `results` while drawing a bar. It shows only in a terminal, and is erased at the end."""
     from rich.console import Console
     from rich.progress import track
 

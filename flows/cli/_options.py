@@ -1,11 +1,11 @@
-"""The flags that several commands share. One that is not given leaves its setting as it is."""
+"""Flags shared by several commands. A flag that is omitted does not override its setting."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-# Numbers are taken as text, so that a flag and a line of the file are read, and refused, in the same way.
+# Numbers are declared as text, so that flags and the settings file get the same parsing and error messages.
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="Settings file.", show_default="params.yaml, if there")
 ]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 _MOST_LISTED = 10
 _VERSION = re.compile(r"(?P<folder>.+)@(?P<revision>[^{].*)")
-"""The last `@` divides them, but for one in a revision such as `main@{yesterday}`."""
+"""Splits FOLDER@REVISION at the last `@`, ignoring the one in a revision such as `main@{yesterday}`."""
 
 
 def _names(what: str) -> Any:

@@ -74,7 +74,7 @@ def evaluate(
     else:
         from ocelot.tasks.evaluation import EPISODES, evaluate
 
-        # The `episodes` of ./params.yaml is a dataset's size, so it counts only if --config names the file.
+        # `episodes` in ./params.yaml is the size of a dataset, so use it only if --config names the file.
         if episodes is None and not (config and "episodes" in read_file(config)):
             flags["episodes"] = EPISODES
         settings = load_settings(**flags)

@@ -18,7 +18,7 @@ Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Default: one
 
 
 def _listed(values: list[str] | None) -> list[str]:
-    """An option may be repeated, or hold several values with commas between."""
+    """Flatten an option that may be repeated or hold comma-separated values."""
     return [part.strip() for value in values or () for part in value.split(",")]
 
 

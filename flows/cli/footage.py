@@ -61,7 +61,7 @@ def add(
 def evaluate_on_footage(
     library: Path, flags: dict[str, Any], command: str | None, video: Path | None, split: str | None
 ) -> "Scores":
-    """`flags` are those of `ocelot evaluate`, by the names of their settings."""
+    """Run `ocelot evaluate --footage`. `flags` holds that command's flags, keyed by setting name."""
     from ocelot.simulation.following.footage.evaluation import evaluate_footage
     from ocelot.simulation.following.recipe import FollowingRecipe
     from ocelot.simulation.settings import load_settings
@@ -74,7 +74,7 @@ def evaluate_on_footage(
     if not isinstance(settings.recipe, FollowingRecipe):
         raise InputError(f"the task `{settings.task}` cannot be scored on footage; give --task follow-face")
     if settings.runs_user_code:
-        # As on simulated scenes, whose workers start there, the policy's module may be in the working folder.
+        # Let the policy's module be imported from the working folder, as simulation workers do.
         sys.path.insert(0, str(Path.cwd()))
     scores = evaluate_footage(
         library, settings.recipe, settings.worker_count, command, video, progress_bar, split

@@ -1,1 +1,1 @@
-"""Prefect's server: the lasting one of `ocelot serve`, and the temporary one of a single run."""
+"""Prefect servers: the long-running one of `ocelot serve`, and a temporary one for a single run."""

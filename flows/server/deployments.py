@@ -18,7 +18,7 @@ from ocelot.flows.collect import collect_dataset, collect_pick_place
 from ocelot_data.errors import InputError
 
 _LAST_REGISTERED = "ocelot_deployments"
-"""A Prefect variable: a digest of what was last registered, and the parameters that the file then gave."""
+"""The Prefect variable that holds the digest and default parameters of the last registration."""
 
 
 def register_deployments(pool: str) -> None:

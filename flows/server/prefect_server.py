@@ -1,7 +1,7 @@
-"""Runs as Prefect's own command does, but logs one line where its database was busy.
+"""Wraps the `prefect` command so that "database is locked" is logged as one line, with no traceback.
 
-SQLite fails a transaction if another one wrote since it began. The server's services then try again on their
-next round, but first log a traceback that looks like a crash.
+SQLite fails a transaction if another one wrote since it began. The server's services retry on their next
+round, so the error is harmless, but its traceback looks like a crash.
 """
 
 import logging
@@ -17,7 +17,7 @@ _make_record = logging.getLogRecordFactory()
 def _without_lock_traceback(*arguments: Any, **options: Any) -> logging.LogRecord:
     record = _make_record(*arguments, **options)
     error = record.exc_info[1] if record.exc_info else None
-    # Prefect drops these by their traceback, so they keep it.
+    # Prefect's own log filter recognises these records by their exception, so leave it attached.
     dropped = record.name.startswith(("uvicorn", "docket")) and isinstance(error, OperationalError)
     if error and not dropped and "database is locked" in "".join(traceback.format_exception(error)):
         record.msg, record.args, record.exc_info = f"{record.getMessage()} (the database was busy)", (), None

@@ -1,4 +1,4 @@
-"""Prefect's server, a work pool, the deployments and a worker, in one step."""
+"""`ocelot serve`: starts Prefect's server and a worker, and registers the work pool and the deployments."""
 
 import os
 import signal
@@ -35,9 +35,9 @@ def serve(port: int) -> None:
         "PYTHONSAFEPATH": "1",
         "PREFECT_API_URL": f"{address}/api",
         "PREFECT_SERVER_UI_API_URL": "/api",
-        # The API starts programs, and by default would take orders from any page open in the browser.
+        # The API can start programs, and by default accepts requests from any page in the browser.
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": address,
-        # A run that is retried would hear the last minute's events again, and obey its own old cancellation.
+        # Otherwise a retried run receives the last minute's events again, including its own cancellation.
         "PREFECT_SERVER_EVENTS_MAXIMUM_WEBSOCKET_BACKFILL": "PT0S",
         "PREFECT_WORKER_QUERY_SECONDS": "2",
     }
@@ -93,7 +93,8 @@ def _register(server: subprocess.Popen[bytes], address: str) -> None:
         template = ProcessWorker.get_default_base_job_template()
         with suppress(ObjectAlreadyExists):
             client.create_work_pool(WorkPoolCreate(name=POOL, type="process", base_job_template=template))
-        # For a run that dies with its whole machine, and so with its watchdog.
+        # Mark a run as crashed when its heartbeats stop. If the whole machine dies, the run's watchdog cannot
+        # report it.
         silence = EventTrigger(
             after={"prefect.flow-run.heartbeat"},
             expect={"prefect.flow-run.*"},

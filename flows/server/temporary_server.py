@@ -1,6 +1,6 @@
-"""Prefect's temporary server, started early so that it loads while the command does, and tied to its parent.
+"""A temporary Prefect server that starts while the command is still loading, and exits with its parent.
 
-Prefect's own launcher starts it only when the flow begins, and leaves it behind after a kill.
+Prefect's own launcher starts the server only when the flow begins, and leaves it running after a kill.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ from ocelot_data.atomic import atomically
 
 @contextmanager
 def temporary_server() -> Iterator[str]:
-    """Yields the API's address at once. A request waits there until the server is up."""
+    """Yield the API's URL immediately. The socket already listens, so requests block until it is served."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = [sys.executable, "-P", "-m", __name__, str(listener.fileno())]
         quiet = subprocess.DEVNULL
@@ -41,7 +41,7 @@ def temporary_server() -> Iterator[str]:
 
 
 def _make_database(path: Path) -> None:
-    """Migrating an empty database takes longer than the rest of the start, so the result is kept."""
+    """Create an empty Prefect database. Migrations dominate start-up time, so the result is cached."""
     import prefect
     from prefect.server.database import provide_database_interface
 
@@ -89,5 +89,5 @@ def _serve(listener: int) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # Collecting during the imports would take a fifth of the start.
+    gc.set_threshold(100_000)  # Garbage collection during imports would take a fifth of the start-up time.
     _serve(int(sys.argv[1]))

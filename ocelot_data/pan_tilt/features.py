@@ -1,4 +1,4 @@
-"""What a dataset of `follow-face` holds."""
+"""The arrays and columns of a `follow-face` dataset."""
 
 from typing import Any
 
@@ -20,15 +20,15 @@ _ARRAYS: dict[str, tuple[tuple[str | int, ...], str]] = {
     "extrinsics": (("N", 4, 4), "float64"),
     "target": ((), "int64"),
 }
-"""For N frames and F faces."""
+"""Shape and dtype of each array, for N frames and F faces."""
 
 
 def features(rig: dict[str, Any]) -> Features:
-    """For a rig as a dataset records it. docs/dataset.md gives the meaning of each array."""
+    """Return the features for a rig, given as a dataset records it. docs/dataset.md describes each array."""
     angles = Column(arrays=("joint_pos",), names=("pan", "tilt"), units=("rad", "rad"))
     rates: dict[str, Any] = {"names": ("pan_vel", "tilt_vel"), "units": ("rad/s", "rad/s")}
     arrays = {name: Array(shape=shape, dtype=dtype) for name, (shape, dtype) in _ARRAYS.items()}
-    # In schema 1 a target is visible throughout.
+    # Schema 1 files lack this array. In those, a target is always visible.
     arrays["target_visible"] = Array(shape=("N",), dtype="bool", stand_in="has_target")
     if rig.get("servo"):
         arrays["commanded_pos"] = arrays["joint_pos"]

@@ -1,4 +1,4 @@
-"""What the oracle and the servos need to know of a rig. Pairs are (pan, tilt), in rad or rad/s."""
+"""The rig's geometry and limits, for the oracle and servos. Pairs are (pan, tilt), in rad or rad/s."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -23,11 +23,11 @@ class Mount:
     speed_rad_s: float
     fov_rad: Pair
     edge_slopes: Pair
-    """Of the rays through the centres of a frame's outermost pixels."""
+    """Horizontal and vertical slopes of the rays through the centres of the outermost pixels."""
 
     @classmethod
     def of(cls, rig: Mapping[str, Any]) -> Self:
-        """From the rig as a dataset records it."""
+        """Build from the rig settings stored in a dataset."""
         camera, (width, height) = rig["camera"], rig["frame"]
         across = math.tan(math.radians(camera["fov_deg"]) / 2)
         down = across * camera["size"][1] / camera["size"][0]
@@ -43,7 +43,7 @@ class Mount:
         )
 
     def aim(self, point_world: Point) -> Pair:
-        """The joint angles that centre a point, whatever the limits."""
+        """Return the joint angles that centre a point, ignoring joint limits."""
         x, y, z = point_world
         return math.atan2(y, x), -math.atan2(z - self.height_m, math.hypot(x, y))
 
@@ -55,7 +55,7 @@ class Mount:
         return abs(left) <= self.edge_slopes[0] * forward and abs(up) <= self.edge_slopes[1] * forward
 
     def admissible(self, joint_pos: Pair, velocity: Pair) -> Pair:
-        """The part of a velocity that the joints can hold for one step."""
+        """Clamp a velocity so that one step stays within the speed and joint limits."""
         return self._admissible(0, joint_pos[0], velocity[0]), self._admissible(1, joint_pos[1], velocity[1])
 
     def _admissible(self, joint: int, angle: float, velocity: float) -> float:

@@ -1,4 +1,4 @@
-"""The privileged controller whose commands are the labels."""
+"""The oracle: a controller that knows the target's true position. Its commands are the training labels."""
 
 from dataclasses import dataclass
 
@@ -8,21 +8,21 @@ from ocelot_data.pan_tilt.search import Sweep
 
 @dataclass(frozen=True, slots=True)
 class Orders:
-    """All that sets one episode's oracle apart from another's."""
+    """The oracle's parameters for one episode."""
 
     kp: float
     cap: float
     deadband: float
     searching: bool = False
-    """While it cannot see the target it searches, and does not wait."""
+    """Whether to search for a target that is out of sight, instead of waiting for it."""
     screened_rad: Pair | None = None
-    """The bearings between which the target is behind something."""
+    """The range of pan angles in which an obstacle hides the target."""
     within_limits: bool = True
-    """It asks for no more than the joints can do."""
+    """Whether to clamp commands to the speed and joint limits."""
 
 
 class Oracle:
-    """Follows a point from its true position, while the camera shows it. Make one for each episode."""
+    """Tracks the target's true position while it is visible. It has state, so create one per episode."""
 
     def __init__(self, orders: Orders, mount: Mount) -> None:
         self._orders, self._mount = orders, mount
@@ -34,7 +34,7 @@ class Oracle:
         """Whether the target's centre was in the frame and uncovered at the last decision."""
 
     def decide(self, target_world: Point, joint_pos: Pair, commanded_pos: Pair) -> Pair:
-        """The label for a frame. Call it for each in order."""
+        """Return the action label for a frame. Call it once for every frame, in order."""
         velocity, screened = self.command(target_world, joint_pos), self._orders.screened_rad
         assert self._aim
         covered = screened is not None and screened[0] < self._aim[0] < screened[1]
@@ -44,7 +44,10 @@ class Oracle:
         return self._mount.admissible(commanded_pos, velocity) if self._orders.within_limits else velocity
 
     def command(self, target_world: Point, joint_pos: Pair, dt: float | None = None) -> Pair:
-        """`clamp(kp * error + feedforward)`, seen or not. `dt` is the time since the last call: a frame."""
+        """Return `clamp(kp * error + feedforward)`, whether or not the target is visible.
+
+        `dt` is the time since the last call, and defaults to one frame.
+        """
         orders, dt, last = self._orders, dt or self._mount.dt, self._aim
         aim = self._aim = self._mount.aim(target_world)
         if last is not None:

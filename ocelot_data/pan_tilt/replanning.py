@@ -1,6 +1,6 @@
-"""What the oracle would have done from any frame of a stored episode, had nothing else moved the camera.
+"""Reruns the oracle from any frame of a stored episode, without perturbations, to make action chunks.
 
-People move the same wherever the camera looks, so the stored arrays hold all that this needs.
+People's motion does not depend on the camera, so the stored arrays are enough and no simulator is needed.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ from ocelot_data.pan_tilt.servos import ServoFigures, Servos
 
 
 def orders_of(scenario: Mapping[str, Any]) -> Orders:
-    """From a scenario as an episode's metadata holds it."""
+    """Read the oracle's parameters from the scenario in an episode's metadata."""
     return Orders(
         **scenario["gains"],
         searching=scenario.get("searching", False),
@@ -46,7 +46,7 @@ class Replanner:
         return cls(orders_of(scenario), servo, episode.target, episode.features.rig)
 
     def run(self, rows: Rows, step: int, count: int) -> Iterator[Decision]:
-        """For `count` frames from `step` on. `rows` gives the episode's arrays whole."""
+        """Yield the decisions for `count` frames from `step`. `rows` returns a whole array by name."""
         mount, joint_pos = Mount.of(self.rig), tuple(rows("joint_pos")[step].tolist())
         if self.target < 0:
             yield from [Decision(STILL, joint_pos, False)] * count
@@ -54,7 +54,7 @@ class Replanner:
         path, oracle = rows("face_pos")[:, self.target], Oracle(self.orders, mount)
         servos = Servos(mount, self.servo, rows("commanded_pos")[: step + 1].tolist() if self.servo else ())
         if step:
-            oracle.command(path[step - 1].tolist(), joint_pos)  # for the feed-forward
+            oracle.command(path[step - 1].tolist(), joint_pos)  # Initialises the feed-forward term.
         for target in path[step : step + count].tolist():
             commanded = servos.commanded_pos(joint_pos)
             action = oracle.decide(target, joint_pos, commanded)
@@ -62,5 +62,5 @@ class Replanner:
             joint_pos = mount.advance(joint_pos, servos.drive(mount.admissible(commanded, action), joint_pos))
 
     def __call__(self, rows: Rows, step: int, count: int) -> np.ndarray:
-        """The actions alone, (count, 2)."""
+        """Return only the actions of `run`, with shape (count, 2)."""
         return np.array([decision.action for decision in self.run(rows, step, count)])

@@ -1,4 +1,4 @@
-"""How hobby servos answer a command: late, with play in their gears, and no faster than they can."""
+"""A model of hobby servos, with delay, backlash and a speed limit."""
 
 import math
 from collections.abc import Sequence
@@ -9,24 +9,24 @@ from ocelot_data.pan_tilt.mount import Mount, Pair, clamp
 
 
 class ServoFigures(BaseModel):
-    """Of both joints in one episode."""
+    """The servo parameters of one episode, shared by both joints."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     delay_s: float
     backlash_rad: float
-    """The whole play, from one flank to the other."""
+    """The total backlash, from one gear flank to the other."""
     speed_rad_s: float
 
 
 class Servos:
-    """As on the robot, velocities add up to commanded angles, and those are all that the robot knows.
+    """Simulated servos. As on the real robot, commanded angles are integrated velocities, with no feedback.
 
-    Without figures, the shafts are always at the commanded angles.
+    If `figures` is None the servos are ideal: the shafts are always at the commanded angles.
     """
 
     def __init__(self, mount: Mount, figures: ServoFigures | None, commanded: Sequence[Pair]) -> None:
-        """`commanded` holds the angles of each step so far. Before the first, the joints were at rest."""
+        """`commanded` holds the commanded angles of each step so far. The joints start at rest."""
         self._mount, self._figures, self._commanded = mount, figures, list(commanded)
 
     def commanded_pos(self, joint_pos: Pair) -> Pair:
@@ -34,7 +34,7 @@ class Servos:
         return self._commanded[-1] if self._figures else joint_pos
 
     def drive(self, velocity: Pair, joint_pos: Pair) -> Pair:
-        """Take an admissible command for one step, and return the velocity at which the shafts turn."""
+        """Apply a command that is within limits for one step, and return the shafts' actual velocity."""
         if not (figures := self._figures):
             return velocity
         mount, history = self._mount, self._commanded

@@ -1,4 +1,4 @@
-"""What `follow-face` does alike in simulated scenes and on footage."""
+"""The parts of `follow-face` that simulated scenes and real footage share."""
 
 import os
 from abc import abstractmethod

@@ -1,4 +1,4 @@
-"""What an episode of `follow-face` holds."""
+"""The dataset features of `follow-face`, and accessors for an episode's rig."""
 
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ from ocelot_data.pan_tilt.mount import Mount
 
 CAMERA = "head"
 REVISION = 2
-"""Of what labels promise. An episode's metadata gives its own; without one it is 1."""
+"""The revision of the labels' guarantees. Episodes record it in their metadata; if absent it is 1."""
 
 
 @lru_cache
@@ -24,7 +24,7 @@ def mount_of(rig: Rig) -> Mount:
 
 
 def rig_of(episode: Signals) -> Rig:
-    """As its dataset records it."""
+    """Return the rig recorded in the episode's dataset."""
     return Rig.model_validate(episode.features.rig)
 
 

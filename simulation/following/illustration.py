@@ -27,7 +27,7 @@ def annotated(
     action: np.ndarray,
     executed: np.ndarray | None = None,
 ) -> np.ndarray:
-    """A new picture in the camera's own shape, which a stored frame may be squeezed from."""
+    """Return a copy of the frame with boxes and action arrows, resized to the camera's aspect ratio."""
     size = round(HEIGHT * camera_size[0] / camera_size[1]), HEIGHT
     picture = cv2.resize(frame, size, interpolation=cv2.INTER_CUBIC)
     scale = np.tile(np.divide(size, frame.shape[1::-1]), 2)
@@ -58,7 +58,7 @@ class FollowingIllustrator(Illustrator):
         return annotated(frames[0], camera_size, boxes, target, episode.action[step], executed)
 
     def telling_step(self, episode: Signals) -> int:
-        """One with everybody in view and the action nearest to 0.9 rad/s, where there is most to see."""
+        """Pick a frame for the report: everybody in view, and an action of about 0.9 rad/s."""
         dullness = np.abs(np.linalg.norm(episode.action, axis=1) - 0.9) + episode.perturbed
         shown = in_frame(episode, episode.face_px).sum(axis=1) + episode.target_visible
         return int((dullness - 10 * shown).argmin())

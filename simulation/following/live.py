@@ -1,4 +1,4 @@
-"""A scenario that goes on for ever under commands from outside: the world behind sim_node."""
+"""An endless scene driven by external velocity commands. The ROS node `sim_node` runs it."""
 
 from itertools import count
 
@@ -22,7 +22,10 @@ _RECIPE = {
 
 
 class LiveWorld:
-    """The seed's first scenario of a label. The faces retrace their paths, so the command stays true."""
+    """Plays the first scenario with the given label.
+
+    People retrace their paths, so the command stays true.
+    """
 
     def __init__(self, settings: SimSettings, rig: Rig) -> None:
         library = open_library([settings.assets])
@@ -47,7 +50,8 @@ class LiveWorld:
         self._show(self._engine.load(layout.scene(library), layout.start_joint_pos, self._paths[0]))
 
     def step(self, velocity: Pair) -> None:
-        if self._steps or any(velocity):  # people wait for the first command, or they might be gone before it
+        # People stand still until the first command, so that they cannot leave before the policy starts.
+        if self._steps or any(velocity):
             self._steps += 1
         self.joint_vel = self._engine.rig.admissible(self.joint_pos, velocity)
         self._show(self._engine.step(self.joint_vel, self._paths[self._steps % len(self._paths)]))

@@ -1,4 +1,4 @@
-"""The robot's simulation nodes, handed their plain-Python parts. Run it with `sim` or `oracle`."""
+"""Entry point of the simulation's ROS nodes. The argument is `sim` or `oracle`."""
 
 import sys
 

@@ -17,7 +17,7 @@ from ocelot.simulation.task import between as _between
 EngineName = Literal["planar", "gazebo"]
 MotionKind = Literal["static", "linear_drift", "sinusoidal", "random_walk"]
 WALL_CLEARANCE_M = 0.8
-"""The least between the furthest face and the walls."""
+"""The minimum distance between a face and the walls."""
 
 
 def _comma_separated(value: Any) -> Any:
@@ -29,14 +29,17 @@ def _built_in_driver(name: str) -> str:
 
 
 def _wordings(value: Any) -> dict[str, Any]:
-    """The commands themselves, and no path: a dataset records them, and a worker needs no file."""
+    """Replace a file's path with its content, so that datasets record it and workers need no file."""
     if wordings := regular(value):
         open_phrasebook(wordings)
     return wordings
 
 
 def _by_folder_name(value: Any, start: str = "") -> Any:
-    """A library may be given by its path. A settings file is read with a group for each dot in that."""
+    """Key the library weights by folder name.
+
+    A key may be a path. The settings reader splits keys at dots into nested groups, so those are rejoined.
+    """
     if not isinstance(value := value or {}, dict):
         raise ValueError("give `library: weight` lines, such as `{family: 2, builtin: 1}`")
     found: dict[str, Any] = {}
@@ -120,7 +123,7 @@ class OracleGains(Model):
 
     @field_validator("normal", "slow", mode="before")
     @classmethod
-    def _over_the_default(cls, gains: Any, info: ValidationInfo) -> Any:
+    def _fill_in_defaults(cls, gains: Any, info: ValidationInfo) -> Any:
         default = cls.model_fields[str(info.field_name)].default
         return default.model_dump() | gains if isinstance(gains, dict) else gains
 

@@ -30,7 +30,7 @@ class Scorecard:
     overall: Score
     labels: dict[str, Score]
     wordings: dict[str, Score]
-    """For commands that were `seen` in training, and `unseen` ones."""
+    """Scores for wordings that were `seen` in training, and for `unseen` ones."""
 
     @classmethod
     def of(cls, trials: list[Trial], policy: str, engine: str) -> "Scorecard":

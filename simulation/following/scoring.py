@@ -1,4 +1,4 @@
-"""How well a policy did what each episode's command asked."""
+"""Metrics of how well a policy carried out each episode's command."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,17 +16,17 @@ from ocelot_data.pan_tilt.replanning import Replanner
 SETTLING_S = 2.0
 """Episodes start off centre, so their beginning is not scored."""
 ON_TARGET_DEG = 5.0
-"""A camera that looks further off than this has picked nobody, whichever face is nearest."""
+"""The camera is on a face only if it points within this angle of it."""
 FOUND_WITHIN_S = 6.0
 _GRACE_S = 0.5
-"""After the target is found, comes back or vanishes, this long is not scored."""
+"""The unscored period after the target is found, reappears or vanishes."""
 _SUCCESS_SHARE = 0.8
-_NOTHING = np.empty(0)
+_NO_FRAMES = np.empty(0)
 
 
 @dataclass(frozen=True)
 class Score:
-    """A figure is None where no frame bears on it. docs/evaluation.md defines each."""
+    """A metric is None if it applies to no frame. docs/evaluation.md defines each one."""
 
     episodes: int
     success_rate: float | None
@@ -42,7 +42,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Trial:
-    """One episode's scored frames."""
+    """The measurements from one episode's scored frames."""
 
     label: str
     unseen_wording: bool
@@ -83,19 +83,19 @@ def angles_from_axis(points_world: np.ndarray, world_from_camera: np.ndarray) ->
 
 
 def _still(episode: Signals) -> np.ndarray:
-    """A camera that a policy has run into its stop does not move, but that is no merit of the policy's."""
+    """Return the frames in which the camera is still, except where a policy pushes it against a limit."""
     mount, commanded = Mount.of(episode.features.rig), episode.arrays.get("commanded_pos", episode.joint_pos)
     at_a_limit = (commanded < np.add(mount.lower, 1e-4)) | (commanded > np.subtract(mount.upper, 1e-4))
     return idle(episode.executed_vel) & ~(at_a_limit.any(axis=1) & episode.perturbed)
 
 
-def _lasting(flags: np.ndarray, frames: int) -> np.ndarray:
-    """Where a flag has been set for that many frames."""
+def _held_for(flags: np.ndarray, frames: int) -> np.ndarray:
+    """Return the frames at which `flags` has been true for the last `frames` frames."""
     return np.convolve(flags, np.ones(frames))[: len(flags)] == frames
 
 
 def _overshoot_rad(aims: np.ndarray, joint_pos: np.ndarray) -> float | None:
-    """How far the first turn goes past the target: past where it was, and also where it has moved to."""
+    """Return how far the first turn passes both the target's initial and its current position."""
     turn = aims[0] - joint_pos[0]
     if on_target(distance := np.hypot(*turn)):
         return None
@@ -104,8 +104,8 @@ def _overshoot_rad(aims: np.ndarray, joint_pos: np.ndarray) -> float | None:
 
 
 def _jitter_rad(offsets: np.ndarray, followed: np.ndarray, rate_hz: int) -> float | None:
-    """The RMS of the target's offset about its mean over the second round each frame."""
-    if not (ends := np.flatnonzero(_lasting(followed, window := rate_hz | 1))).size:
+    """Return the RMS deviation of the target's offset from its centred one-second moving average."""
+    if not (ends := np.flatnonzero(_held_for(followed, window := rate_hz | 1))).size:
         return None
     means = np.lib.stride_tricks.sliding_window_view(offsets, window, axis=0).mean(axis=-1)
     swing = offsets[ends - window // 2] - means[ends - window + 1]
@@ -117,9 +117,9 @@ def trial(episode: Signals) -> Trial:
     wording = episode.metadata["scenario"].get("wording") or {}
     about, scored = (episode.metadata["label"], wording.get("unseen", False), rig.view), times >= SETTLING_S
     if episode.target < 0:
-        # A camera that has turned to the wrong person and come to rest there has not kept still.
+        # Turning to the wrong person and stopping there does not count as keeping still.
         stayed = on_target(np.linalg.norm(episode.joint_pos - episode.joint_pos[0], axis=1))
-        return Trial(*about, _NOTHING, _NOTHING, (_still(episode) & stayed)[scored])
+        return Trial(*about, _NO_FRAMES, _NO_FRAMES, (_still(episode) & stayed)[scored])
 
     angles, grace = off_axis_rad(episode), round(_GRACE_S * rig.rate_hz) + 1
     aims = np.array(
@@ -128,23 +128,23 @@ def trial(episode: Signals) -> Trial:
     error, followed, waiting, found, overshoot = angles[:, episode.target], scored, scored & False, None, None
     if label.searches:
         met = np.logical_or.accumulate(on_target(error))
-        followed = scored & _lasting(met, grace)
+        followed = scored & _held_for(met, grace)
         if len(episode) >= FOUND_WITHIN_S * rig.rate_hz:
             found = bool(met[times <= FOUND_WITHIN_S][-1])
     elif label.walk:
-        # Only where the oracle, left to itself, has the target centred or cannot see it at all.
+        # Score only the frames in which the oracle, if it drove, would have the target centred or not see it.
         alone = Replanner.of(episode).run(episode.arrays.__getitem__, 0, len(episode))
         _, poses, visible = map(np.array, zip(*alone, strict=True))
         centred = visible & on_target(2 * np.linalg.norm(aims - poses, axis=1))
-        followed = scored & _lasting(centred, grace)
-        waiting = scored & _lasting(~visible & ~episode.target_visible, grace)
+        followed = scored & _held_for(centred, grace)
+        waiting = scored & _held_for(~visible & ~episode.target_visible, grace)
     else:
         overshoot = _overshoot_rad(aims[~scored], episode.joint_pos[~scored])
     right = (angles.argmin(axis=1) == episode.target) & on_target(error)
     return Trial(
         *about,
         error_rad=error[followed],
-        right_person=right[followed] if angles.shape[1] > 1 else _NOTHING,
+        right_person=right[followed] if angles.shape[1] > 1 else _NO_FRAMES,
         still=_still(episode)[waiting],
         found=found,
         overshoot_rad=overshoot,
@@ -153,7 +153,7 @@ def trial(episode: Signals) -> Trial:
 
 
 def _mean(parts: Iterable[np.ndarray | float | None], scale: float = 1) -> float | None:
-    values = np.concatenate([_NOTHING, *(np.ravel(part) for part in parts if part is not None)])
+    values = np.concatenate([_NO_FRAMES, *(np.ravel(part) for part in parts if part is not None)])
     return scale * float(values.mean()) if values.size else None
 
 

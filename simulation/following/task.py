@@ -1,4 +1,4 @@
-"""`follow-face` as the machinery sees it."""
+"""The `RobotTask` implementation of `follow-face` for simulated scenes."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -116,10 +116,10 @@ class FollowFace(Following):
     def remake(
         cls, dataset: "Folder", stored: EpisodeFile, assets: Sequence[str], driver: str | None
     ) -> Recording:
-        """From the scenario that the episode holds, so that a merge of any runs replays too."""
+        """Regenerate an episode from its stored scenario, which also works for merged datasets."""
         signals = stored.signals()
         metadata, filmed = signals.metadata, signals.metadata["engine"] == ENGINE
-        # A checkpoint's processors name classes to import.
+        # A checkpoint can run code too: its processor configuration names classes to import.
         if not driver and (names_code(named := metadata["driver"]) or names_checkpoint(named)):
             raise InputError(
                 f"{stored.path.stem} was driven by the {'module' if names_code(named) else 'checkpoint'} "

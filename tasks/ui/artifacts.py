@@ -16,7 +16,7 @@ _MOST_ROWS = 200
 
 
 def as_text(text: str) -> str:
-    """Markdown that shows `text` as it is: whatever could be markup becomes a character reference."""
+    """Escape `text` for Markdown, by replacing possible markup with character references."""
     return re.sub(r"[^\w ,%–≥≤-]|_", lambda match: f"&#{ord(match[0])};", text)
 
 

@@ -20,7 +20,7 @@ class _Rate(bars.ProgressColumn):
 
 
 class ProgressBars:
-    """For one stage of a run, counted in episodes. It leaves nothing in the terminal."""
+    """Progress of one stage of a run, counted in episodes. The terminal's bar is erased on exit."""
 
     def __init__(self, stage: str, total: int, length: int) -> None:
         columns = (

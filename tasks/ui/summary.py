@@ -1,4 +1,4 @@
-"""The lines with which a run ends."""
+"""The summary printed at the end of a run."""
 
 import time
 from pathlib import Path
@@ -13,15 +13,15 @@ from ocelot_data.gates.verdict import Verdict
 if TYPE_CHECKING:
     from ocelot.tasks.versioning.publishing import Version
 
-_LISTED = 10
+_MOST_LISTED = 10
 
 
 def of_failures(plan: Plan, failures: dict[int, str], listing: Path) -> str:
     lines = [
         *plan.notes,
         f"Completed with failures: {len(failures)} of {plan.settings.episodes} episodes.",
-        *(f"  {stem(number)}: {cause}" for number, cause in sorted(failures.items())[:_LISTED]),
-        f"All are listed in {_shown(listing)}.",
+        *(f"  {stem(number)}: {cause}" for number, cause in sorted(failures.items())[:_MOST_LISTED]),
+        f"All are listed in {_short_path(listing)}.",
         "Nothing was pushed. The other episodes are kept, and the same command retries these.",
     ]
     return "\n".join(lines)
@@ -32,25 +32,28 @@ def of_dataset(plan: Plan, verdict: Verdict, report: Path, version: "Version | N
     lines = [
         *plan.notes,
         *(version.notes if version else ()),
-        f"Dataset  {_shown(plan.workspace.dataset.root)}: {figures.episodes:,} episodes "
+        f"Dataset  {_short_path(plan.workspace.dataset.root)}: {figures.episodes:,} episodes "
         f"({len(plan.pending):,} new), {figures.frames:,} frames, {decimal(figures.bytes)}, "
         f"in {time.monotonic() - plan.started:.0f} s",
         *plan.task.remarks(verdict.entries),
         f"Gates    {verdict.headline}" + ("" if verdict.passed else "; nothing was pushed"),
     ]
     for gate in verdict.failed:
-        lines += [f"  {gate.name}: {gate.shown}; {gate.rule}", *(f"    {c}" for c in gate.causes(_LISTED))]
-    lines.append(f"Report   {_shown(report)}")
+        lines += [
+            f"  {gate.name}: {gate.shown}; {gate.rule}",
+            *(f"    {c}" for c in gate.causes(_MOST_LISTED)),
+        ]
+    lines.append(f"Report   {_short_path(report)}")
     if version and version.remote:
         lines += [
             f"Pushed   {version.md5} to {version.remote} ({version.files_pushed:,} files sent)",
-            _keeping(version),
+            _git_status_line(version),
         ]
     return "\n".join(lines)
 
 
-def _keeping(version: "Version") -> str:
-    pointer = _shown(version.pointer)
+def _git_status_line(version: "Version") -> str:
+    pointer = _short_path(version.pointer)
     if version.commit:
         return f"Git      {version.commit} records this version, in {pointer}"
     if version.in_git:
@@ -58,5 +61,5 @@ def _keeping(version: "Version") -> str:
     return f"Keep {pointer} and the .dvc folder that it belongs to: no Git repository holds them."
 
 
-def _shown(path: Path) -> Path:
+def _short_path(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -14,10 +14,10 @@ from ocelot.robot.errors import RobotError
 
 @contextmanager
 def _offline() -> Iterator[None]:
-    """A tokenizer or backbone that the checkpoint names comes from Hugging Face's cache, or not at all."""
+    """Block downloads, so a tokenizer or backbone named by the checkpoint must already be cached."""
     from huggingface_hub import constants
 
-    # The client reads its variable once, as it is imported.
+    # Set the constant, because the client reads the environment variable only at import.
     before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
     try:
         yield
@@ -27,7 +27,7 @@ def _offline() -> Iterator[None]:
 
 @contextmanager
 def _repeatable(seed: int) -> Iterator[None]:
-    """Fixes the noise that a policy draws, and the threads, whose number changes the last bits of a sum."""
+    """Fix the random seed and the thread count, which affects floating-point rounding."""
     import torch
 
     threads = torch.get_num_threads()
@@ -45,19 +45,19 @@ def _one_line(error: Exception) -> str:
 
 
 class Checkpoint:
-    """One action a call: the policy keeps the rest of its chunk, and plays `n_action_steps` of it.
+    """A loaded checkpoint that returns one action per call, using `n_action_steps` of each action chunk.
 
-    `folder.require_fit` says whether it suits a robot. `CheckpointFolder` can, without loading it.
+    To check that it fits a robot without loading it, use `CheckpointFolder.require_fit`.
     """
 
     def __init__(self, path: Path | str) -> None:
         self.folder = CheckpointFolder(path)
         require_lerobot()
         try:
-            # What a model prints as it loads must not get into a command's JSON.
+            # Keep what the model prints while loading out of stdout, which may carry JSON.
             with _offline(), redirect_stdout(sys.stderr):
                 self._load()
-        except Exception as error:  # each policy has errors of its own
+        except Exception as error:  # Each policy raises its own exception types.
             raise RobotError(
                 f"cannot load {self.folder.path} ({_one_line(error)}); check that the folder is whole, and "
                 "that lerobot-eval runs it on this machine, which also caches any model that it builds on"
@@ -74,7 +74,7 @@ class Checkpoint:
         register_third_party_plugins()
         path, device = self.folder.path, auto_select_torch_device().type
         config = PreTrainedConfig.from_pretrained(path, cli_overrides=[f"--device={device}"])
-        # Or torchvision downloads weights that the checkpoint's then replace.
+        # Otherwise torchvision downloads weights, only for the checkpoint's to replace them.
         if hasattr(config, "pretrained_backbone_weights"):
             config.pretrained_backbone_weights = None
         self._policy = get_policy_class(config.type).from_pretrained(path, config=config)
@@ -101,7 +101,7 @@ class Checkpoint:
 
         sizes = {name: (frame.shape[1], frame.shape[0]) for name, frame in frames.items()}
         self.folder.require_fit(sizes, len(state))
-        # Copies, as PyTorch takes no array that is read-only or reversed.
+        # Copy, because PyTorch rejects read-only arrays and negative strides.
         seen = {IMAGES + name: frames[name].copy() for name in self.folder.cameras}
         if self.folder.state_size:
             seen[STATE] = np.array(state, np.float32)

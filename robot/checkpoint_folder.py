@@ -1,4 +1,4 @@
-"""What a LeRobot checkpoint's files say of it. Reading them needs neither LeRobot nor PyTorch."""
+"""Reads a LeRobot checkpoint's inputs and outputs from its files, without LeRobot or PyTorch."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ Size = tuple[int, int]
 """Width and height."""
 _CONFIG = "config.json"
 _PREPROCESSOR = "policy_preprocessor.json"
-_WAY_OUT = "give the --output_dir of lerobot-train, or a step's folder in its checkpoints/"
+_REMEDY = "give the --output_dir of lerobot-train, or a step's folder in its checkpoints/"
 
 
 def require_lerobot() -> None:
@@ -27,9 +27,9 @@ def require_lerobot() -> None:
 
 
 def _model_folder(path: Path) -> Path:
-    """`pretrained_model`, from itself, its step's folder, `checkpoints` or the run's folder."""
+    """Find the `pretrained_model` folder, given it, a step's folder, `checkpoints` or the run's folder."""
     if not path.is_dir():
-        raise RobotError(f"{path} is not a folder; {_WAY_OUT}")
+        raise RobotError(f"{path} is not a folder; {_REMEDY}")
     steps = path / "checkpoints" if (path / "checkpoints").is_dir() else path
     # `last` is a link, which a copy of the run may have lost.
     numbered = [step for step in steps.iterdir() if step.name.isdecimal()]
@@ -37,11 +37,11 @@ def _model_folder(path: Path) -> Path:
     for folder in path, *(step / "pretrained_model" for step in (path, *newest_first)):
         if (folder / _CONFIG).is_file():
             return folder
-    raise RobotError(f"{path} holds no LeRobot checkpoint; {_WAY_OUT}")
+    raise RobotError(f"{path} holds no LeRobot checkpoint; {_REMEDY}")
 
 
 def _tensor_shapes(file: Path) -> dict[str, list[int]]:
-    """From the JSON header of a safetensors file."""
+    """Read the tensor shapes from the JSON header of a safetensors file."""
     data = file.read_bytes()
     header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
     return {name: tensor["shape"] for name, tensor in header.items() if name != "__metadata__"}
@@ -49,7 +49,7 @@ def _tensor_shapes(file: Path) -> dict[str, list[int]]:
 
 class CheckpointFolder:
     cameras: dict[str, Size | None]
-    """Those it learnt from, by their names in its dataset, with their sizes where it records them."""
+    """The cameras that it was trained on, by dataset name, with their sizes if recorded."""
     state_size: int
     """0 if it takes no state."""
     action_size: int
@@ -60,7 +60,7 @@ class CheckpointFolder:
             self._read()
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             cause = f"{type(error).__name__}: {error}"
-            raise RobotError(f"cannot read the checkpoint {path} ({cause}); {_WAY_OUT}") from error
+            raise RobotError(f"cannot read the checkpoint {path} ({cause}); {_REMEDY}") from error
         if not any(self.path.glob("model*.safetensors")):
             raise RobotError(
                 f"{self.path} holds no model.safetensors; copy the whole folder, "
@@ -118,7 +118,7 @@ class CheckpointFolder:
             )
 
     def digest(self) -> str:
-        """Of the weights, the config and the processors: all that decides its actions."""
+        """Return a checksum of the weights, config and processors, which together determine the actions."""
         patterns = _CONFIG, "policy_p*.json", "*.safetensors"
         whole = hashlib.sha256()
         for file in sorted(file for pattern in patterns for file in self.path.glob(pattern)):

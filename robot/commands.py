@@ -1,4 +1,4 @@
-"""Language commands as models take them."""
+"""Encodes language commands as model input."""
 
 import unicodedata
 
@@ -10,7 +10,7 @@ COMMAND_BYTES = 128
 
 
 def normalised(command: str) -> str:
-    """In lower case, with single spaces, and with each accent joined to its letter."""
+    """Return the command in lower case and Unicode NFC, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", command).lower().split())
 
 

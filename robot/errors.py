@@ -1,5 +1,5 @@
-"""The error that the robot's code raises for a fault that its owner can mend."""
+"""The error for a fault that the robot's owner can fix."""
 
 
 class RobotError(Exception):
-    """A bad setting, input or device. The message is one line: the cause, then the way out."""
+    """A bad setting, input or device. The message is one line: the cause, then the remedy."""

@@ -1,4 +1,4 @@
-"""The RGB picture in a ROS image message. The layouts are those of sensor_msgs' image_encodings.hpp."""
+"""Decodes ROS image messages to RGB. The layouts follow image_encodings.hpp in sensor_msgs."""
 
 from typing import Any
 
@@ -23,13 +23,13 @@ _PACKED = {f"{family}{bits}": layout for family, layout in _FAMILIES.items() for
     "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
     "yuyv": (2, cv2.COLOR_YUV2RGB_YUYV),
 }
-# A plane of luma, then one of chroma pairs: how many pixels share a pair along each side, and the conversion.
+# Formats with a luma plane and an interleaved chroma plane: the subsampling factor, and the conversion.
 _PLANAR = {
     "nv12": (2, cv2.COLOR_YUV2RGB_NV12),
     "nv21": (2, cv2.COLOR_YUV2RGB_NV21),
     "nv24": (1, cv2.COLOR_YUV2RGB_NV12),
 }
-# ROS's older names, and those that cv_bridge gives to an OpenCV picture of unstated colours.
+# Older ROS names, and the names that cv_bridge uses when no encoding is given.
 _ALIASES = {"yuv422": "uyvy", "yuv422_yuy2": "yuyv", "8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8"}
 
 
@@ -88,5 +88,5 @@ def _compressed(image: Any) -> np.ndarray:
         raise RobotError(f"cannot read an image compressed as {image.format!r}; give a JPEG or PNG topic")
     if picture.ndim == 2:
         return cv2.cvtColor(picture, _PACKED[original][1] or cv2.COLOR_GRAY2RGB)
-    # The last word is the order that the encoder was given, which the decoder gives back.
+    # The format's last word is the channel order given to the encoder, which decoding preserves.
     return picture if "compressed rgb" in stored else cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)

@@ -8,16 +8,16 @@ from typing import Any
 from ocelot.robot.rig import JOINT_NAMES, Pair
 
 MAX_AGE_S = 0.25
-"""As long as a command lasts. The slowest simulator publishes every 0.2 s."""
+"""Equal to the command timeout. The slowest simulator publishes every 0.2 s."""
 
 
 class JointLog:
     def __init__(self, keep: int | None = None) -> None:
-        """It holds the newest `keep` readings, or all."""
+        """Keep only the newest `keep` readings, or all of them if None."""
         self._readings: deque[tuple[float, Pair]] = deque(maxlen=keep)
 
     def add(self, time_s: float, message: Any) -> None:
-        """Other robots' joints may share the topic, so a message without both of ours is passed over."""
+        """Record a message if it has both joints. Other robots may publish on the same topic."""
         angles = dict(zip(message.name, message.position, strict=False))
         pan, tilt = (float(angles.get(name, math.nan)) for name in JOINT_NAMES)
         if math.isfinite(pan) and math.isfinite(tilt):

@@ -9,20 +9,21 @@ from ocelot.robot.errors import RobotError
 
 
 def names_module(spec: str) -> bool:
-    """Whether it has the form `module:name`. The text decides, not what is on the disk."""
+    """Whether `spec` has the form `module:name`. The file system is not consulted."""
     return ":" in spec and "/" not in spec
 
 
 def has_parameter(function: Any, name: str) -> bool:
-    with suppress(ValueError):  # What is written in C may have no signature.
+    with suppress(ValueError):  # Functions written in C may have no signature.
         return name in inspect.signature(function).parameters
     return False
 
 
 def load_own_policy(spec: str, protocol: type, act: str, **offered: Any) -> Any:
-    """`spec` names a policy, or a class or function that makes one and is given what it takes of `offered`.
+    """Import the policy that `spec` names.
 
-    `act` shows the protocol's method in the error for something that is no policy.
+    If it names a class or factory, that is called with the arguments in `offered` that it accepts. `act` is
+    the expected method signature, for the error message.
     """
     try:
         policy = pkgutil.resolve_name(spec)

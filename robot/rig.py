@@ -1,7 +1,7 @@
-"""The rig: a pan-tilt camera's figures as one frozen value, and its kinematics.
+"""The rig: a pan-tilt camera's parameters as one immutable value, and its kinematics.
 
-World axes are x forward, y left, z up. Positive pan looks left and positive tilt looks down.
-Joint pairs are always (pan, tilt), in rad or rad/s.
+World axes are x forward, y left, z up. Positive pan looks left and positive tilt looks down. Joint pairs are
+always (pan, tilt), in rad or rad/s.
 """
 
 import math
@@ -52,7 +52,7 @@ class Joint:
         return min(max(angle, self.lower), self.upper)
 
     def admissible(self, angle: float, velocity: float, dt: float) -> float:
-        """The part of `velocity` that the joint can hold for `dt` without passing a limit."""
+        """Clamp `velocity` so that the joint stays within its speed and angle limits for `dt`."""
         slowest = max(-self.max_velocity, (self.lower - angle) / dt)
         fastest = min(self.max_velocity, (self.upper - angle) / dt)
         return min(max(velocity, slowest), fastest)
@@ -79,7 +79,7 @@ def _span(lowest: float, highest: float) -> BeforeValidator:
 
 
 class ServoRanges(Model):
-    """How the joints really answer a command. Each episode draws its own figures from these ranges."""
+    """Servo delay, backlash and top speed. Each episode samples its values from these ranges."""
 
     delay_s: Annotated[Pair, _span(0, 0.5)] = (0.0, 0.0)
     backlash_deg: Annotated[Pair, _span(0, 10)] = (0.0, 0.0)
@@ -105,15 +105,15 @@ Servo = Annotated[
     BeforeValidator(_named_servo, json_schema_input_type=Literal["ideal", "sg90"] | ServoRanges | None),
     AfterValidator(lambda ranges: None if ranges == SERVOS["ideal"] else ranges),
 ]
-"""None for joints that do just as they are told."""
+"""None means ideal servos, which follow commands exactly."""
 
 
 class Rig(Model):
-    """Every figure is given. `ocelot.robot.config.rig_settings` makes one from what a user types."""
+    """A fully specified rig. `ocelot.robot.config.rig_settings` builds one from a user's partial settings."""
 
     camera: CameraFigures
     frame: PictureSize
-    """Of a dataset frame. It holds the whole view, so its pixels need not be square."""
+    """The size of a dataset frame. It covers the whole view, so its pixels need not be square."""
     pan_deg: PanLimits
     tilt_deg: TiltLimits
     speed_rad_s: Speed
@@ -127,7 +127,7 @@ class Rig(Model):
 
     @cached_property
     def view(self) -> Camera:
-        """The camera at its own size."""
+        """The camera model at full resolution."""
         width, height = self.camera.size
         focal = width / 2 / math.tan(math.radians(self.camera.fov_deg) / 2)
         return Camera(width, height, focal, focal)
@@ -146,7 +146,7 @@ class Rig(Model):
 
     @property
     def position(self) -> np.ndarray:
-        """Of the optical centre, through which both axes pass."""
+        """The position of the optical centre. Both joint axes pass through it."""
         return np.array((0.0, 0.0, self.camera.height_m))
 
     @property
@@ -158,7 +158,7 @@ class Rig(Model):
         return 1 / self.camera.rate_hz
 
     def admissible(self, joint_pos: Pair, velocity: Pair) -> Pair:
-        """The part of a velocity command that the joints can execute for one step."""
+        """Clamp a velocity command so that one step stays within the speed and joint limits."""
         (pan, tilt), dt = self.joints, self.dt
         return pan.admissible(joint_pos[0], velocity[0], dt), tilt.admissible(joint_pos[1], velocity[1], dt)
 

@@ -1,4 +1,7 @@
-"""The folder that the robot's processes share. The standard library alone: the camera's container uses it."""
+"""The state folder shared by the robot's processes.
+
+Import only the standard library here: the Pi camera's container has nothing else.
+"""
 
 import os
 from pathlib import Path

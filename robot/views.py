@@ -1,4 +1,4 @@
-"""From any picture to a view: the uint8 RGB, at the size of the rig's camera, that policies take."""
+"""Converts pictures to views. A view is what a policy takes: uint8 RGB at the rig camera's resolution."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ocelot.robot.rig import Rig
 
 
 def fit(picture: np.ndarray, rig: Rig) -> np.ndarray:
-    """The whole picture at the view's size. Another shape gets black bars, so that faces keep theirs."""
+    """Scale a picture to the view's size, with black bars if needed to keep its aspect ratio."""
     height, width = picture.shape[:2]
     if (width, height) == rig.view.size:
         return picture

@@ -30,7 +30,7 @@ def bag(
     as_json: Annotated[bool, typer.Option("--json", help="Print each frame's box and command.")] = False,
 ) -> None:
     """Run the robot's tracker over a recorded bag, with no ROS."""
-    from ocelot.robot.bags.tracking import Step, track
+    from ocelot.robot.bags.tracking import TrackedFrame, track
     from ocelot.robot.config.parameters import TrackerSettings, load
     from ocelot.robot.config.rig_settings import load_rig
     from ocelot.robot.policies.overlay import annotate
@@ -47,7 +47,7 @@ def bag(
     rig = load_rig(config)
     rows: list[dict[str, Any]] = []
 
-    def steps() -> Iterator[Step]:
+    def steps() -> Iterator[TrackedFrame]:
         for step in track(bag, topic, settings, rig, lambda text: print(f"warning: {text}", file=sys.stderr)):
             rows.append(
                 {"time_s": step.time_s, "box": step.face and step.face.box, "velocity": step.velocity}

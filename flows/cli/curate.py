@@ -76,11 +76,11 @@ def subset(
     seed: Annotated[int, typer.Option(metavar="S", min=0, help="Another seed draws others.")] = 0,
 ) -> None:
     """Make a new dataset of some episodes, leaving the old one as it is. Files are linked."""
-    from ocelot_data.curation.subset import Choice, subset
+    from ocelot_data.curation.subset import SubsetFilter, subset
     from ocelot_data.dataset.plain import open_folder
 
     labels, drop_labels, splits, drop_splits = map(_listed, (label, drop_label, split, drop_split))
-    choice = Choice(labels, drop_labels, splits, drop_splits, keep or (), drop or (), count, seed)
+    choice = SubsetFilter(labels, drop_labels, splits, drop_splits, keep or (), drop or (), count, seed)
     cut = subset(open_folder(dataset), output, choice)
     print(f"{output}: {cut.kept:,} episodes; {cut.dropped:,} dropped.")
 
@@ -104,7 +104,7 @@ def diff(
 
 
 def _snapshot(name: str, remote: str | None) -> "Snapshot":
-    from ocelot_data.curation.diff import Snapshot, unlike_the_index
+    from ocelot_data.curation.diff import Snapshot, files_not_matching_index
     from ocelot_data.dataset.plain import open_folder
 
     if (version := _VERSION.fullmatch(name)) and not Path(name).exists():
@@ -112,7 +112,7 @@ def _snapshot(name: str, remote: str | None) -> "Snapshot":
 
         return read_version(Path(version["folder"]), version["revision"], remote or "")
     snapshot = Snapshot.of(folder := open_folder(name))
-    if strays := unlike_the_index(folder, snapshot.entries):
+    if strays := files_not_matching_index(folder, snapshot.entries):
         print(
             f"warning: {len(strays):,} files of {name} are missing or not as its index says, "
             f"{strays[0]} first; only the index is compared, so run `ocelot check`",

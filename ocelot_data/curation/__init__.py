@@ -1,1 +1,1 @@
-"""Cutting and comparing datasets, by their indexes alone."""
+"""Subsets, episode lists and dataset comparisons. They use the index and read no episode file."""

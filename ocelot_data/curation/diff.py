@@ -1,4 +1,4 @@
-"""How two datasets differ, by their indexes and metadata."""
+"""Compares two datasets by their indexes and metadata."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 from ocelot_data.dataset.entry import Entry
 from ocelot_data.dataset.folder import Folder, Metadata
 
-_IDENTITIES: tuple[Callable[[Entry], Hashable], ...] = (
+_MATCH_KEYS: tuple[Callable[[Entry], Hashable], ...] = (
     attrgetter("sha256", "episode"),
     attrgetter("sha256"),
     attrgetter("scenario_id", "cmd"),
     attrgetter("episode"),
 )
-"""What makes an episode of one dataset the counterpart of one in the other, best evidence first.
+"""Keys for matching episodes between two datasets, most reliable first.
 
-A merge renumbers episodes, so the name counts last.
+The name comes last, because a merge renumbers episodes.
 """
 _ASPECTS = {
     "scenario_id": "scene",
@@ -46,7 +46,7 @@ class Change:
     old: str
     new: str
     aspects: list[str]
-    """What the index shows to differ. With none, it is only the pictures or other stored values."""
+    """What differs according to the index. If empty, only the frames or other stored values differ."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Difference:
     removed: list[str]
     changed: list[Change]
     renamed: dict[str, str]
-    """The same bytes under another name: the new name by the old."""
+    """Maps old to new names, for files whose bytes are unchanged."""
     unchanged: int
     settings: dict[str, tuple[Any, Any]]
     statistics: dict[str, tuple[Any, Any]]
@@ -84,8 +84,8 @@ def compare(old: Snapshot, new: Snapshot) -> Difference:
     )
 
 
-def unlike_the_index(folder: Folder, entries: Sequence[Entry]) -> list[str]:
-    """The episodes whose file is missing or of another size, which shows without reading one."""
+def files_not_matching_index(folder: Folder, entries: Sequence[Entry]) -> list[str]:
+    """Return the episodes whose file is missing, or whose size differs from the index."""
     paths = ((entry, folder.path(entry.episode)) for entry in entries)
     return [e.episode for e, path in paths if not path.exists() or path.stat().st_size != e.bytes]
 
@@ -93,9 +93,9 @@ def unlike_the_index(folder: Folder, entries: Sequence[Entry]) -> list[str]:
 def _paired(
     old: Sequence[Entry], new: Sequence[Entry]
 ) -> tuple[list[tuple[Entry, Entry]], Sequence[Entry], Sequence[Entry]]:
-    """The counterparts, and the episodes of each side that have none."""
+    """Return the matched pairs, the unmatched old episodes and the unmatched new ones."""
     pairs = []
-    for identity in _IDENTITIES:
+    for identity in _MATCH_KEYS:
         waiting: dict[Hashable, deque[Entry]] = defaultdict(deque)
         for entry in new:
             waiting[identity(entry)].append(entry)
@@ -108,7 +108,7 @@ def _paired(
 
 
 def _aspects(old: Entry, new: Entry) -> list[str]:
-    # By `repr`, so that the NaN of a faulty episode equals itself.
+    # Compare by `repr`, so that a NaN in a faulty episode equals itself.
     differing = (
         word for name, word in _ASPECTS.items() if repr(getattr(old, name)) != repr(getattr(new, name))
     )
@@ -124,7 +124,7 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 
 def _settings(metadata: Metadata) -> dict[str, Any]:
-    """By dotted name. Where the runs of a merge disagree, `{"by run": [each distinct value]}`."""
+    """Return the settings by dotted name. If merged runs disagree, the value is `{"by run": [values]}`."""
     runs = [dict(_flattened(s.model_dump(include=_SOURCE_FIELDS) | s.settings)) for s in metadata.sources]
     settings = {}
     for name in sorted({name for run in runs for name in run}):
@@ -143,10 +143,10 @@ def _statistics(metadata: Metadata) -> dict[str, Any]:
 
 
 def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
-    """None stands for a value that one side lacks."""
+    """Return (old, new) for each value that differs. A missing value is None."""
 
     def equal(a: Any, b: Any) -> bool:
-        """A sum over the same episodes in another order rounds otherwise."""
+        """Allow for rounding: summing the same episodes in another order changes the last bits."""
         return isclose(a, b, rel_tol=1e-12, abs_tol=1e-15) if type(a) is type(b) is float else a == b
 
     pairs = {name: (old.get(name), new.get(name)) for name in {**old, **new}}

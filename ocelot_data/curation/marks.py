@@ -26,7 +26,7 @@ _LINE = re.compile(
 
 class EpisodeList:
     def __init__(self, path: Path, checksums: Mapping[str, str]) -> None:
-        """`checksums` has the SHA-256 of each episode of the dataset that the list is about."""
+        """`checksums` maps each episode of the dataset to its SHA-256."""
         self.path, self._checksums = path, checksums
 
     def read(self) -> set[str]:
@@ -44,7 +44,7 @@ class EpisodeList:
         return {name for _, name in lines if name}
 
     def _lines(self) -> Iterator[tuple[str, str | None]]:
-        """Each with the episode that it names."""
+        """Yield each line with the episode that it names, or None."""
         for number, line in enumerate(self._text().splitlines(), 1):
             try:
                 yield line, self._name(line.partition("#")[0])

@@ -1,4 +1,4 @@
-"""Some of a dataset's episodes as a new dataset. They keep their names, and their files are linked."""
+"""Makes a new dataset from some of another's episodes. Names are kept and files are linked."""
 
 import random
 from collections import Counter, defaultdict
@@ -19,15 +19,15 @@ from ocelot_data.errors import InputError
 
 
 @dataclass(frozen=True)
-class Choice:
-    """An episode must meet every condition that is given. `count` then draws among those that do."""
+class SubsetFilter:
+    """Filters that an episode must all pass. `count` then samples from the episodes that remain."""
 
     labels: Collection[str] = ()
     drop_labels: Collection[str] = ()
     splits: Collection[str] = ()
     drop_splits: Collection[str] = ()
     keep: Sequence[Path] = ()
-    """Lists of episodes, of which one must name it."""
+    """Files that list episodes. If any are given, an episode must be in at least one."""
     drop: Sequence[Path] = ()
     count: int | None = None
     seed: int = 0
@@ -40,12 +40,12 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Kept:
+class SubsetCounts:
     kept: int
     dropped: int
 
 
-def subset(dataset: Folder, output: Path, choice: Choice) -> Kept:
+def subset(dataset: Folder, output: Path, choice: SubsetFilter) -> SubsetCounts:
     if output.resolve().is_relative_to(dataset.root.resolve()):
         raise InputError(f"{output} is or lies inside {dataset.root}; name a new folder beside it")
     entries = dataset.entries()
@@ -58,12 +58,12 @@ def subset(dataset: Folder, output: Path, choice: Choice) -> Kept:
         )
     sources = [_narrowed(source.moved(dataset.root, output), choice) for source in dataset.sources()]
     files = [(entry, dataset.path(entry.episode)) for entry in kept]
-    # Extending it would make the dropped episodes again.
+    # Extending a subset would regenerate the dropped episodes.
     create(output, dataset.features, files, sources, extensible=False)
-    return Kept(len(kept), len(entries) - len(kept))
+    return SubsetCounts(len(kept), len(entries) - len(kept))
 
 
-def _chosen(dataset: Folder, entries: list[Entry], choice: Choice) -> list[Entry]:
+def _chosen(dataset: Folder, entries: list[Entry], choice: SubsetFilter) -> list[Entry]:
     held = sorted({entry.label for entry in entries})
     if unknown := {*choice.labels, *choice.drop_labels}.difference(held):
         raise InputError(f"{dataset.root} has no episode of {min(unknown)!r}; choose among {', '.join(held)}")
@@ -90,9 +90,10 @@ def _chosen(dataset: Folder, entries: list[Entry], choice: Choice) -> list[Entry
 
 
 def draw(entries: Sequence[Entry], count: int, seed: int) -> list[Entry]:
-    """A sample in which splits and labels keep their shares. A larger one of the same seed contains it.
+    """Return a sample stratified by split and label. A larger sample with the same seed contains it.
 
-    Whole scenes are drawn, as twins teach a policy to heed the command only if it sees both.
+    Whole scenes are sampled, to keep twins (episodes of one scene with different commands) together. A policy
+    learns from them to use the command only if it sees both.
     """
     scenes: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -108,7 +109,7 @@ def draw(entries: Sequence[Entry], count: int, seed: int) -> list[Entry]:
 
 
 def _interleaved(strata: list[list[list[Entry]]]) -> Iterator[list[Entry]]:
-    """All their scenes. Next comes the one that leaves each split, label and stratum nearest its share."""
+    """Yield all scenes, ordered to keep every split, label and stratum as near its share as possible."""
     holds = [
         Counter(kind for e in scenes[0] for kind in (("split", e.split), ("label", e.label), ("stratum", n)))
         for n, scenes in enumerate(strata)
@@ -119,15 +120,15 @@ def _interleaved(strata: list[list[list[Entry]]]) -> Iterator[list[Entry]]:
     excess = counts - np.outer(sizes, left @ counts / (left @ sizes))
     drift = np.zeros(len(kinds))
     while left.any():
-        # Rounded, so that a tie is broken alike on every processor.
+        # Round, so that ties are broken the same way on every CPU.
         chosen = np.where(left > 0, np.square(drift + excess).sum(axis=1).round(6), np.inf).argmin()
         drift += excess[chosen]
         left[chosen] -= 1
         yield strata[chosen][left[chosen]]
 
 
-def _narrowed(source: Source, choice: Choice) -> Source:
-    """A label that is left out by name is no longer planned, so the `label_share` gate does not miss it."""
+def _narrowed(source: Source, choice: SubsetFilter) -> Source:
+    """Remove excluded labels from the planned shares, so that the `label_share` gate does not expect them."""
     labels = list(filter(choice.takes_label, source.labels))
     shares = {label: share for label, share in source.label_shares.items() if label in labels}
     dropped = {label: "dropped by `ocelot subset`" for label in source.labels if label not in labels}

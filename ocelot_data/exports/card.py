@@ -1,4 +1,4 @@
-"""The dataset card that the Hugging Face Hub shows. Being public, it names none of the user's files."""
+"""The dataset card for the Hugging Face Hub. It is public, so it must not name the user's files."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,21 +12,21 @@ from ocelot_data.episode.features import Features
 from ocelot_data.pan_tilt.features import TASK as FOLLOW_FACE
 
 _FOOTAGE = "footage"
-_OWNERS = "not known to Ocelot: the publisher must state it"
+_UNKNOWN_LICENCE = "not known to Ocelot: the publisher must state it"
 _ROBOT_MODELS = {"franka_panda": ("Franka's model of the Panda, from `example-robot-data`", "Apache-2.0")}
 
 
-class Shown(NamedTuple):
-    """One source episode in the export."""
+class SourceEpisode(NamedTuple):
+    """What the card reports about one source episode."""
 
     label: str
     engine: str
 
 
 def _credits(
-    features: Features, sources: Sequence[Source], episodes: Sequence[Shown]
+    features: Features, sources: Sequence[Source], episodes: Sequence[SourceEpisode]
 ) -> list[tuple[str, str]]:
-    """What the pictures were made from, each with its licence."""
+    """Return (source, licence) for everything that the frames were made from."""
     filmed = sum(episode.engine == _FOOTAGE for episode in episodes)
     libraries = {name for source in sources if source.engine != _FOOTAGE for name in source.assets} - {
         "builtin"
@@ -35,14 +35,19 @@ def _credits(
     if features.robot in _ROBOT_MODELS:
         rows.append(_ROBOT_MODELS[features.robot])
     elif features.task != FOLLOW_FACE:
-        rows.append(("The publisher's own robot task", _OWNERS))
+        rows.append(("The publisher's own robot task", _UNKNOWN_LICENCE))
     if libraries:
         rows.append(
-            (f"The publisher's libraries of pictures ({len(libraries)}), which may show real people", _OWNERS)
+            (
+                f"The publisher's libraries of pictures ({len(libraries)}), which may show real people",
+                _UNKNOWN_LICENCE,
+            )
         )
     if filmed:
         what = f"The publisher's real photos or videos, in {filmed:,} source episodes"
-        rows.append((f"{what}. Their faces are model-labelled, unless the publisher gave the boxes", _OWNERS))
+        rows.append(
+            (f"{what}. Their faces are model-labelled, unless the publisher gave the boxes", _UNKNOWN_LICENCE)
+        )
     return rows
 
 
@@ -50,10 +55,10 @@ def render_card(
     split: str,
     features: Features,
     sources: Sequence[Source],
-    episodes: Sequence[Shown],
+    episodes: Sequence[SourceEpisode],
     counts: tuple[int, int],
 ) -> str:
-    """`counts` are LeRobot's episodes and frames."""
+    """`counts` is the number of exported episodes and frames."""
     template = Path(__file__).with_name("card.md.j2").read_text("utf-8")
     return jinja2.Template(
         template, trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined

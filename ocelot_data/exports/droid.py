@@ -16,7 +16,7 @@ from ocelot_data.dataset.folder import Folder
 from ocelot_data.episode.features import SPLITS, Size
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
-from ocelot_data.exports.job import drafting, read_verified, select, write_json
+from ocelot_data.exports.job import export_folder, read_verified, select, write_json
 from ocelot_data.exports.tracks import Geometry, GeometryOf, Tracks, calibration, depth_mm
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.parallel import in_parallel
@@ -25,7 +25,7 @@ from ocelot_data.progress import Progress, unwatched
 LAB = "ocelot"
 DEPTH_TOLERANCE_MM = 5
 _EPOCH = datetime(2000, 1, 1)
-"""The layout names episodes by time, and ours have none: episode n is filed n minutes after this."""
+"""DROID names episodes by recording time. Episode n is given the time n minutes after this."""
 
 
 def export_droid(
@@ -48,7 +48,7 @@ def export_droid(
     if not re.fullmatch(r"[\w-]{1,64}", lab):
         raise InputError(f"--lab {lab!r} names a folder: use up to 64 letters, digits, - and _")
     entries = _pick(select(folder, splits), episodes, lab)
-    with drafting(folder, output) as draft:
+    with export_folder(folder, output) as draft:
         writer = _Writer(folder, gates, draft, geometry, lab, frames, tracks)
         with closing(in_parallel(writer.write, entries, workers)) as written:  # type: ignore[type-var]
             homes: list[Path] = list(progress(written, len(entries)))
@@ -58,16 +58,16 @@ def export_droid(
     return homes
 
 
-def _moment(entry: Entry) -> datetime:
+def _recording_time(entry: Entry) -> datetime:
     return _EPOCH + timedelta(minutes=number(entry.episode))
 
 
 def _episode_id(entry: Entry, lab: str) -> str:
-    return f"{lab}+{entry.fingerprint[:8]}+{_moment(entry):%Y-%m-%d-%Hh-%Mm-%Ss}"
+    return f"{lab}+{entry.fingerprint[:8]}+{_recording_time(entry):%Y-%m-%d-%Hh-%Mm-%Ss}"
 
 
 def _pick(entries: list[Entry], wanted: Collection[str], lab: str) -> list[Entry]:
-    """Episodes by file name, by number or by their id in this layout."""
+    """Select the `wanted` episodes, each given by file name, number or DROID id."""
     if not wanted:
         return entries
     known = {
@@ -97,7 +97,7 @@ class _Writer:
 
     def write(self, entry: Entry) -> Path:
         episode = read_verified(self.folder, self.gates, entry, tolerated=self.gates.outcomes)
-        signals, moment, cameras = episode.signals, _moment(entry), self.folder.features.cameras
+        signals, moment, cameras = episode.signals, _recording_time(entry), self.folder.features.cameras
         try:
             found = self.geometry(signals)
         except InputError as error:
@@ -111,7 +111,7 @@ class _Writer:
                 f"{entry.episode} has an invalid calibration, so nothing was exported: its depth lands "
                 f"{error_mm:.0f} mm from its tracks; collect it again"
             )
-        # A failure that was kept on request passes the gates, and its metadata gives the cause.
+        # A failed episode that the user chose to keep passes the gates. Its metadata has the cause.
         failure = signals.metadata.get("failure") or next(iter(episode.faults.values()), None)
         outcome = "failure" if failure else "success"
         relative = Path(self.lab, outcome, moment.date().isoformat(), moment.ctime().replace(" ", "_"))
@@ -155,7 +155,7 @@ class _Writer:
         return relative
 
     def _extracted(self, serial: str, size: Size, length: int) -> dict[str, Any]:
-        """The camera's entry in `extraction_metadata.json`, whose `status` is not the episode's outcome."""
+        """Return a camera's entry in `extraction_metadata.json`. `status` refers to the extraction."""
         return {
             "serial": serial,
             "status": "success",
@@ -173,7 +173,7 @@ def _intrinsics(signals: Signals, serial: str) -> dict[str, float]:
 
 
 def _extrinsics(signals: Signals) -> dict[str, Any]:
-    """The layout calls whichever camera moves the wrist camera, and the others external."""
+    """Return the camera poses. In DROID a moving camera is the wrist camera, and fixed ones are external."""
     arrays: dict[str, Any] = {"num_frames": len(signals)}
     for serial in signals.features.cameras:
         if (pose := calibration(signals, serial)[1]).ndim == 2:

@@ -1,4 +1,4 @@
-"""The statistics that LeRobot normalises by: exact, and over every frame and pixel."""
+"""The statistics that LeRobot uses for normalisation, computed exactly over every frame and pixel."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ _SHARES = np.array(list(_QUANTILES.values()))
 
 
 def of_values(values: np.ndarray) -> Figures:
-    """Of (N,) or (N, D) values, for each of the D."""
+    """Return the statistics of each column of `values`, which has shape (N,) or (N, D)."""
     columns = values.reshape(len(values), -1).astype(float)
     figures = dict(zip(_QUANTILES, np.quantile(columns, _SHARES, axis=0), strict=True))
     figures |= {"mean": columns.mean(axis=0), "std": columns.std(axis=0)}
@@ -23,7 +23,7 @@ def histogram(frame: np.ndarray) -> np.ndarray:
 
 
 def of_pixels(counts: np.ndarray, frames: int) -> Figures:
-    """Of the summed histograms of some frames: for each channel, shaped (3, 1, 1), on a scale of 0 to 1."""
+    """Return per-channel statistics from summed histograms, with shape (3, 1, 1) and a scale of 0 to 1."""
     levels, pixels = np.arange(256) / 255, counts[0].sum()
     mean = counts @ levels / pixels
     std = np.sqrt((counts * (levels - mean[:, None]) ** 2).sum(axis=1) / pixels)

@@ -1,4 +1,4 @@
-"""What every export does: choose episodes, verify each as it is read, and appear whole or not at all."""
+"""Steps shared by all exports: selecting episodes, verifying them, and writing the output atomically."""
 
 import io
 import json
@@ -28,12 +28,12 @@ class VerifiedEpisode:
     frames: dict[str, list[np.ndarray]]
     """By camera."""
     faults: dict[str, str]
-    """By gate: those that the caller tolerates."""
+    """The message of each gate that failed but that the caller tolerates."""
 
 
 def select(folder: Folder, splits: Collection[str]) -> list[Entry]:
-    """The episodes of some splits, or of all if none is named."""
-    folder.metadata()  # Refuses what is not a whole dataset.
+    """Return the episodes of the given splits, or all episodes if none is given."""
+    folder.metadata()  # Raises unless the folder is a complete dataset.
     entries = folder.entries()
     for split in splits:
         if split not in SPLITS:
@@ -48,7 +48,7 @@ def select(folder: Folder, splits: Collection[str]) -> list[Entry]:
 def read_verified(
     folder: Folder, gates: TaskGates, entry: Entry, tolerated: Collection[str] = ()
 ) -> VerifiedEpisode:
-    """Read a file once and put those very bytes through the checksum and the episode gates."""
+    """Read an episode once, and verify those same bytes against the index and the episode gates."""
     path, inspector = folder.path(entry.episode), Inspector(folder.features, gates)
 
     def refusal(cause: object) -> InputError:
@@ -72,8 +72,8 @@ def read_verified(
 
 
 @contextmanager
-def drafting(folder: Folder, output: Path) -> Iterator[Path]:
-    """Yield a folder to fill, which becomes `output` if all goes well."""
+def export_folder(folder: Folder, output: Path) -> Iterator[Path]:
+    """Yield a temporary folder that is renamed to `output` on success."""
     if output.resolve().is_relative_to(folder.root.resolve()):
         raise InputError(f"{output} lies inside the dataset; export into a folder beside it")
     try:

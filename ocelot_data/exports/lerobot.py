@@ -23,21 +23,21 @@ from ocelot_data.episode.features import SPLITS, Column, Features
 from ocelot_data.episode.plans import carried_out
 from ocelot_data.errors import InputError
 from ocelot_data.exports import feature_statistics, video
-from ocelot_data.exports.card import Shown, render_card
-from ocelot_data.exports.job import drafting, read_verified, select, write_json
+from ocelot_data.exports.card import SourceEpisode, render_card
+from ocelot_data.exports.job import export_folder, read_verified, select, write_json
 from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.parallel import in_parallel
 from ocelot_data.progress import Progress, unwatched
 
 VIDEO_MB = 200
-_FILES_A_CHUNK = 1000
+_FILES_PER_CHUNK = 1000
 _FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"
 _DATA, _EPISODES = f"data/{_FILE}.parquet", f"meta/episodes/{_FILE}.parquet"
 _VIDEO = f"videos/{{video_key}}/{_FILE}.mp4"
-_OWN_COLUMNS = {"timestamp": "float32"} | dict.fromkeys(
+_LEROBOT_COLUMNS = {"timestamp": "float32"} | dict.fromkeys(
     ("frame_index", "episode_index", "index", "task_index"), "int64"
 )
-"""Those that LeRobot itself needs, with their types."""
+"""The columns that LeRobot requires, with their dtypes."""
 
 
 def _video_key(camera: str) -> str:
@@ -45,10 +45,13 @@ def _video_key(camera: str) -> str:
 
 
 def _task_columns(features: Features) -> dict[str, Column]:
-    """By LeRobot's names. A policy takes whatever starts with `observation` or `action`; no extra does."""
+    """Return the task's columns by LeRobot name.
+
+    Policies use every column that starts with `observation` or `action`, so the extras get neither prefix.
+    """
     state = {"observation.state": features.state} if features.state else {}
     extras = {
-        name: c for name, c in features.extras.items() if c != features.state and name not in _OWN_COLUMNS
+        name: c for name, c in features.extras.items() if c != features.state and name not in _LEROBOT_COLUMNS
     }
     return state | {"action": features.action} | extras
 
@@ -59,12 +62,12 @@ def _dtype(features: Features, column: Column) -> str:
 
 
 @dataclass(frozen=True)
-class _Piece:
-    """One of LeRobot's episodes: a run of frames from one of ours."""
+class _EpisodePiece:
+    """One LeRobot episode: a range of consecutive frames from a source episode."""
 
     columns: dict[str, np.ndarray]
     row: dict[str, Any]
-    """For the episodes table, less the files that hold the episode."""
+    """Its row in the episodes table. `_write_files` adds the file locations."""
 
     def add_columns(self, columns: dict[str, np.ndarray]) -> None:
         self.columns.update(columns)
@@ -76,13 +79,13 @@ class _Piece:
 
 
 @dataclass(frozen=True)
-class _Converted:
+class _ConvertedEpisode:
     split: str
-    shown: Shown
+    shown: SourceEpisode
     clips: dict[str, bytes]
-    """The pieces' frames one after the other. By video key, as the histograms are."""
+    """The encoded frames of all pieces, concatenated. Keyed by video key, like `histograms`."""
     histograms: dict[str, np.ndarray]
-    pieces: list[_Piece]
+    pieces: list[_EpisodePiece]
 
 
 class Exported(NamedTuple):
@@ -106,15 +109,15 @@ def export_lerobot(
 ) -> dict[str, Exported]:
     """Write `output/train` and so on, for the named splits or all.
 
-    LeRobot makes action chunks of consecutive rows. So unless `whole_episodes` is set, each run of actions
-    that was carried out becomes an episode of its own.
+    LeRobot builds action chunks from consecutive rows, which is wrong across a perturbation. So unless
+    `whole_episodes` is set, each unperturbed run of frames becomes an episode of its own.
     """
     entries = sorted(select(folder, splits), key=lambda entry: SPLITS.index(entry.split))
     tasks = {cmd: number for number, cmd in enumerate(sorted({entry.cmd for entry in entries}))}
     sources, counts = folder.metadata().sources, {}
     jobs = [(entry, tasks[entry.cmd]) for entry in entries]
     converted = in_parallel(partial(_convert, folder, gates, whole_episodes), jobs, workers)
-    with drafting(folder, output) as draft, closing(converted):  # type: ignore[type-var]
+    with export_folder(folder, output) as draft, closing(converted):  # type: ignore[type-var]
         for split, episodes in groupby(filter(None, progress(converted, len(jobs))), attrgetter("split")):
             root, features = draft / split, folder.features
             written, shown = _write_split(root, features, _numbered(episodes), list(tasks), video_mb)
@@ -128,7 +131,9 @@ def export_lerobot(
     return counts
 
 
-def _convert(folder: Folder, gates: TaskGates, whole: bool, job: tuple[Entry, int]) -> _Converted | None:
+def _convert(
+    folder: Folder, gates: TaskGates, whole: bool, job: tuple[Entry, int]
+) -> _ConvertedEpisode | None:
     (entry, task_index), features = job, folder.features
     episode = read_verified(folder, gates, entry)
     signals = episode.signals
@@ -148,12 +153,14 @@ def _convert(folder: Folder, gates: TaskGates, whole: bool, job: tuple[Entry, in
     pieces, histograms = [], {key: np.zeros((3, 256), np.int64) for key in cameras}
     for run in runs:
         piece, steps = (
-            _Piece({}, row | {"length": len(run), "ocelot/first_step": run.start}),
+            _EpisodePiece({}, row | {"length": len(run), "ocelot/first_step": run.start}),
             np.arange(len(run)),
         )
         piece.add_columns({name: values[run.start : run.stop] for name, values in columns.items()})
         piece.add_columns(
-            _own(timestamp=steps / features.rate_hz, frame_index=steps, task_index=steps * 0 + task_index)
+            _lerobot_columns(
+                timestamp=steps / features.rate_hz, frame_index=steps, task_index=steps * 0 + task_index
+            )
         )
         for key, frames in cameras.items():
             counts = np.sum([feature_statistics.histogram(frames[step]) for step in run], axis=0)
@@ -164,34 +171,36 @@ def _convert(folder: Folder, gates: TaskGates, whole: bool, job: tuple[Entry, in
         key: video.encode([frames[step] for run in runs for step in run], features.rate_hz)
         for key, frames in cameras.items()
     }
-    shown = Shown(entry.label, signals.metadata.get("engine", ""))
-    return _Converted(entry.split, shown, clips, histograms, pieces)
+    shown = SourceEpisode(entry.label, signals.metadata.get("engine", ""))
+    return _ConvertedEpisode(entry.split, shown, clips, histograms, pieces)
 
 
-def _own(**columns: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: values.astype(_OWN_COLUMNS[name]) for name, values in columns.items()}
+def _lerobot_columns(**columns: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: values.astype(_LEROBOT_COLUMNS[name]) for name, values in columns.items()}
 
 
-def _numbered(episodes: Iterable[_Converted]) -> Iterator[_Converted]:
-    """Gives each piece its place in the split, which depends on how those before it were cut."""
+def _numbered(episodes: Iterable[_ConvertedEpisode]) -> Iterator[_ConvertedEpisode]:
+    """Assign episode and frame indices. This runs in order, because they depend on all earlier pieces."""
     number = first = 0
     for episode in episodes:
         for piece in episode.pieces:
             end = first + piece.row["length"]
             piece.row.update(episode_index=number, dataset_from_index=first, dataset_to_index=end)
-            piece.add_columns(_own(episode_index=np.full(end - first, number), index=np.arange(first, end)))
+            piece.add_columns(
+                _lerobot_columns(episode_index=np.full(end - first, number), index=np.arange(first, end))
+            )
             number, first = number + 1, end
         yield episode
 
 
 def _write_split(
-    root: Path, features: Features, episodes: Iterable[_Converted], tasks: list[str], video_mb: float
-) -> tuple[tuple[int, int], list[Shown]]:
-    """Returns the numbers of episodes and of frames, and what they were made from."""
-    import pandas as pd  # Here, as the workers have no use for it.
+    root: Path, features: Features, episodes: Iterable[_ConvertedEpisode], tasks: list[str], video_mb: float
+) -> tuple[tuple[int, int], list[SourceEpisode]]:
+    """Write one split. Returns its (episodes, frames) counts, and a summary of each source episode."""
+    import pandas as pd  # Imported late, because the worker processes do not need it.
 
     tables, histograms = [], {_video_key(camera): np.zeros((3, 256), np.int64) for camera in features.cameras}
-    shown: list[Shown] = []
+    shown: list[SourceEpisode] = []
     for number, batch in enumerate(_batches(episodes, video_mb * 2**20)):
         tables.append(_write_files(root, number, batch, features.rate_hz))
         for key, counts in histograms.items():
@@ -212,19 +221,19 @@ def _write_split(
         "total_frames": frames,
         "total_tasks": len(tasks),
         "splits": {root.name: f"0:{count}"},
-        "chunks_size": _FILES_A_CHUNK,
+        "chunks_size": _FILES_PER_CHUNK,
         "data_files_size_in_mb": 100,
         "video_files_size_in_mb": max(1, round(video_mb)),
         "data_path": _DATA,
         "video_path": _VIDEO,
-        "features": _described(features),
+        "features": _info_features(features),
     }
     write_json(root / "meta/info.json", info)
     return (count, frames), shown
 
 
-def _batches(episodes: Iterable[_Converted], limit_bytes: float) -> Iterator[list[_Converted]]:
-    batch: list[_Converted] = []
+def _batches(episodes: Iterable[_ConvertedEpisode], limit_bytes: float) -> Iterator[list[_ConvertedEpisode]]:
+    batch: list[_ConvertedEpisode] = []
     size = 0
     for episode in episodes:
         longest = max(map(len, episode.clips.values()))
@@ -236,9 +245,9 @@ def _batches(episodes: Iterable[_Converted], limit_bytes: float) -> Iterator[lis
     yield batch
 
 
-def _write_files(root: Path, number: int, batch: list[_Converted], fps: int) -> Path:
-    """A video for each camera, with their table of frames and table of episodes. Returns the former."""
-    file = dict(zip(("chunk_index", "file_index"), divmod(number, _FILES_A_CHUNK), strict=True))
+def _write_files(root: Path, number: int, batch: list[_ConvertedEpisode], fps: int) -> Path:
+    """Write a batch's videos, frame table and episode table. Returns the frame table's path."""
+    file = dict(zip(("chunk_index", "file_index"), divmod(number, _FILES_PER_CHUNK), strict=True))
     data_path, episodes_path = (root / pattern.format(**file) for pattern in (_DATA, _EPISODES))
     videos = {key: root / _VIDEO.format(video_key=key, **file) for key in batch[0].clips}
     for path in (data_path, episodes_path, *videos.values()):
@@ -249,12 +258,12 @@ def _write_files(root: Path, number: int, batch: list[_Converted], fps: int) -> 
     pieces = [piece for episode in batch for piece in episode.pieces]
     tables = [pa.table({name: _arrow(values) for name, values in p.columns.items()}) for p in pieces]
     with pq.ParquetWriter(data_path, tables[0].schema) as writer:
-        for table in tables:  # A row group for each episode, which LeRobot's streaming reader counts on.
+        for table in tables:  # LeRobot's streaming reader expects one row group per episode.
             writer.write_table(table)
 
     first = pieces[0].row["dataset_from_index"]
-    shelves = ("data", *(f"videos/{key}" for key in videos), "meta/episodes")
-    home = {f"{shelf}/{key}": value for shelf in shelves for key, value in file.items()}
+    prefixes = ("data", *(f"videos/{key}" for key in videos), "meta/episodes")
+    home = {f"{prefix}/{key}": value for prefix in prefixes for key, value in file.items()}
     rows = [
         piece.row
         | home
@@ -275,7 +284,7 @@ def _arrow(values: np.ndarray) -> pa.Array:
 
 
 def _column(tables: list[Path], name: str) -> np.ndarray:
-    """Read back a column at a time, so that the whole split is never in memory."""
+    """Read one column from the written tables. This avoids holding a whole split in memory."""
 
     def read(path: Path) -> np.ndarray:
         with pq.ParquetFile(path) as file:
@@ -286,7 +295,7 @@ def _column(tables: list[Path], name: str) -> np.ndarray:
     return np.concatenate([read(path) for path in tables])
 
 
-def _described(features: Features) -> dict[str, dict[str, Any]]:
+def _info_features(features: Features) -> dict[str, dict[str, Any]]:
     """The `features` of info.json."""
 
     def camera(width: int, height: int) -> dict[str, Any]:
@@ -302,7 +311,7 @@ def _described(features: Features) -> dict[str, dict[str, Any]]:
         }
 
     columns = {name: (_dtype(features, c), c.names) for name, c in _task_columns(features).items()}
-    columns |= {name: (dtype, ()) for name, dtype in _OWN_COLUMNS.items()}
+    columns |= {name: (dtype, ()) for name, dtype in _LEROBOT_COLUMNS.items()}
     return {_video_key(name): camera(*size) for name, size in features.cameras.items()} | {
         name: {"dtype": dtype, "shape": [len(parts) or 1], "names": parts or None}
         for name, (dtype, parts) in columns.items()

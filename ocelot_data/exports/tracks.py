@@ -1,4 +1,4 @@
-"""Points on objects as the camera sees them, and the depth pictures that they must agree with."""
+"""Point tracks: 3D points projected into a camera, and checked against its depth images."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ _NEIGHBOURS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
 class Geometry(Protocol):
-    """An episode's scene in 3D as one camera sees it, which only its robot task can work out."""
+    """An episode's 3D scene as seen from one camera. Each robot task implements this."""
 
     @property
     def points(self) -> np.ndarray:
-        """(T, N, 3): points on the objects, in the world. Every camera has the same."""
+        """(T, N, 3): points on the objects, in world coordinates. They are the same for every camera."""
 
     @property
     def point_objects(self) -> np.ndarray:
@@ -26,18 +26,18 @@ class Geometry(Protocol):
 
     @property
     def extras(self) -> dict[str, Any]:
-        """What else the task puts in `tracks.npz`."""
+        """Additional arrays for `tracks.npz`."""
 
     def cast(self, step: int, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At some pixels of a frame: the depth in metres, and the object that is seen there, or -1."""
+        """Cast rays through pixels. Returns the depth in metres, and the index of the object hit or -1."""
 
 
 GeometryOf = Callable[[Signals], Geometry | Mapping[str, Geometry]]
-"""Gives an episode's: by camera, if there are several."""
+"""Returns an episode's geometry, or one for each camera if there are several."""
 
 
 def calibration(signals: Signals, camera: str) -> tuple[np.ndarray, np.ndarray]:
-    """The stored intrinsics, and the world from the camera: (4, 4) if it is fixed, or else (T, 4, 4)."""
+    """Return the intrinsics and `world_from_camera`: (4, 4) for a fixed camera, else (T, 4, 4)."""
     suffix = signals.features.suffix(camera)
     return signals.arrays[f"intrinsics{suffix}"], signals.arrays[f"extrinsics{suffix}"]
 
@@ -59,11 +59,14 @@ class Tracks:
     depth_valid: np.ndarray
     """(T, N): visible, and the four depth pixels around it all lie on its object."""
     depth_error_mm: float
-    """The farthest that the depth pictures, unprojected at a valid point, land from it."""
+    """The largest distance between a valid point and its position unprojected from the depth image."""
 
     @classmethod
     def follow(cls, geometry: Geometry, signals: Signals, camera: str) -> Self:
-        """Through the stored calibration, which `geometry` does not use: so the error puts it to the test."""
+        """Project the points with the stored calibration.
+
+        `geometry` does not use that calibration, so `depth_error_mm` is an independent check of it.
+        """
         size, (intrinsics, extrinsics) = signals.features.cameras[camera], calibration(signals, camera)
         points = (geometry.points - extrinsics[..., None, :3, 3]) @ extrinsics[..., :3, :3]
         rays = points / np.where(points[..., 2:] > _NEAREST_M, points[..., 2:], np.nan)

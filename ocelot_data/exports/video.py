@@ -1,4 +1,4 @@
-"""Episodes encoded one by one, anywhere, then joined into longer videos without encoding again."""
+"""Encodes episodes separately, so in parallel, and joins them into longer videos without re-encoding."""
 
 import io
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ EXTRA_OPTIONS = {"tune": "psnr", "bf": "0"}
 
 
 def pixel_format(width: int, height: int) -> str:
-    """Colour at half the resolution needs even sides."""
+    """4:2:0 chroma subsampling needs an even width and height."""
     return "yuv444p" if width % 2 or height % 2 else "yuv420p"
 
 

@@ -1,4 +1,4 @@
-"""What the viewer shows. The list comes from the index, and a frame is decoded only when it is asked for."""
+"""The data behind the viewer. The episode list comes from the index, and frames are decoded on demand."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -23,7 +23,7 @@ _JPEG_QUALITY = 92
 class Viewer:
     def __init__(self, folder: Folder, illustrator: Illustrator, findings: Findings, marks: Path) -> None:
         self.folder, self._illustrator, self._findings = folder, illustrator, findings
-        folder.metadata()  # Refuses plain files, which have no index.
+        folder.metadata()  # Raises for a folder of plain files, which has no index.
         if marks.resolve().is_relative_to(folder.root.resolve()):
             raise InputError(f"{marks} lies inside the dataset; give --marks a file beside it")
         self._index = (
@@ -31,7 +31,7 @@ class Viewer:
         )
         self._checksums = dict(zip(self._index["episode"], self._index.pop("sha256"), strict=True))
         self.marks = EpisodeList(marks, self._checksums)
-        self._marked()  # Refuses a list that is for another dataset.
+        self._marked()  # Raises if the list belongs to another dataset.
 
     def overview(self) -> dict[str, Any]:
         last, features = self._findings.load(), self.folder.features
@@ -53,19 +53,19 @@ class Viewer:
         return {"cmd": signals.cmd, "frames": len(signals), "charts": list(_charts(signals))}
 
     def frame(self, name: str, step: int, annotated: bool) -> bytes:
-        """As a JPEG file."""
+        """Return one frame as a JPEG."""
         with self._open(name) as file:
             if not 0 <= step < len(file):
                 raise InputError(f"{name} has no frame {step}")
             signals = file.signals()
-            # A faulty episode must still play, and nothing can be drawn at NaN.
+            # A faulty episode must still play, so skip the annotations if any value is not finite.
             drawable = all(np.isfinite(values).all() for values in signals.arrays.values())
             illustrator = self._illustrator if annotated and drawable else Illustrator()
             picture = illustrator.draw(file.frames_at(step), signals, step)
         return simplejpeg.encode_jpeg(picture, _JPEG_QUALITY)
 
     def mark(self, episodes: Collection[str], marked: bool) -> list[str]:
-        """Saves the change, and returns all that are marked."""
+        """Mark or unmark episodes, save the list, and return all marked episodes."""
         for name in episodes:
             self._require_listed(name)
         try:
@@ -95,7 +95,7 @@ class Viewer:
 
 
 def _charts(signals: Signals) -> Iterator[dict[str, Any]]:
-    """One for the parts of a column that share a unit. A column that repeats another is left out."""
+    """Yield a chart for each unit of each column. Duplicate columns are skipped."""
     columns = list(signals.features.columns.items())
     for place, (name, column) in enumerate(columns):
         if name == "timestamp" or any(column == earlier for _, earlier in columns[:place]):

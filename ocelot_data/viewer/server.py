@@ -46,7 +46,7 @@ def build_app(viewer: Viewer) -> Starlette:
         return Response(picture, media_type="image/jpeg")
 
     async def mark(request: Request) -> Response:
-        """On the event loop, so that one change is saved before the next begins."""
+        """Async, so that requests run one at a time and cannot overwrite each other's changes."""
         marking = _Marking.model_validate_json(await request.body())
         return JSONResponse(viewer.mark(marking.episodes, marking.marked))
 
@@ -58,11 +58,11 @@ def build_app(viewer: Viewer) -> Starlette:
             Route("/api/dataset", overview),
             Route("/api/episodes/{name}", episode),
             Route("/api/episodes/{name}/{step:int}", frame),
-            # Unlike a POST, a browser lets no other site send a PATCH unasked.
+            # PATCH prevents cross-site requests: browsers send it only after a CORS preflight.
             Route("/api/marks", mark, methods=["PATCH"]),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
-        # Or a site could reach the pictures by giving its own name this machine's address.
+        # Checking the Host header prevents DNS rebinding attacks.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])],
         exception_handlers={InputError: refuse, ValidationError: refuse},
     )

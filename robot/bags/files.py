@@ -1,4 +1,4 @@
-"""The frames and joint angles in a ROS bag's files, as far as they are whole. Needs the `bags` extra.
+"""Reads frames and joint angles from ROS bags, including truncated ones. Needs the `bags` extra.
 
 A recorder writes `metadata.yaml` and each file's index last, so a power cut leaves neither. Every file is
 therefore read from its start, with no index.
@@ -33,7 +33,7 @@ from ocelot.robot.errors import RobotError
 _IMAGE_TYPES = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _JOINT_TYPE = "sensor_msgs/msg/JointState"
 _FILE_NAME = re.compile(r"(?P<recording>[^.].*?)(?:_(?P<part>\d+))?\.(?:mcap|db3)(?:\.zstd)?")
-_RAN_OUT = EndOfFile, struct.error  # what `mcap` raises at the end of a file that is cut short
+_END_OF_FILE_ERRORS = EndOfFile, struct.error  # what `mcap` raises at the end of a file that is cut short
 _BLOCK = 2**20
 _SQLITE_HEADERS = 512  # bytes, in a database that has no table yet
 
@@ -50,7 +50,7 @@ class Bag:
         if not path.exists():
             raise RobotError(f"{path} does not exist; give a bag's folder or its .mcap file")
         self.image_topics: set[str] = set()
-        """Those met so far."""
+        """The image topics encountered so far."""
         self.losses: dict[Path, str] = {}
         """What is wrong with each file that could not be read to its end."""
         self._files = self._files_in(path) if path.is_dir() else [path]
@@ -73,7 +73,7 @@ class Bag:
         for file in self._files:
             try:
                 yield from self._read(file, wanted)
-            except _CutShort:
+            except _Truncated:
                 self.losses[file] = "is cut short"
             except Exception as error:  # each format's decoder has errors of its own
                 raise RobotError(
@@ -107,14 +107,14 @@ class Bag:
         if len({name["recording"] for name in names}) != 1:
             cause = "files of several bags" if names else "no .mcap or .db3 file"
             raise RobotError(f"cannot read {folder}: it holds {cause}; give one bag's folder or file")
-        # Where a part is there both plain and compressed, the recorder had not finished compressing it.
+        # If a part exists both plain and compressed, compression was interrupted, so use the plain one.
         plain_last = sorted(names, key=lambda name: len(name.string), reverse=True)
         parts = {int(name["part"] or -1): folder / name.string for name in plain_last}
         return [parts[number] for number in sorted(parts)]
 
 
-class _CutShort(Exception):
-    """Raised after a file's last whole message."""
+class _Truncated(Exception):
+    """Raised after the last complete message of a truncated file."""
 
 
 def _listed_files(folder: Path) -> list[str]:
@@ -127,7 +127,7 @@ def _listed_files(folder: Path) -> list[str]:
 
 
 def _unzstd(data: bytes) -> bytes:
-    """As much as can be had from the data, which may be cut short."""
+    """Decompress as much as possible of data that may be truncated."""
     return zstandard.ZstdDecompressor().decompressobj().decompress(data)
 
 
@@ -145,7 +145,7 @@ def _mcap(file: Path, wanted: Wanted) -> Stored:
 
 def _mcap_records(file: Path) -> Iterator[McapRecord]:
     if not (size := _written_size(file)):
-        raise _CutShort
+        raise _Truncated
     with file.open("rb") as opened:
         stream: Any = mmap.mmap(opened.fileno(), size, access=mmap.ACCESS_READ)
     with stream:
@@ -154,20 +154,20 @@ def _mcap_records(file: Path) -> Iterator[McapRecord]:
             for record in StreamReader(stream, emit_chunks=True).records:
                 whole = stream.tell()
                 yield from breakup_chunk(record, validate_crc=True) if isinstance(record, Chunk) else [record]
-        except _RAN_OUT as error:
+        except _END_OF_FILE_ERRORS as error:
             stream.seek(whole)
-            with suppress(*_RAN_OUT):
+            with suppress(*_END_OF_FILE_ERRORS):
                 yield from _last_chunk(ReadDataStream(stream))
-            raise _CutShort from error
+            raise _Truncated from error
         except Exception as error:
             if not whole or stream[-len(MCAP0_MAGIC) :] == MCAP0_MAGIC:
                 raise
             # An unfinished file's last blocks may reach the disk in any order, which leaves holes.
-            raise _CutShort from error
+            raise _Truncated from error
 
 
 def _written_size(file: Path) -> int:
-    """The size without the zeros that stand for blocks which never reached the disk."""
+    """Return the file's size without trailing zeros, which are blocks that never reached the disk."""
     with file.open("rb") as stream:
         for start in reversed(range(0, file.stat().st_size, _BLOCK)):
             stream.seek(start)
@@ -177,7 +177,7 @@ def _written_size(file: Path) -> int:
 
 
 def _last_chunk(stream: ReadDataStream) -> Iterator[McapRecord]:
-    """The whole records in the chunk that the cut runs through, if it runs through one."""
+    """Yield the complete records of a truncated final chunk, if there is one."""
     opcode, _length = stream.read1(), stream.read8()
     if opcode == Opcode.CHUNK:
         chunk = Chunk.read(stream)
@@ -199,18 +199,18 @@ def _sqlite(file: Path, wanted: Wanted) -> Stored:
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_CORRUPT and _written_size(file) > _SQLITE_HEADERS:
                     raise
-                raise _CutShort from error
+                raise _Truncated from error
 
 
 def _sqlite_rows(database: sqlite3.Connection, wanted: Wanted) -> Stored:
-    database.execute("PRAGMA writable_schema = ON")  # or a file shorter than its header says does not open
+    database.execute("PRAGMA writable_schema = ON")  # Lets SQLite open a truncated file.
     topics = database.execute("SELECT id, name, type FROM topics").fetchall()
     kinds = {number: kind for number, name, kind in topics if wanted(name, kind)}
     query = (
         f"SELECT id, timestamp, topic_id, data FROM messages WHERE topic_id IN ({','.join(map(str, kinds))})"
     )
     last = -1
-    # One row a query: a cursor reads a row ahead, and would drop the last whole one with the error.
+    # Fetch one row per query. A cursor reads ahead, so an error would lose the last complete row.
     while kinds and (row := database.execute(f"{query} AND id > ? ORDER BY id LIMIT 1", [last]).fetchone()):
         last, time_ns, topic, data = row
         yield time_ns, kinds[topic], data

@@ -24,9 +24,9 @@ _JOINT_TOPIC = "joint_states"
 
 
 @dataclass(frozen=True)
-class Step:
+class TrackedFrame:
     time_s: float
-    """From the first frame."""
+    """The time since the first frame."""
     view: np.ndarray
     face: Detection | None
     velocity: Pair
@@ -34,8 +34,8 @@ class Step:
 
 def track(
     bag: Path, topic: str, settings: TrackerSettings, rig: Rig, warn: Callable[[str], object] = warnings.warn
-) -> Iterator[Step]:
-    """What the tracker makes of each frame. Its commands cannot move the recorded camera."""
+) -> Iterator[TrackedFrame]:
+    """Yield the policy's output for each frame. This is open loop: the recorded camera cannot move."""
     time_ns, start_ns = 0, None
     pilot = Pilot(settings, rig, clock=lambda: time_ns / 1e9)
     joints = joint_log(bag) if pilot.takes_joint_pos else JointLog()
@@ -46,7 +46,7 @@ def track(
         joint_pos = recorded or joint_pos
         frames, without = frames + 1, without + (recorded is None)
         velocity = pilot.steer(view, joint_pos=joint_pos)
-        yield Step((time_ns - start_ns) / 1e9, view, pilot.face, velocity)
+        yield TrackedFrame((time_ns - start_ns) / 1e9, view, pilot.face, velocity)
     if pilot.takes_joint_pos and without:
         warn(
             f"the policy takes the joint angles, and {bag} has none on /{_JOINT_TOPIC} for {without} of its "
@@ -83,7 +83,7 @@ def images(
     losses = ", ".join(f"{file} {loss}" for file, loss in bag.losses.items())
     if not count:
         others = ", ".join(sorted(each for each in bag.image_topics if each.strip("/") != name))
-        way_out = f"its image topics, for --topic: {others}" if others else "record while the camera runs"
-        raise RobotError(f"{path} holds no frames on {topic}{losses and f' ({losses})'}; {way_out}")
+        remedy = f"its image topics, for --topic: {others}" if others else "record while the camera runs"
+        raise RobotError(f"{path} holds no frames on {topic}{losses and f' ({losses})'}; {remedy}")
     if losses:
         warn(f"{losses}; read the {count} whole frames that remain")

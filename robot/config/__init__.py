@@ -1,1 +1,1 @@
-"""Settings that people type: the rig's, and the nodes' parameters."""
+"""Reading and validating the rig's settings and the ROS nodes' parameters."""

@@ -1,4 +1,4 @@
-"""The robot's parameters: one validated model a node, and the file that sets them."""
+"""The robot's ROS parameters: a validated model for each node, and the file that sets them."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -136,9 +136,9 @@ class TrackerSettings(Parameters):
         return self.policy == "haar" or self.spec.lower().startswith("yunet:")
 
     def require_fit(self, rig: Rig) -> None:
-        # A gain above the frame rate would carry the camera past the face within one frame.
+        # A gain above the frame rate would overshoot the face within one frame.
         limits = dict.fromkeys(("kp_pan", "kp_tilt"), float(rig.rate_hz))
-        # The default suits a slower rig too, as `Pilot` also caps at the rig's speed.
+        # Always allow the default, even on a slower rig: `Pilot` also clamps to the rig's speed.
         limits |= {
             "max_velocity": max(rig.speed_rad_s, LABEL_CAP_RAD_S),
             "min_face_size": min(rig.camera.size),
@@ -149,7 +149,7 @@ class TrackerSettings(Parameters):
 
 
 class Calibration(Parameters):
-    """One servo. Its degrees are its own: 0 at `min_pulse_us` and 180 at `max_pulse_us`."""
+    """One servo's calibration. Angles are in servo degrees: 0 at `min_pulse_us`, 180 at `max_pulse_us`."""
 
     channel: int = Field(ge=0, le=15)
     min_deg: float = Field(ge=0, le=180)

@@ -1,4 +1,4 @@
-"""The `rig:` setting: figures that a user gives, over those of a URDF."""
+"""The `rig:` setting. Values that the user gives override those of a URDF file."""
 
 import os
 from pathlib import Path
@@ -44,7 +44,7 @@ class RigChoices(Model):
 
 
 def _resolved(value: Any) -> Any:
-    """Every figure, and no path: a dataset records the rig itself, and a worker needs no file."""
+    """Fill in missing values from the URDF, so that datasets record them and workers need no file."""
     if isinstance(value, Rig):
         return value
     chosen = RigChoices.model_validate(value).model_dump(exclude_none=True)
@@ -68,13 +68,13 @@ RigSetting = Annotated[
 """The type of a `rig` field."""
 
 
-class _RigAlone(Model):
+class _RigOnly(Model):
     rig: RigSetting
 
 
 def make_rig(**choices: Any) -> Rig:
-    """Takes what `rig:` holds. With nothing, it gives the default rig."""
-    return typed(_RigAlone, {"rig": choices}).rig
+    """Build a rig from the keys of the `rig:` setting. With no arguments, return the default rig."""
+    return typed(_RigOnly, {"rig": choices}).rig
 
 
 def load_rig(config: Path | None = None) -> Rig:
@@ -85,8 +85,8 @@ def load_rig(config: Path | None = None) -> Rig:
         return make_rig()
     config = config or DEFAULT_FILE
     values = read_values(config)
-    # The other keys are the collector's to judge, but one that is meant for the rig must not be passed over.
+    # Ignore the collection settings, but keep rig keys misplaced at the top level so that they are reported.
     ours = {
         name: value for name, value in values.items() if name.lower() in ("rig", *RigChoices.model_fields)
     }
-    return typed(_RigAlone, ours, dict.fromkeys(ours, f"{config}: ")).rig
+    return typed(_RigOnly, ours, dict.fromkeys(ours, f"{config}: ")).rig

@@ -1,4 +1,4 @@
-"""Settings as people type them, in a YAML file or as flags, checked against a model."""
+"""Parses settings from a YAML file or from flags, and validates them against a model."""
 
 import difflib
 import re
@@ -49,13 +49,14 @@ def typed(
     origins: Mapping[str, str] | None = None,
     others: Iterable[str] = (),
 ) -> M:
-    """Values over the model's defaults.
+    """Validate `values` against `model`, with defaults for the rest.
 
-    An error starts with the origin of the key at fault, and may suggest one of the `others` for it.
+    `origins` maps a key to a prefix for its error messages. `others` are further names to suggest for a
+    misspelt key.
     """
     defaults = model().model_dump()
     try:
-        return model.model_validate(_as_meant("", dict(values), defaults))
+        return model.model_validate(_coerce("", dict(values), defaults))
     except ValidationError as error:
         problem = error.errors()[0]
         keys = [key for key in problem["loc"] if isinstance(key, str)]
@@ -64,17 +65,17 @@ def typed(
         raise RobotError(origin + _explain(keys, problem, known)) from None
 
 
-def _as_meant(name: str, value: Any, default: Any) -> Any:
-    """A typed value in the form of its setting's default."""
+def _coerce(name: str, value: Any, default: Any) -> Any:
+    """Convert a user's value to the form of its setting's default, such as a number to a range."""
     if isinstance(default, dict) and isinstance(value, dict | None):
-        return {key: _as_meant(key, inner, default.get(key)) for key, inner in (value or {}).items()}
+        return {key: _coerce(key, inner, default.get(key)) for key, inner in (value or {}).items()}
     if isinstance(value, bool):
-        return str(value)  # As text, `true` is refused where a number belongs, and not taken for 1.
+        return str(value)  # As text, `true` fails validation as a number instead of becoming 1.
     if isinstance(default, tuple) and default and not isinstance(default[0], str) and value is not None:
-        # A comma with no space after it may be a decimal one, so `1,5` is not taken for a range.
+        # A comma without a space may be a decimal comma, so `1,5` is not parsed as a range.
         ends = re.split(r",\s+|\s*[x×]\s*", value.strip("[] ")) if isinstance(value, str) else value
         ends = list(ends) if isinstance(ends, list | tuple) else [ends]
-        return [_as_meant(name, end, default[0]) for end in (ends * 2 if len(ends) == 1 else ends)]
+        return [_coerce(name, end, default[0]) for end in (ends * 2 if len(ends) == 1 else ends)]
     if isinstance(value, str) and isinstance(default, int | float):
         if isinstance(default, int) and THOUSANDS.fullmatch(value.strip()):
             raise RobotError(

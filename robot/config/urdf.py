@@ -1,4 +1,4 @@
-"""A rig's figures as a URDF states them."""
+"""Reads a rig's parameters from a URDF file."""
 
 import math
 from pathlib import Path
@@ -70,7 +70,7 @@ def _camera(robot: Element) -> dict[str, Any]:
 
 
 def _height_m(robot: Element, tilt: Element) -> float:
-    """Of the tilt axis, above the root link. The camera is taken to sit on both axes."""
+    """Return the tilt axis's height above the root link. The camera is assumed to lie on both axes."""
     by_child = {
         child.get("link"): joint for joint in robot.iterfind("joint") for child in joint.iter("child")
     }
@@ -99,5 +99,5 @@ def _number(text: str) -> float:
 
 
 def _degrees(radians: float) -> float:
-    """To a hundredth, so that 1.5708 is 90."""
+    """Convert to degrees and round, so that 1.5708 gives exactly 90."""
     return round(math.degrees(radians), 2)

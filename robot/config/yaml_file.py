@@ -1,4 +1,4 @@
-"""Reads a YAML file that a person typed, within bounds that keep any file quick to read or refuse."""
+"""Reads a user's YAML file, with limits on size and nesting so that no file can stall the reader."""
 
 import re
 import textwrap
@@ -22,8 +22,8 @@ _MAX_DEPTH = 20
 _MAX_VALUES = 10_000
 _MAX_TEXT = 4096  # the longest path
 _MAX_DIGITS = 100
-# What ruamel.yaml lets through for a value that does not fit its tag, or for a bad escape or directive.
-_UNMARKED = (ArithmeticError, AssertionError, LookupError, TypeError, ValueError)
+# Errors without a line number that ruamel.yaml raises for a bad tagged value, escape or directive.
+_ERRORS_WITHOUT_LINE = (ArithmeticError, AssertionError, LookupError, TypeError, ValueError)
 
 
 def read_yaml(path: Path) -> Any:
@@ -55,14 +55,14 @@ def _refusal(problem: str, mark: Any) -> MarkedYAMLError:
 
 @dataclass
 class _Extent:
-    """The size of one value, with each alias in it written out."""
+    """The size of one value, with its aliases expanded."""
 
     values: int = 1
     depth: int = 0
 
 
 def _require_bounded(data: bytes) -> None:
-    """Measure the document from the parser's events, so that nothing large is ever built."""
+    """Check the limits on the parser's event stream, before anything is constructed."""
     anchored: dict[str | None, _Extent] = {}
     unclosed: list[_Extent] = []
     total, mark = 0, FileMark(None, 0, 0, 0)
@@ -75,7 +75,7 @@ def _require_bounded(data: bytes) -> None:
                 continue
             text = event.value if isinstance(event, events.ScalarEvent) else ""
             if isinstance(event, events.AliasEvent):
-                extent = anchored.get(event.anchor, _Extent())  # the loader names an undefined one
+                extent = anchored.get(event.anchor, _Extent())  # The loader reports undefined aliases.
                 if any(extent is outer for outer in unclosed):
                     raise _refusal("found an alias inside the value that it names", mark)
             else:
@@ -93,12 +93,12 @@ def _require_bounded(data: bytes) -> None:
                 raise _refusal(f"found a value of over {_MAX_TEXT:,} characters", mark)
             if isinstance(event, events.CollectionStartEvent):
                 unclosed.append(extent)
-    except _UNMARKED as error:
+    except _ERRORS_WITHOUT_LINE as error:
         raise _refusal("found an escape or a directive that YAML does not have", mark) from error
 
 
 class _Constructor(SafeConstructor):
-    """Makes only what JSON has, and names the line of a value that it cannot make."""
+    """Constructs only JSON types, and reports the line of any value that it cannot construct."""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         kind = node.tag.removeprefix("tag:yaml.org,2002:")
@@ -110,5 +110,5 @@ class _Constructor(SafeConstructor):
             if kind in ("int", "float") and len(node.value) > _MAX_DIGITS:
                 raise _refusal(f"found a number of over {_MAX_DIGITS} digits", node.start_mark)
             return super().construct_object(node, deep=True)
-        except _UNMARKED as error:
+        except _ERRORS_WITHOUT_LINE as error:
             raise _refusal(f"found a value that is not a valid {kind}", node.start_mark) from error

@@ -1,4 +1,4 @@
-"""The hardware check, with no ROS. It watches the picture while the servos move."""
+"""The hardware check. It moves each servo and measures the motion in the picture, without ROS."""
 
 import math
 import sys
@@ -38,13 +38,13 @@ def findings(
 ) -> Iterator[Finding]:
     head = Head(servo, rig)
     try:
-        with closing(_patient_views(camera, rig)) as views:
+        with closing(_views_with_retry(camera, rig)) as views:
             yield (seeing := _attempt("camera", lambda: _check_camera(views)))
             yield (board := _attempt("PCA9685", lambda: _check_board(head)))
             for axis in range(2) if board.ok else ():
                 yield _attempt(_AXES[axis], lambda: _check_servo(head, axis, views if seeing.ok else None))  # noqa: B023
     finally:
-        with suppress(RobotError):  # a finding has said so
+        with suppress(RobotError):  # Already reported as a finding.
             head.close(patience_s=0)
 
 
@@ -55,7 +55,7 @@ def _attempt(part: str, check: Callable[[], str]) -> Finding:
         return Finding(part, False, str(error))
 
 
-def _patient_views(camera: parameters.CameraSettings, rig: Rig) -> sources.Views:
+def _views_with_retry(camera: parameters.CameraSettings, rig: Rig) -> sources.Views:
     deadline = time.monotonic() + _CAMERA_PATIENCE_S
     while True:
         try:
@@ -66,8 +66,8 @@ def _patient_views(camera: parameters.CameraSettings, rig: Rig) -> sources.Views
             time.sleep(0.2)
 
 
-def _look(views: sources.Views, skip: int = _EXPOSURE_FRAMES // 2) -> np.ndarray:
-    """A grey view taken now: a USB camera first gives what it had buffered."""
+def _fresh_view(views: sources.Views, skip: int = _EXPOSURE_FRAMES // 2) -> np.ndarray:
+    """Return a fresh greyscale view, skipping the frames that a USB camera has buffered."""
     view = next(islice(views, skip, None), None)
     if view is None:
         raise RobotError("the camera was lost; check its cable and run this again")
@@ -75,7 +75,7 @@ def _look(views: sources.Views, skip: int = _EXPOSURE_FRAMES // 2) -> np.ndarray
 
 
 def _check_camera(views: sources.Views) -> str:
-    grey = _look(views, _EXPOSURE_FRAMES)
+    grey = _fresh_view(views, _EXPOSURE_FRAMES)
     if grey.std() < 3:
         raise RobotError("the picture is blank; uncover the lens and light the room")
     return f"a {grey.shape[1]}×{grey.shape[0]} picture of mean brightness {grey.mean():.0f}"
@@ -105,9 +105,9 @@ def _check_servo(head: Head, axis: int, views: sources.Views | None) -> str:
     turn(-SWEEP_RAD)
     if views is None:
         return f"swept, unwatched: it should have looked {('left, then right', 'down, then up')[axis]}"
-    # Both looks follow a move the same way, so that play in the gears does not count.
-    start, before = turn(-PROBE_RAD / 2), _look(views)
-    end, after = turn(PROBE_RAD / 2), _look(views)
+    # Approach both positions from the same side, so that backlash cancels out.
+    start, before = turn(-PROBE_RAD / 2), _fresh_view(views)
+    end, after = turn(PROBE_RAD / 2), _fresh_view(views)
     if end - start < PROBE_RAD / 4:
         raise RobotError(f"its limits leave it no room; widen {name}.min_deg and {name}.max_deg")
     turned = _turn_between(before, after, head.rig) / (end - start)
@@ -138,7 +138,7 @@ def _turn_between(before: np.ndarray, after: np.ndarray, rig: Rig) -> np.ndarray
         matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(old_looks, new_looks)
         pixels = np.array([(old[match.queryIdx].pt, new[match.trainIdx].pt) for match in matches])
         turns = np.diff(np.arctan((pixels - rig.view.centre) / rig.view.fx), axis=1)[:, 0] * (1, -1)
-        # The turn that most matches agree on, since wallpaper and passers-by give false ones.
+        # Take the turn that most matches agree on. Repeating patterns and moving people give false matches.
         agreeing = np.linalg.norm(turns[:, None] - turns, axis=2) < 0.01
         if len(most := turns[agreeing[agreeing.sum(axis=1).argmax()]]) >= 10:
             return most.mean(axis=0)

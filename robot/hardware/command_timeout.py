@@ -1,4 +1,4 @@
-"""The velocity command in force, for the servos and the simulator alike."""
+"""Expires old velocity commands. Used by both the servos and the simulator."""
 
 import math
 
@@ -8,7 +8,7 @@ STALE_S = 0.25
 
 
 class CommandTimeout:
-    """Holds the last finite command for `STALE_S`. Times are seconds on any one steady clock."""
+    """Holds the last finite command for `STALE_S`. Times are in seconds, from any one monotonic clock."""
 
     def __init__(self) -> None:
         self._velocity, self._expiry = STILL, -math.inf

@@ -8,7 +8,7 @@ from contextlib import suppress
 from ocelot.robot.config.parameters import ServoSettings
 from ocelot.robot.errors import RobotError
 from ocelot.robot.hardware.command_timeout import CommandTimeout
-from ocelot.robot.hardware.servo import Servos
+from ocelot.robot.hardware.servo import ServoDriver
 from ocelot.robot.rig import STILL, Pair, Rig
 from ocelot.robot.state import state_path
 
@@ -17,8 +17,8 @@ GLIDE_RAD_S = 1.5
 SETTLE_S = 0.3
 """Time for a servo to arrive after its last new angle."""
 
-_LONGEST_STEP_S = 3 * PERIOD_S  # a stalled process must not make up for it with a leap
-_CLOSING_S = 5.0  # within Docker's ten seconds of grace
+_LONGEST_STEP_S = 3 * PERIOD_S  # Stops the head from jumping after the process stalls.
+_CLOSING_S = 5.0  # Shorter than the 10 s that Docker waits before it kills the process.
 
 
 class Head:
@@ -27,7 +27,7 @@ class Head:
     def __init__(self, settings: ServoSettings, rig: Rig) -> None:
         self.rig = rig
         self.joint_pos, self.joint_vel = STILL, STILL
-        self.servos = Servos(settings, self.rig)
+        self.servos = ServoDriver(settings, self.rig)
         self._timeout = CommandTimeout()
         self._stepped = math.inf
         self._lock = state_path("servo.lock").open("w")
@@ -44,7 +44,7 @@ class Head:
                 f"cannot lock {self._lock.name} ({error.strerror}); "
                 "set ROBOT_STATE to a folder on a disk that has file locks"
             ) from None
-        # A file, so that neither a crash nor a reboot releases the emergency stop.
+        # Stored as a file, so that neither a crash nor a reboot releases the emergency stop.
         self._latch = state_path("emergency-stop")
         self.stopped = self._latch.exists()
 
@@ -53,8 +53,8 @@ class Head:
         if _wiring(settings) != _wiring(old):
             with suppress(RobotError):  # the old wiring may well be wrong
                 self.servos.move(None)
-        self.servos = Servos(settings, self.rig)
-        # A new direction renames a shaft's angle; it must not swing the shaft.
+        self.servos = ServoDriver(settings, self.rig)
+        # Changing `direction` flips the angle's sign. Flip the stored angle too, so the shaft stays put.
         self.joint_pos = (
             self.servos.joints[0].clamp(self.joint_pos[0] * old.pan.direction * settings.pan.direction),
             self.servos.joints[1].clamp(self.joint_pos[1] * old.tilt.direction * settings.tilt.direction),
@@ -82,7 +82,7 @@ class Head:
         self.stopped = False
 
     def glide(self, goal: Pair) -> None:
-        """Go gently to the nearest angles in reach, and return once the servos have had time to arrive."""
+        """Move slowly to `goal`, clamped to the limits, and wait for the servos to settle."""
         goal_pan, goal_tilt = (
             joint.clamp(angle) for joint, angle in zip(self.servos.joints, goal, strict=True)
         )

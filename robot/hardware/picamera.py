@@ -26,7 +26,7 @@ class _Session(socketserver.StreamRequestHandler):
             self._stream()
         except ConnectionError:
             pass
-        except Exception as error:  # libcamera's faults come in many types, and the client logs them all
+        except Exception as error:  # libcamera raises many exception types. The client logs the message.
             self._reply(False, (str(error) or type(error).__name__).encode())
 
     def _stream(self) -> None:
@@ -57,7 +57,7 @@ class _Session(socketserver.StreamRequestHandler):
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
-    """A process a client: its end frees the camera in any state, and the next finds the cameras afresh."""
+    """Forks for each client, so a disconnect always frees the camera and each client detects cameras anew."""
 
     block_on_close = False
 

@@ -10,9 +10,9 @@ from ocelot.robot.rig import Joint, Pair, Rig
 
 
 def open_bus(number: int) -> Any:
-    """`/dev/i2c-N` as ServoKit wants it."""
-    # Blinka cannot tell a Pi from inside a container, and only its pins need to know. As a plain
-    # Linux machine it asks for nothing but the I2C device.
+    """Open `/dev/i2c-N` as a bus object for ServoKit."""
+    # Blinka cannot detect a Pi from inside a container, but only its GPIO support needs to. Configured as a
+    # generic Linux PC, it needs nothing but the I2C device.
     os.environ.update(
         BLINKA_FORCEBOARD="GENERIC_LINUX_PC", BLINKA_FORCECHIP="GENERIC_X86", BLINKA_SKIP_DEPENDENCY_CHECK="1"
     )
@@ -33,7 +33,7 @@ def open_bus(number: int) -> Any:
 
 
 def reach(calibration: Calibration, joint: Joint) -> Joint:
-    """The joint, held to what both the rig and the servo's limits allow."""
+    """Return the joint with its range narrowed to the servo's calibrated limits."""
     lower, upper = sorted(
         calibration.direction * math.radians(limit - calibration.centre_deg)
         for limit in (calibration.min_deg, calibration.max_deg)
@@ -41,7 +41,7 @@ def reach(calibration: Calibration, joint: Joint) -> Joint:
     return Joint(joint.name, joint.clamp(lower), joint.clamp(upper), joint.max_velocity)
 
 
-class Servos:
+class ServoDriver:
     """Connects when first used, and again after every fault, which it raises as a `RobotError`."""
 
     def __init__(self, settings: ServoSettings, rig: Rig) -> None:
@@ -54,7 +54,7 @@ class Servos:
     def move(self, joint_pos: Pair | None) -> None:
         """Hold these joint angles, or with None stop the pulses."""
         try:
-            # Servos that stall can brown the chip out, and it comes back asleep with its outputs off.
+            # A stalled servo can brown out the PCA9685, which restarts asleep with its outputs off.
             if not self._servos or (self._driven and self._servos[0].fraction is None):
                 self._servos = self._connect()
             for axis, (servo, calibration) in enumerate(zip(self._servos, self._calibrations, strict=True)):
@@ -69,7 +69,7 @@ class Servos:
 
     def _connect(self) -> list[Any]:
         bus = open_bus(self.settings.i2c_bus)
-        from adafruit_servokit import ServoKit  # only once open_bus has told Blinka where it is
+        from adafruit_servokit import ServoKit  # Must follow `open_bus`, which configures Blinka.
 
         kit = ServoKit(channels=16, i2c=bus, address=self.settings.i2c_address)
         for calibration in self._calibrations:

@@ -21,11 +21,11 @@ from ocelot.robot.views import fit, from_message
 Views = Generator[np.ndarray, None, None]
 
 _REPLY_TIMEOUT_S = 15.0  # the first frame waits for libcamera to start
-_LONGEST_GAP_S = 1.0  # a Pi's clock leaps when the network comes up, and a bag's times leap with it
+_LONGEST_GAP_S = 1.0  # Bags can have time jumps, because a Pi's clock is set when the network comes up.
 
 
 def views(settings: CameraSettings, rig: Rig) -> Views:
-    """Views as they happen, or as a bag recorded them. A lost source ends them in a `RobotError`."""
+    """Yield views in real time. Raises `RobotError` if the source is lost."""
     with closing(_open(settings.source, rig)) as source:
         for view in source:
             yield cv2.rotate(view, cv2.ROTATE_180) if settings.upside_down else view
@@ -77,7 +77,7 @@ def _pi_camera(rig: Rig) -> Views:
 
 
 def _video(source: str, rig: Rig) -> Views:
-    """At up to `rig.rate_hz`. A device is read at its own pace so that no frame grows old. A file loops."""
+    """Yield views at up to `rig.rate_hz`. A device is drained so that frames stay fresh. A file loops."""
     live = source.startswith("/dev/")
     shown, due = time.monotonic(), -math.inf
     with closing(_grabs(source, live, rig)) as grabs:
@@ -94,12 +94,12 @@ def _video(source: str, rig: Rig) -> Views:
                 if not decoded:
                     break
                 yield fit(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), rig)
-    way_out = "check that it is plugged in and free" if live else "give a video that FFmpeg can play"
-    raise RobotError(f"{source} gives no picture; {way_out}")
+    remedy = "check that it is plugged in and free" if live else "give a video that FFmpeg can play"
+    raise RobotError(f"{source} gives no picture; {remedy}")
 
 
 def _grabs(source: str, live: bool, rig: Rig) -> Generator[cv2.VideoCapture, None, None]:
-    """The capture, once for each frame grabbed. A file is reopened to loop: a raw stream cannot seek."""
+    """Yield the capture after each grab. A file loops by reopening, because raw streams cannot seek."""
     again = True
     while again:
         capture, again = cv2.VideoCapture(source, cv2.CAP_V4L2 if live else cv2.CAP_FFMPEG), False

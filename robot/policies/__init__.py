@@ -1,1 +1,1 @@
-"""What steers the camera from its pictures."""
+"""Policies, which turn camera views into pan and tilt velocities."""

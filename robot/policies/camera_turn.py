@@ -1,4 +1,7 @@
-"""How far the camera turned between two views. The commands do not tell: servos lag, and a bag is fixed."""
+"""Estimates the camera's rotation between two views by phase correlation.
+
+The velocity commands cannot be used for this: servos lag, and commands do not move a recorded camera.
+"""
 
 import math
 from dataclasses import replace
@@ -10,8 +13,8 @@ from ocelot.robot.camera import Camera, resize
 from ocelot.robot.policies.detector import Detection
 
 _SIZE = 96, 72
-_CLEAR = 0.35  # the height of a correlation peak that noise alone does not reach
-_WIDEST_RAD = 1.5  # short of the tangent's pole
+_MIN_PEAK = 0.35  # Noise alone gives lower correlation peaks.
+_WIDEST_RAD = 1.5  # Keeps the tangent finite.
 
 
 class CameraTurn:
@@ -23,15 +26,15 @@ class CameraTurn:
 
     def measure(self, view: np.ndarray) -> None:
         """Compare a view with the one before. If they have nothing in common, no turn is assumed."""
-        # Area averaging is slow from a large picture, and fast from a whole multiple.
+        # Area averaging is fast only for integer factors, so first resample to twice the size.
         sampled = cv2.resize(view, (2 * _SIZE[0], 2 * _SIZE[1]))
         grey = resize(cv2.cvtColor(sampled, cv2.COLOR_RGB2GRAY), _SIZE).astype(np.float32)
         before, self._before = self._before, (grey - grey.mean()) * self._taper
         (x, y), peak = ((0, 0), 0) if before is None else cv2.phaseCorrelate(before, self._before)
-        self._shift_rad = (x / self._small.fx, y / self._small.fy) if peak >= _CLEAR else (0.0, 0.0)
+        self._shift_rad = (x / self._small.fx, y / self._small.fy) if peak >= _MIN_PEAK else (0.0, 0.0)
 
     def moved(self, face: Detection) -> Detection:
-        """Where a face of the view before is in the last one, if the person stood still."""
+        """Predict where a face from the previous view is now, assuming that the person stood still."""
         camera = self._camera
         u, v = (
             centre

@@ -1,4 +1,4 @@
-"""Haar face detection, and the lock that keeps it fast and on one person."""
+"""Haar face detection, and a tracker that stays on one person by searching near their last position."""
 
 import math
 from collections.abc import Iterator
@@ -11,17 +11,17 @@ import numpy as np
 CASCADE = Path(cv2.data.haarcascades, "haarcascade_frontalface_alt2.xml")  # type: ignore[attr-defined]
 SCALE_STEP = 1.1
 PATIENCE = 15
-"""The most frames for which a person may go without a sure detection before anyone else is considered."""
-TRIAL = 45
-"""Frames between two whole-frame searches while what is followed might be furniture."""
+"""The most frames without a confident detection before the tracker picks somebody else."""
+RECHECK_FRAMES = 45
+"""Frames between full-frame searches while the tracked face might be a false positive."""
 
-_HAAR_PX = 28  # a known face is shrunk to this for the cascade, whose window is 20
-_LOOK_PX = 24  # and to this for comparing looks
-_RIM = 1 / 8  # of a box's side: background, and so no part of a look
-_TRUST = 3  # frames of patience that a sure detection earns, so that a stray one costs little
-_PROOF = 5  # times `min_neighbors`: more than furniture gets
-_ALIKE = 0.8  # correlation from which two patches show the same person
-_ALIKE_NEARBY = 0.65  # the same, within a face's width, where there is no room for a neighbour
+_HAAR_PX = 28  # A tracked face is scaled to this for the cascade, whose window is 20 px.
+_TEMPLATE_PX = 24  # The size of a face for template matching.
+_RIM = 1 / 8  # The part of each side of a box that is background, and is left out of the template.
+_PATIENCE_GAIN = 3  # Frames of patience gained per confident detection, so a stray one is soon dropped.
+_CONFIRM_FACTOR = 5  # The multiple of `min_neighbors` that confirms a face. False positives get fewer.
+_MIN_CORRELATION = 0.8  # The correlation above which two patches show the same person.
+_MIN_CORRELATION_NEARBY = 0.65  # The same, within one face's width, where it cannot be somebody else.
 
 _Box = tuple[int, int, int, int]  # left, top, side, neighbours
 
@@ -75,7 +75,10 @@ class HaarDetector:
         return [Detection.from_box(*box) for box in boxes]
 
     def at(self, view: np.ndarray, guess: Detection, enough: int) -> Detection | None:
-        """The face, however doubtful, of about this place and size. `enough` spares a finer look."""
+        """Detect a face of about this position and size, at any confidence.
+
+        The second, finer pass is skipped if the first finds a face with `enough` neighbours.
+        """
         faces: list[Detection] = []
         for face_px in _HAAR_PX, 2 * _HAAR_PX:  # OpenCV halves its stride from twice its window
             window = _Window(view, guess, 0.3 * guess.size, face_px)
@@ -98,38 +101,38 @@ class FaceLock:
     def __init__(self, reach_px: int) -> None:
         """`reach_px` is how far a face can move from one frame to the next."""
         self._detector, self._reach_px = HaarDetector(), reach_px
-        self._look: np.ndarray = np.empty(0, np.uint8)
+        self._template: np.ndarray = np.empty(0, np.uint8)
         self._last = Detection(0, 0, 0)
         self._patience = self._age = 0
-        self._proven = False
+        self._confirmed = False
 
     def release(self) -> None:
         self._patience = 0
 
     def find(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Detection | None:
         if not self._patience:
-            face, self._proven, self._age = self._pick(view, min_size, min_neighbors), False, 0
+            face, self._confirmed, self._age = self._pick(view, min_size, min_neighbors), False, 0
         else:
             face, self._age = self._find_again(view, min_neighbors), self._age + 1
-            if face and not self._proven and self._age >= TRIAL:
-                face, self._age = self._try(view, face, min_size, min_neighbors), 0
-        # The slack keeps a face right at the limit from flickering, since sizes come in steps.
+            if face and not self._confirmed and self._age >= RECHECK_FRAMES:
+                face, self._age = self._recheck(view, face, min_size, min_neighbors), 0
+        # Detected sizes come in steps, so allow a margin or a face at the limit would flicker.
         if face and face.size < min_size / SCALE_STEP**2:
             face = None
         self._last = face or self._last
         if face and face.neighbors >= min_neighbors:
-            self._proven |= face.neighbors >= _PROOF * min_neighbors
-            self._patience = min(self._patience + _TRUST, PATIENCE)
-            self._look = _Window(view, face, -_RIM * face.size, _LOOK_PX).grey
+            self._confirmed |= face.neighbors >= _CONFIRM_FACTOR * min_neighbors
+            self._patience = min(self._patience + _PATIENCE_GAIN, PATIENCE)
+            self._template = _Window(view, face, -_RIM * face.size, _TEMPLATE_PX).grey
         elif self._patience:
             self._patience -= 1
         return face
 
     def _pick(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Detection | None:
-        """The largest of the faces that stand a second look, and that no other is far surer than."""
+        """Return the largest face that a second detection confirms, ignoring those with few neighbours."""
         faces = []
         for face in self._detector.everywhere(view, min_size, min_neighbors):
-            # A face is still one when resampled; furniture that looked like one seldom is.
+            # A real face is detected again after resampling, while a false positive seldom is.
             again = self._detector.at(view, face, 2 * min_neighbors)
             if again and face.neighbors + again.neighbors >= 3 * min_neighbors:
                 faces.append(face)
@@ -138,15 +141,18 @@ class FaceLock:
             (face for face in faces if 3 * face.neighbors >= surest), key=lambda face: face.size, default=None
         )
 
-    def _try(self, view: np.ndarray, face: Detection, min_size: int, min_neighbors: int) -> Detection:
-        """Furniture that passes for a face never leaves, so what is not proven yields to what is."""
-        proof = _PROOF * min_neighbors
-        face = self._detector.at(view, face, proof) or face
-        rival = self._pick(view, min_size, min_neighbors) if face.neighbors < proof else None
-        return rival if rival and rival.neighbors >= max(proof, 2 * face.neighbors) else face
+    def _recheck(self, view: np.ndarray, face: Detection, min_size: int, min_neighbors: int) -> Detection:
+        """Switch from an unconfirmed face to a confirmed one.
+
+        Otherwise static furniture could be tracked for ever.
+        """
+        needed = _CONFIRM_FACTOR * min_neighbors
+        face = self._detector.at(view, face, needed) or face
+        rival = self._pick(view, min_size, min_neighbors) if face.neighbors < needed else None
+        return rival if rival and rival.neighbors >= max(needed, 2 * face.neighbors) else face
 
     def _find_again(self, view: np.ndarray, min_neighbors: int) -> Detection | None:
-        """Where the person's look turns up, a doubtful face will do; in their old place, only a sure one."""
+        """Accept any face where the template matches, or else a confident one at the last position."""
         for match in self._matches(view):
             if face := self._detector.at(view, match, min_neighbors):
                 return face
@@ -154,15 +160,15 @@ class FaceLock:
         return face if face and face.neighbors >= min_neighbors else None
 
     def _matches(self, view: np.ndarray) -> Iterator[Detection]:
-        """The places within reach that look most like the person, best first."""
-        window = _Window(view, self._last, self._reach_px + self._last.size / 2, _LOOK_PX)
-        if np.less(window.grey.shape, self._look.shape).any():
+        """Yield the best template matches within reach of the last position, best first."""
+        window = _Window(view, self._last, self._reach_px + self._last.size / 2, _TEMPLATE_PX)
+        if np.less(window.grey.shape, self._template.shape).any():
             return
-        likeness = cv2.matchTemplate(window.grey, self._look, cv2.TM_CCOEFF_NORMED)
+        likeness = cv2.matchTemplate(window.grey, self._template, cv2.TM_CCOEFF_NORMED)
         for _ in range(2):
             _, best, _, (x, y) = cv2.minMaxLoc(likeness)
-            match = window.face(x - _RIM * _LOOK_PX, y - _RIM * _LOOK_PX, _LOOK_PX)
+            match = window.face(x - _RIM * _TEMPLATE_PX, y - _RIM * _TEMPLATE_PX, _TEMPLATE_PX)
             nearby = math.hypot(match.u - self._last.u, match.v - self._last.v) < match.size
-            if best >= (_ALIKE_NEARBY if nearby else _ALIKE):
+            if best >= (_MIN_CORRELATION_NEARBY if nearby else _MIN_CORRELATION):
                 yield match
-            cv2.circle(likeness, (x, y), _LOOK_PX // 3, 0, cv2.FILLED)
+            cv2.circle(likeness, (x, y), _TEMPLATE_PX // 3, 0, cv2.FILLED)

@@ -10,11 +10,11 @@ from ocelot.robot.checkpoint_folder import CheckpointFolder
 from ocelot.robot.rig import JOINT_NAMES, STILL, Pair, Rig
 
 _CAMERA = "head"
-"""As datasets name it."""
+"""The camera's name in datasets."""
 
 
 def fitting_checkpoint(path: Path, rig: Rig) -> CheckpointFolder:
-    """The checkpoint, if the rig can run it. This loads no model."""
+    """Open a checkpoint's folder and check that it fits the rig, without loading the model."""
     folder = CheckpointFolder(path)
     folder.require_fit({_CAMERA: rig.frame}, len(JOINT_NAMES), len(JOINT_NAMES))
     return folder

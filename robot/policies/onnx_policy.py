@@ -52,7 +52,7 @@ class OnnxPolicy:
         seen = {"frame": resize(view, self.view_size)[None]}
         if self.takes_joint_pos:
             seen["state"] = np.array([joint_pos], np.float32)
-        # A model holds no state, so a still camera before a photo needs no second run.
+        # The model is stateless, so reuse the last action if the inputs have not changed.
         if not (self._seen and all(np.array_equal(seen[name], self._seen[name]) for name in seen)):
             (action,) = self._session.run(["action"], seen | {"command": self._command})
             chunk = as_chunk(action[0])

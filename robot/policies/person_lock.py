@@ -1,4 +1,4 @@
-"""Picks the person whom a command means among detected faces, and knows them again in later frames."""
+"""Picks the person whom a command means among detected faces, and re-identifies them in later frames."""
 
 import math
 import re
@@ -17,25 +17,27 @@ _PREFERENCES: dict[str, Callable[[Detection], float]] = {
     "left": lambda face: -face.u,
     "right": lambda face: face.u,
 }
-# A face is a known person's if their mismatch is under 1. Being elsewhere counts for less than that, so that
-# someone who looks just the same is known again anywhere.
-_PER_FACE_AWAY, _MOST_FOR_PLACE = 0.4, 0.8
-_PER_LOOK, _PER_LOG_SIZE = 2.0, 1.0
-_MOST_FOR_LOOK = 0.7  # from one frame to the next, as a hand or a shadow changes a look at once
-_FOR_ABSENCE = 0.1  # in a close call, a face is that of whoever was seen in the frame before
+# Weights of the matching cost. A face matches a track if the cost is below 1. The distance term is capped
+# below 1, so that a person with unchanged appearance is matched anywhere in the view.
+_DISTANCE_WEIGHT, _MAX_DISTANCE_COST = 0.4, 0.8
+_APPEARANCE_WEIGHT, _LOG_SIZE_WEIGHT = 2.0, 1.0
+_MAX_APPEARANCE_COST = (
+    0.7  # The cap between consecutive frames, as a hand or shadow changes appearance abruptly.
+)
+_MISSED_COST = 0.1  # Breaks ties in favour of a person seen in the previous frame.
 
 
 @dataclass(frozen=True)
 class Sighting:
     face: Detection
-    look: np.ndarray
-    """A unit vector. The dot product of two is 1 for the same picture."""
+    appearance: np.ndarray
+    """An appearance descriptor of unit length. The dot product of two is 1 for identical pictures."""
     sure: bool = True
-    """A doubtful face may be a known person's, but is never picked."""
+    """If False, the face can continue a track, but cannot start one or be picked."""
 
 
 def choose(command: str, sightings: Sequence[Sighting]) -> Sighting | None:
-    """The leftmost or rightmost face if the command's first cue says so, else the largest: the closest."""
+    """Pick the leftmost or rightmost face if the command says so, else the largest, taken as the closest."""
     cue = _CUES.search(" ".join(command.lower().split()))
     preference = _PREFERENCES.get(cue[1] if cue else "", lambda face: face.size)
     return max(
@@ -44,20 +46,23 @@ def choose(command: str, sightings: Sequence[Sighting]) -> Sighting | None:
 
 
 @dataclass(eq=False)
-class _Track:
+class _PersonTrack:
     last: Sighting
     missed: int = 0
     step_px: tuple[float, float] = (0.0, 0.0)
-    """The person's own motion a frame, smoothed."""
+    """The person's smoothed motion in pixels per frame, excluding the camera's."""
 
     def mismatch(self, seen: Sighting) -> float:
         before, now = self.last.face, seen.face
         away_px = math.dist((now.u - before.u, now.v - before.v), (0, 0) if self.missed else self.step_px)
-        changed = _PER_LOOK * (1 - float(self.last.look @ seen.look))
+        changed = _APPEARANCE_WEIGHT * (1 - float(self.last.appearance @ seen.appearance))
         return (
-            min(_PER_FACE_AWAY * away_px / before.size + _FOR_ABSENCE * bool(self.missed), _MOST_FOR_PLACE)
-            + _PER_LOG_SIZE * abs(math.log(now.size / before.size))
-            + (changed if self.missed else min(changed, _MOST_FOR_LOOK))
+            min(
+                _DISTANCE_WEIGHT * away_px / before.size + _MISSED_COST * bool(self.missed),
+                _MAX_DISTANCE_COST,
+            )
+            + _LOG_SIZE_WEIGHT * abs(math.log(now.size / before.size))
+            + (changed if self.missed else min(changed, _MAX_APPEARANCE_COST))
         )
 
     def update(self, seen: Sighting | None) -> None:
@@ -70,12 +75,12 @@ class _Track:
 
 
 class PersonLock:
-    """Keeps track of bystanders too, so that none is taken for a target who is hidden."""
+    """Tracks bystanders too, so that none is mistaken for the target while the target is hidden."""
 
     def __init__(self, command: str, rate_hz: float) -> None:
         self._command, self._patience = command, math.ceil(PATIENCE_S * rate_hz)
-        self._tracks: list[_Track] = []
-        self._target: _Track | None = None
+        self._tracks: list[_PersonTrack] = []
+        self._target: _PersonTrack | None = None
 
     @property
     def expected(self) -> Detection | None:
@@ -91,13 +96,13 @@ class PersonLock:
         return self._target in self._owners(sightings).values()
 
     def update(self, sightings: Sequence[Sighting]) -> Detection | None:
-        """Take one frame's faces, and return the picked person's. A pick is made among these faces alone."""
+        """Update the tracks with one frame's faces. Returns the target's face, if it is among them."""
         owners = self._owners(sightings)
         own = {track: sightings[index] for index, track in owners.items()}
         for track in self._tracks:
             track.update(own.get(track))
         self._tracks += [
-            _Track(seen) for index, seen in enumerate(sightings) if seen.sure and index not in owners
+            _PersonTrack(seen) for index, seen in enumerate(sightings) if seen.sure and index not in owners
         ]
         self._tracks = [track for track in self._tracks if track.missed <= self._patience]
         if self._target not in self._tracks:
@@ -105,14 +110,14 @@ class PersonLock:
             self._target = next((track for track in self._tracks if track.last is picked), None)
         return self._target.last.face if self._target and not self._target.missed else None
 
-    def _owners(self, sightings: Sequence[Sighting]) -> dict[int, _Track]:
-        """Whose each face is, by its index. The best matches are settled first."""
+    def _owners(self, sightings: Sequence[Sighting]) -> dict[int, _PersonTrack]:
+        """Match faces to tracks greedily, lowest cost first. Returns the tracks by face index."""
         pairs = [
             (track.mismatch(seen), index, track)
             for track in self._tracks
             for index, seen in enumerate(sightings)
         ]
-        owners: dict[int, _Track] = {}
+        owners: dict[int, _PersonTrack] = {}
         for mismatch, index, track in sorted(pairs, key=lambda pair: pair[0]):
             if mismatch < 1 and index not in owners and track not in owners.values():
                 owners[index] = track

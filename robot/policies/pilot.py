@@ -1,4 +1,4 @@
-"""Any policy behind the robot's guards."""
+"""Runs a policy with the robot's safety checks: stale frames, invalid actions and the speed limit."""
 
 import math
 import time
@@ -16,12 +16,12 @@ from ocelot.robot.policies.tracker import FaceTracker
 from ocelot.robot.rig import JOINT_NAMES, STILL, Pair, Rig
 
 _GAP_FRAMES = 2.5
-"""A longer wait between two frames ends a chunk. One late or lost frame does not."""
+"""A longer gap between frames discards the action chunk. One late or dropped frame does not."""
 
 
 class Pilot:
     def __init__(self, settings: TrackerSettings, rig: Rig, clock: Callable[[], float] = time.time) -> None:
-        """`clock` is the one by which frames arrive."""
+        """`clock` must be the clock that timestamps the frames' arrival."""
         self.settings, self._rig, self._clock = settings, rig, clock
         self._player = Player(load_policy(settings.spec, self._rig))
         self._player.reset(settings.command)
@@ -30,7 +30,7 @@ class Pilot:
 
     @property
     def face(self) -> Detection | None:
-        """The face that was followed in the last view. Only the trackers tell."""
+        """The face followed in the last view. Always None unless the policy is a `FaceTracker`."""
         return self._player.policy.face if isinstance(self._player.policy, FaceTracker) else None
 
     @property
@@ -49,11 +49,17 @@ class Pilot:
         self._player, self.settings = player, settings
 
     def drop_plan(self) -> None:
-        """Call this on stopping: the rest of a chunk is for a head that kept moving."""
+        """Discard the queued actions.
+
+        Call this on stopping, because they assume that the head kept moving.
+        """
         self._player.drop_plan()
 
     def steer(self, view: np.ndarray, received_s: float | None = None, joint_pos: Pair | None = None) -> Pair:
-        """The command for a view, by default one that arrives now. On a `RobotError`, the robot must stop."""
+        """Return the velocity for a view received at `received_s` (default now).
+
+        Stop the robot if it raises.
+        """
         if not self.settings.enabled:
             return STILL
         arrival_s = self._clock() if received_s is None else received_s
@@ -82,7 +88,7 @@ class Pilot:
             )
         try:
             pan, tilt = self._player.act(view, joint_pos or STILL)
-        except Exception as error:  # a policy is the owner's code or model
+        except Exception as error:  # A user's policy can raise anything.
             raise RobotError(f"the policy {name} failed: {error}") from error
         if not (math.isfinite(pan) and math.isfinite(tilt)):
             raise RobotError(f"the policy {name} gave ({pan}, {tilt}); check the model")

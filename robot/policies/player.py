@@ -1,4 +1,4 @@
-"""One velocity a frame from any policy, whether or not it takes the joint angles or returns a chunk."""
+"""Adapts any policy to give one velocity per frame, even if it returns action chunks."""
 
 from collections import deque
 from typing import Any
@@ -11,7 +11,7 @@ from ocelot.robot.rig import Pair
 
 
 def as_chunk(action: Any) -> np.ndarray:
-    """(steps, 2), from one pair of velocities or from several."""
+    """Convert one (pan, tilt) velocity, or several, to an array of shape (steps, 2)."""
     chunk = np.atleast_2d(np.asarray(action.tolist() if hasattr(action, "tolist") else action, float))
     if chunk.shape[1:] != (2,) or not len(chunk):
         raise RobotError(f"the action has the shape {np.shape(action)}; return (pan, tilt) or (steps, 2)")
@@ -33,7 +33,7 @@ class Player:
         self._plan.clear()
 
     def drop_plan(self) -> None:
-        """Forget the rest of the chunk, and that of a policy which queues its own."""
+        """Discard the queued actions, including any that the policy queues itself."""
         self._plan.clear()
         if hasattr(self.policy, "drop_plan"):
             self.policy.drop_plan()

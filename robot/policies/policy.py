@@ -1,4 +1,4 @@
-"""What steers the camera from pictures alone, on the robot and in simulation alike."""
+"""The policy interface, and loading a policy from its spec. Used on the robot and in simulation."""
 
 import hashlib
 import os
@@ -31,7 +31,7 @@ class Policy(Protocol):
 
 
 def _detector(spec: str) -> str | None:
-    """FILE of `yunet:FILE`, and `yunet` of `yunet`. None for any other policy."""
+    """Return FILE for `yunet:FILE`, `yunet` for `yunet`, and None for any other policy."""
     name, colon, file = spec.partition(":")
     if name.lower() != "yunet":
         return None
@@ -51,7 +51,7 @@ def names_code(spec: str) -> bool:
 
 
 def names_checkpoint(spec: str) -> bool:
-    """Whether it is taken for a LeRobot checkpoint's folder. The text decides, not what is on the disk."""
+    """Whether `spec` is treated as a LeRobot checkpoint's folder. The file system is not consulted."""
     built_in = spec in ("oracle", "haar") or _detector(spec) is not None
     return not (built_in or names_code(spec) or spec.lower().endswith(".onnx"))
 
@@ -71,7 +71,7 @@ def _checkpoint_path(spec: str) -> Path:
 
 
 def weights_digest(spec: str) -> str:
-    """Of the model that a policy reads. Empty if it reads none."""
+    """Return the checksum of a policy's model, or an empty string if it has none."""
     if names_checkpoint(spec):
         return CheckpointFolder(_checkpoint_path(spec)).digest()
     file = model_file(spec)
@@ -79,7 +79,7 @@ def weights_digest(spec: str) -> str:
 
 
 def require_policy(spec: str, rig: Rig) -> None:
-    """Raise now what `load_policy` would. A checkpoint is only read, as PyTorch takes seconds to import."""
+    """Raise the errors that `load_policy` would. Checkpoints are not loaded, as PyTorch is slow to import."""
     if names_checkpoint(spec):
         fitting_checkpoint(_checkpoint_path(spec), rig)
         require_lerobot()
@@ -88,10 +88,10 @@ def require_policy(spec: str, rig: Rig) -> None:
 
 
 def load_policy(spec: str, rig: Rig | None = None) -> Policy:
-    """`haar`, `yunet`, `yunet:FILE.onnx`, an ONNX file, a LeRobot checkpoint's folder, or `module:name`.
+    """Load `haar`, `yunet`, `yunet:FILE.onnx`, an ONNX file, a LeRobot checkpoint, or `module:name`.
 
-    The last is a policy, or a class or function that makes one. One with a parameter `rig` is given the rig,
-    which is the default one if none is named.
+    `module:name` names a policy, or a class or function that makes one. If that has a parameter `rig`, it
+    receives `rig`, or the default rig if that is None.
     """
     rig = rig or make_rig()
     if spec == "haar":

@@ -15,7 +15,7 @@ _REACH_RAD_S = 2.26
 
 
 def error_rad(face: Detection, rig: Rig) -> Pair:
-    """How far a face is from the optical axis, in the joints' senses: to the left, and down."""
+    """Return a face's (pan, tilt) angle from the optical axis. Positive is left and down."""
     forward, left, up = rig.view.ray(face.u, face.v)
     return math.atan2(left, forward), -math.atan2(up, math.hypot(forward, left))
 

@@ -25,10 +25,10 @@ class FoundFace:
 
 
 class YuNet:
-    """One object serves one thread."""
+    """Not thread-safe: create one for each thread."""
 
     def __init__(self, model: Path | None = None) -> None:
-        """Without a `model`, it is the one from Hugging Face, which is downloaded once."""
+        """If `model` is None, download it from Hugging Face, or use the cached copy."""
         model = model or fetch_model()
         try:
             weights = np.frombuffer(model.read_bytes(), np.uint8)

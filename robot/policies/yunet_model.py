@@ -28,7 +28,7 @@ def fetch_model() -> Path:
         cached = try_to_load_from_cache(REPOSITORY, FILE)
         # The model is public, so the user's token is not sent.
         return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, FILE, token=False))
-    except Exception as error:  # the client lets through those of its HTTP library, which vary by version
+    except Exception as error:  # The client raises its HTTP library's exceptions, which vary by version.
         cause = " ".join(str(error.__cause__ or error).partition("\n")[0].split()).rstrip(".")
         raise RobotError(
             f"cannot download YuNet from Hugging Face ({cause}); get {FILE} from {REPOSITORY} there, and "

@@ -1,4 +1,4 @@
-"""The tracker on YuNet. It searches the whole view only while it does not see the person whom it picked."""
+"""A face tracker that uses YuNet. It searches the whole view only while it cannot see its target."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,13 +14,13 @@ from ocelot.robot.policies.tracker import FaceTracker
 from ocelot.robot.policies.yunet import YuNet
 from ocelot.robot.rig import Rig
 
-_SEARCH_PX = 640  # the most for the longer side of a searched view
-_OF_MIN_SIZE = 2 / 3  # of `min_face_size`, which suits Haar: YuNet is sure of smaller faces
-_SMALLEST_PX = 12  # the smallest face that counts is scaled to this for a search
-_WINDOW_PX, _FACE_PX = 128, 40  # a closer look, and the face in it
-_DOUBTFUL = 0.6  # of `min_score`: enough to keep a person, or to earn a closer look
-_USUAL_FX = 500  # px a radian; a coarser camera shows the same person smaller
-_LOOK_CELLS = 4, 8
+_SEARCH_PX = 640  # The maximum longer side of a view that is searched whole.
+_MIN_SIZE_FACTOR = 2 / 3  # Scales `min_face_size`, which is tuned for Haar. YuNet finds smaller faces.
+_SMALLEST_PX = 12  # A search scales the view so that the smallest accepted face has this size.
+_WINDOW_PX, _FACE_PX = 128, 40  # The size of a zoomed crop, and of the face in it.
+_LOW_SCORE_FACTOR = 0.6  # The fraction of `min_score` needed to keep a track or to check a zoomed crop.
+_USUAL_FX = 500  # A typical focal length in pixels. Shorter ones scale the minimum face size down.
+_APPEARANCE_CELLS = 4, 8
 
 
 def _crop(
@@ -33,13 +33,13 @@ def _crop(
     return resize(cv2.warpAffine(view, to_crop, (width, height), borderMode=border), size)
 
 
-def _look(view: np.ndarray, face: Detection) -> np.ndarray:
-    """The colours of hair, face and collar on a coarse grid, whatever the exposure."""
-    width, height = 4 * _LOOK_CELLS[0], 4 * _LOOK_CELLS[1]
+def _appearance(view: np.ndarray, face: Detection) -> np.ndarray:
+    """Return an appearance descriptor: the colours of hair, face and collar, normalised for exposure."""
+    width, height = 4 * _APPEARANCE_CELLS[0], 4 * _APPEARANCE_CELLS[1]
     # Black beyond the view's edge would outweigh the person's own colours.
     scale = height / (1.5 * face.size)
     strip = _crop(view, face.u, face.v + 0.1 * face.size, scale, (width, height), cv2.BORDER_REPLICATE)
-    cells = resize(strip, _LOOK_CELLS).ravel().astype(float)
+    cells = resize(strip, _APPEARANCE_CELLS).ravel().astype(float)
     cells -= cells.mean()
     return cells / max(float(np.linalg.norm(cells)), 1e-6)
 
@@ -49,7 +49,7 @@ class YuNetTracker(FaceTracker):
 
     def __init__(self, rig: Rig, model: Path | None = None) -> None:
         super().__init__(rig)
-        # The network is laid out anew whenever its input changes size, so each size has its own.
+        # OpenCV reallocates the network whenever the input size changes, so keep one for each size.
         self._searcher, self._inspector = YuNet(model), YuNet(model)
         self.reset(self.settings.command)
 
@@ -68,7 +68,7 @@ class YuNetTracker(FaceTracker):
 
     @property
     def _min_size(self) -> float:
-        return _OF_MIN_SIZE * self.settings.min_face_size * min(1, self._rig.view.fx / _USUAL_FX)
+        return _MIN_SIZE_FACTOR * self.settings.min_face_size * min(1, self._rig.view.fx / _USUAL_FX)
 
     def _everywhere(self, view: np.ndarray) -> list[Sighting]:
         height, width = view.shape[:2]
@@ -90,15 +90,15 @@ class YuNetTracker(FaceTracker):
     def _sightings(
         self, yunet: YuNet, picture: np.ndarray, view: np.ndarray, middle: Detection, scale: float
     ) -> list[Sighting]:
-        """The faces in a picture of what lies round `middle`, in pixels of the view. The surest is first."""
+        """Detect faces in a crop centred on `middle`. Returns them in view pixels, most confident first."""
         height, width = picture.shape[:2]
         sightings = []
-        for found in yunet.find(picture, _DOUBTFUL * self.settings.min_score):
+        for found in yunet.find(picture, _LOW_SCORE_FACTOR * self.settings.min_score):
             x0, y0, x1, y1 = found.box
             u, v = middle.u + (x0 + x1 - width) / 2 / scale, middle.v + (y0 + y1 - height) / 2 / scale
             face = Detection(u, v, max(y1 - y0, 1) / scale)
             sure = found.score >= self.settings.min_score and face.size >= self._min_size
-            sightings.append(Sighting(face, _look(view, face), sure))
+            sightings.append(Sighting(face, _appearance(view, face), sure))
         return sightings
 
 

@@ -10,7 +10,7 @@ from ocelot.robot.config.model import Model
 from ocelot.robot.config.rig_settings import RigSetting
 from ocelot.simulation.following.labels import mix
 from ocelot.simulation.following.language.phrasebook import open_phrasebook
-from ocelot.simulation.following.language.typed_wordings import regular
+from ocelot.simulation.following.language.typed_wordings import parse_wordings
 from ocelot.simulation.task import ANY_CASE, Recipe, Span
 from ocelot.simulation.task import between as _between
 
@@ -30,7 +30,7 @@ def _built_in_driver(name: str) -> str:
 
 def _wordings(value: Any) -> dict[str, Any]:
     """Replace a file's path with its content, so that datasets record it and workers need no file."""
-    if wordings := regular(value):
+    if wordings := parse_wordings(value):
         open_phrasebook(wordings)
     return wordings
 

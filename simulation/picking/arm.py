@@ -1,4 +1,4 @@
-"""The Panda's figures, for code that runs without MuJoCo. A test holds the limits to the publisher's URDF."""
+"""The Panda's constants, for code that runs without MuJoCo. A test checks the limits against the URDF."""
 
 import numpy as np
 
@@ -13,9 +13,9 @@ JOINT_SPEEDS_RAD_S = np.array([2.175] * 4 + [2.61] * 3)
 FINGER_TRAVEL_M = 0.04
 HOME_RAD = np.array([0, -0.45, 0, -2.45, 0, 2.0, np.pi / 4])
 SERVO_LAG_S = 0.05
-"""A joint that moves steadily is this far behind its target."""
+"""How far a joint moving at constant speed lags behind its target."""
 OPEN, CLOSED = 1.0, 0.0
-"""The gripper's action: the gap to hold, as a share of the widest."""
+"""The gripper action is the gap between the fingers, as a fraction of the maximum."""
 
 
 def rotations(wxyz: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What an episode of `pick-place` holds. docs/pick-place.md explains each array."""
+"""The arrays and columns of a `pick-place` dataset. docs/pick-place.md describes each array."""
 
 from enum import IntEnum
 from functools import lru_cache

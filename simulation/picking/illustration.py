@@ -16,13 +16,13 @@ _NEAREST_M = 0.02
 
 
 def _mark_task(picture: np.ndarray, camera: str, episode: Signals, step: int) -> None:
-    """On one camera's picture, which is `HEIGHT` high."""
+    """Draw the target and its destination on one camera's picture, which is `HEIGHT` pixels high."""
     assignment, scale = Assignment.of(episode), HEIGHT / episode.features.cameras[camera][1]
     intrinsics, poses = (episode.arrays[f"{name}_{camera}"] for name in ("intrinsics", "extrinsics"))
     pose = poses[step] if poses.ndim == 3 else poses
 
     def locate(point: np.ndarray) -> tuple[list[int], float] | None:
-        """Its pixel, and the pixels to a metre there."""
+        """Return a point's pixel, and the scale there in pixels per metre."""
         if (depth_m := (point - pose[:3, 3]) @ pose[:3, 2]) < _NEAREST_M:
             return None
         pixel = (project(point, intrinsics, pose) + 0.5) * scale - 0.5
@@ -53,6 +53,6 @@ class PickingIllustrator(Illustrator):
         return picture
 
     def telling_step(self, episode: Signals) -> int:
-        """As the object comes down on its place, or else the last."""
+        """Pick a frame for the report: the first in which the object is lowered, or else the last."""
         lowering = np.flatnonzero(episode.phase == Phase.LOWER)
         return int(lowering[0]) if len(lowering) else len(episode) - 1

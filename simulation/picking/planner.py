@@ -1,4 +1,8 @@
-"""Drawing scenes and commands. Episodes come in pairs, which share a split, and a scene if they are twins."""
+"""Samples scenes and commands.
+
+Episodes come in pairs that share a split. Some pairs are twins: they share the scene too, with different
+commands, so that a policy must use the command.
+"""
 
 import colorsys
 import itertools
@@ -12,6 +16,7 @@ from ocelot.simulation.picking.arm import HOME_RAD
 from ocelot.simulation.picking.recipe import PickingRecipe, Shape
 from ocelot.simulation.picking.scene import (
     Assignment,
+    CameraPlacement,
     Item,
     Pattern,
     Place,
@@ -19,7 +24,6 @@ from ocelot.simulation.picking.scene import (
     Scene,
     Sunlight,
     Surface,
-    View,
     project,
 )
 from ocelot_data.episode.features import in_picture
@@ -39,14 +43,14 @@ _WIDTHS_M = {"cube": (0.03, 0.05), "can": (0.042, 0.06), "mug": (0.052, 0.064)}
 _HEIGHTS_M = {"can": (0.065, 0.1), "mug": (0.055, 0.075)}
 _WORKSPACE_M = (0.34, -0.3), (0.68, 0.3)
 _HAND_REACH_M = 0.115
-"""From the grasp to the hand's furthest corner, with some room to spare."""
+"""The distance from the grasp point to the hand's furthest corner, plus a margin."""
 _PLACE_REACH_M = 0.03
 """Keeps the corners of two mats apart."""
 _TWIN_SHARE = 0.5
 _SPLIT_OF_PAIR = {2: "val", 4: "test"}
-"""Of every ten."""
+"""Splits by pair number modulo 10. All other pairs are in train."""
 _SCENE, _COMMAND, _TWINS = range(3)
-"""Random streams."""
+"""Ids of independent random streams."""
 T = TypeVar("T")
 
 
@@ -55,7 +59,7 @@ def split_of(index: int) -> str:
 
 
 def plan(recipe: PickingRecipe, index: int, draw: int = 0) -> Assignment:
-    """`draw` counts the scenes on which this episode has already failed."""
+    """Plan an episode. `draw` is the number of scenes on which it has already failed."""
     if recipe.twins and index % 2 and not draw and _rng(recipe, _TWINS, index).random() < _TWIN_SHARE:
         first = plan(recipe, index - 1)
         if others := [job for job in _jobs(first.scene) if job != (first.target, first.place)]:
@@ -73,7 +77,7 @@ def _pick(rng: np.random.Generator, options: Sequence[T]) -> T:
 
 
 def _rounded(values: Any) -> Any:
-    """So that a scene does not depend on a processor's last bits."""
+    """Round, so that scenes are identical on every CPU."""
     return np.round(values, 5).tolist()
 
 
@@ -91,7 +95,7 @@ def _assign(
 
 
 def _miss(rng: np.random.Generator, scene: Scene, item: Item) -> Any:
-    """The fingers close on air: beside the object if the hand has room there, or else above it."""
+    """Return the offset of a deliberately missed grasp: beside the object if there is room, else above."""
     beside_m = item.reach_m + rng.uniform(0.015, 0.025)
     gaps = [math.dist(item.xy, other.xy) - other.reach_m for other in scene.items if other is not item]
     if min(gaps, default=1) > _HAND_REACH_M + beside_m and rng.random() < 0.7:
@@ -143,9 +147,9 @@ def _item(recipe: PickingRecipe, rng: np.random.Generator, colour: str, shape: S
 
 
 def _spots(
-    recipe: PickingRecipe, rng: np.random.Generator, high: View, items: list[Item], places: int
+    recipe: PickingRecipe, rng: np.random.Generator, high: CameraPlacement, items: list[Item], places: int
 ) -> list[tuple[float, float]]:
-    """For the objects, then the places: all in the fixed camera's view, with room for the hand at each."""
+    """Return positions for the objects, then the places. Each is in view and leaves room for the hand."""
     size = recipe.cameras.size
     reaches = np.array([item.reach_m for item in items] + [_PLACE_REACH_M] * places)
     apart = _HAND_REACH_M + np.maximum.outer(reaches, reaches)
@@ -171,7 +175,7 @@ def _paint(rng: np.random.Generator, colour: str) -> Any:
 
 
 def _surface(rng: np.random.Generator) -> Surface:
-    """Never vivid, so that everything on it stands out."""
+    """Sample a table or floor in muted colours, so that the objects stand out."""
     pattern: Pattern = _pick(rng, get_args(Pattern))
     hue, vividness = (rng.uniform(0.05, 0.11), (0.2, 0.5)) if pattern == "wood" else (rng.random(), (0, 0.25))
     rgb = colorsys.hsv_to_rgb(hue, rng.uniform(*vividness), rng.uniform(0.45, 0.85))
@@ -197,8 +201,8 @@ def _view(
     up: Sequence[float],
     offset_m: float,
     fov_deg: tuple[float, float],
-) -> View:
-    return View(
+) -> CameraPlacement:
+    return CameraPlacement(
         position=_rounded(position + rng.uniform(-offset_m, offset_m, 3)),
         aim=_rounded(aim + rng.uniform(-offset_m, offset_m, 3) / 3),
         up=_rounded(up),

@@ -1,4 +1,4 @@
-"""What drives the arm in an evaluation."""
+"""The interface of an arm policy, and loading one for evaluation."""
 
 import os
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ class ArmPolicy(Protocol):
     def reset(self, command: str) -> None: ...
 
     def act(self, frames: Mapping[str, np.ndarray], state: np.ndarray) -> np.ndarray:
-        """Takes each camera's RGB frame by name, and the 23 values of the state. Returns 8 actions."""
+        """Map each camera's RGB frame and the 23 state values to 7 joint angles and a gripper opening."""
 
 
 def require_checkpoint(spec: str, features: Features) -> None:

@@ -17,7 +17,7 @@ def _listed(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
-def _once_each(shapes: tuple[Shape, ...]) -> tuple[Shape, ...]:
+def _unique_in_order(shapes: tuple[Shape, ...]) -> tuple[Shape, ...]:
     return tuple(shape for shape in SHAPES if shape in shapes)
 
 
@@ -27,7 +27,7 @@ class ObjectRanges(Model):
         tuple[Annotated[Shape, ANY_CASE], ...],
         BeforeValidator(_listed),
         Field(min_length=1),
-        AfterValidator(_once_each),
+        AfterValidator(_unique_in_order),
     ] = SHAPES
     mass_kg: Annotated[Span, between(0.01, 2)] = (0.03, 0.3)
     friction: Annotated[Span, between(0, 2)] = (0.5, 1.2)

@@ -31,7 +31,7 @@ class Item(Model):
     colour: str
     rgb: Triple
     width_m: float
-    """Between the fingers."""
+    """The width at which the fingers grasp it."""
     height_m: float
     mass_kg: float
     friction: float
@@ -44,7 +44,7 @@ class Item(Model):
 
     @property
     def reach_m(self) -> float:
-        """Of its outline, from its middle."""
+        """The largest horizontal distance from its centre to its outline."""
         if self.shape == "cube":
             return self.width_m / math.sqrt(2)
         return self.width_m / 2 + (HANDLE_M if self.shape == "mug" else 0)
@@ -78,8 +78,8 @@ class Sunlight(Model):
     ambient: Triple
 
 
-class View(Model):
-    """A camera, in the frame of what holds it: the world, or the hand."""
+class CameraPlacement(Model):
+    """A camera's placement, in the frame of its parent: the world or the hand."""
 
     position: Triple
     aim: Triple
@@ -89,7 +89,7 @@ class View(Model):
 
     @property
     def pose(self) -> np.ndarray:
-        """(4, 4): its holder from the camera, whose axes are OpenCV's."""
+        """(4, 4): the transform from the camera, in OpenCV axes, to its parent."""
         forward = np.subtract(self.aim, self.position)
         right = np.cross(forward, self.up)
         axes = np.array([right, np.cross(forward, right), forward]).T
@@ -107,8 +107,8 @@ class Scene(Model):
     table: Surface
     floor: Surface
     light: Sunlight
-    high: View
-    wrist: View
+    high: CameraPlacement
+    wrist: CameraPlacement
 
     @property
     def id(self) -> str:
@@ -116,14 +116,14 @@ class Scene(Model):
 
 
 class Assignment(Model):
-    """One episode's work in a scene. Twins share the scene."""
+    """A scene, and which object to put on which place. Twins are two assignments in the same scene."""
 
     scene: Scene
     target: int
     place: int
     command: str
     miss_m: Triple | None
-    """How far off the first grasp is aimed, if it is to miss: across the fingers' line, along it, and up."""
+    """The offset of a deliberately missed first grasp: across the fingers' line, along it, and up."""
 
     @classmethod
     def of(cls, episode: Signals) -> "Assignment":

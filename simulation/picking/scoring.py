@@ -1,4 +1,4 @@
-"""How well a policy did."""
+"""Evaluation metrics for `pick-place`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""`pick-place` as the machinery sees it. It loads without MuJoCo, as the gates need none."""
+"""The `RobotTask` implementation of `pick-place`. It imports without MuJoCo, which the gates do not need."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _USUAL_FRAMES = 140
 _NEEDED_S = 8
-"""The oracle's longest episodes, with a miss, are a little shorter."""
+"""Slightly more than the oracle's longest episodes, which include a missed grasp."""
 
 
 def _require_mujoco() -> None:
@@ -144,7 +144,7 @@ class PickPlace(RobotTask[PickingRecipe]):
         return PickingScores.of(episodes, self.recipe.driver)
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The state's have room to spare: a collision can push a joint past its limit or its speed."""
+        """The state's bounds have a margin, because a collision can push a joint past its limits."""
         either_way = np.array([[-1], [1]])
         state = [
             arm.JOINT_LIMITS_RAD + 0.2 * either_way,
@@ -161,5 +161,5 @@ class PickPlace(RobotTask[PickingRecipe]):
         from ocelot.simulation.picking.episode.recording import simulate
         from ocelot.simulation.picking.episode.rollout import Rollout
 
-        # Only a simulation tells which scene a dataset would have kept.
+        # Failed scenes are resampled, so simulate to find the scene that a dataset would contain.
         return Rollout(self.recipe, simulate(self.recipe, index)[0].assignment)

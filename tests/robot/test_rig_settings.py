@@ -7,7 +7,7 @@ from ocelot.robot.config.parameters import ServoSettings, TrackerSettings
 from ocelot.robot.config.rig_settings import load_rig, make_rig
 from ocelot.robot.config.urdf import SHIPPED
 from ocelot.robot.errors import RobotError
-from ocelot.robot.hardware.servo import Servos
+from ocelot.robot.hardware.servo import ServoDriver
 from ocelot.robot.policies.detector import Detection
 from ocelot.robot.policies.pilot import Pilot
 from ocelot.robot.policies.tracker import error_rad
@@ -127,7 +127,7 @@ def test_a_urdf_that_does_not_describe_such_a_rig_is_refused(folder, old, new, c
 def test_the_robot_sees_aims_and_stops_by_its_rig():
     assert fit(np.zeros((480, 640, 3), np.uint8), WIDE).shape == (720, 1280, 3)
     assert np.degrees(error_rad(Detection(-0.5, 359.5, 50), WIDE)) == pytest.approx((51, 0))
-    tilt = Servos(ServoSettings(), WIDE).joints[1]
+    tilt = ServoDriver(ServoSettings(), WIDE).joints[1]
     assert np.degrees([tilt.lower, tilt.upper]) == pytest.approx([-30, 45])  # the servo's own limit is 45°
     Pilot(TrackerSettings(kp_pan=20), WIDE)
     with pytest.raises(RobotError, match="allows 15 at most"):

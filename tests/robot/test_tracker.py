@@ -7,7 +7,7 @@ import pytest
 
 from ocelot.robot.config.parameters import TrackerSettings
 from ocelot.robot.errors import RobotError
-from ocelot.robot.policies.detector import PATIENCE, TRIAL, HaarDetector
+from ocelot.robot.policies.detector import PATIENCE, RECHECK_FRAMES, HaarDetector
 from ocelot.robot.policies.overlay import annotate
 from ocelot.robot.policies.pilot import Pilot
 from ocelot.robot.policies.tracker import HaarTracker
@@ -89,8 +89,8 @@ def test_only_what_the_cascade_always_doubted_yields_to_a_clear_face(monkeypatch
         "everywhere",
         lambda *given: [replace(f, neighbors=agreeing) if f.u < 320 else f for f in everywhere(*given)],
     )
-    pans = [tracker.act(view)[0] for view in [alone] + [both] * (TRIAL + 2)]
-    assert min(pans[:TRIAL]) > 0
+    pans = [tracker.act(view)[0] for view in [alone] + [both] * (RECHECK_FRAMES + 2)]
+    assert min(pans[:RECHECK_FRAMES]) > 0
     assert (pans[-1] < 0) == yields
 
 

@@ -1,4 +1,4 @@
-// The server, and making elements. A dataset's text only ever becomes text nodes.
+// Helpers for API requests and DOM elements. Dataset text is inserted as text nodes, never as HTML.
 
 export const byId = (id) => document.getElementById(id);
 

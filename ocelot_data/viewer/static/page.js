@@ -125,7 +125,7 @@ function allMarked(some) {
   return some.every((episode) => marked.has(episode.name));
 }
 
-// One change at a time, and a mark shows only once it is in the file.
+// Changes are sent one at a time, and a mark is shown only after it has been saved.
 function toggleMarks(some) {
   const save = async () => {
     const body = JSON.stringify({ episodes: some.map((episode) => episode.name), marked: !allMarked(some) });
@@ -167,7 +167,7 @@ document.onkeydown = (event) => {
   event.preventDefault();
   action();
 };
-// After a click or a choice, the keys are the page's again.
+// Release the focus after a click or a selection, so that the keyboard shortcuts work again.
 document.onclick = (event) => event.detail && event.target.matches("button, [type=checkbox]") && event.target.blur();
 byId("filters").onchange = (event) => event.target.matches("select, [type=checkbox]") && event.target.blur();
 byId("filters").oninput = () => list(false);

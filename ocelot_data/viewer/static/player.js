@@ -10,7 +10,7 @@ export class Player {
   #episode = null;
   #step = 0;
   #playing = true;
-  // Counts what the user has asked for, so that a late answer to an earlier request is dropped.
+  // Numbers the user's requests, so that a late response to an earlier one can be ignored.
   #turn = 0;
 
   constructor(rateHz) {
@@ -36,7 +36,7 @@ export class Player {
     }
   }
 
-  // Clears the picture too: one episode's frame must never stand under another's command.
+  // Also clears the picture, so that a frame is never shown with another episode's command.
   close() {
     this.#turn++;
     this.#episode = null;

@@ -10,7 +10,7 @@ from ocelot.simulation.following.assets.library import Asset, Kind, Library, plu
 from ocelot_data.atomic import atomically
 from ocelot_data.errors import InputError
 
-_WIDTH, _CAPTION, _ROWS_A_PAGE = 1600, 30, 10
+_WIDTH, _CAPTION, _ROWS_PER_PAGE = 1600, 30, 10
 _CELLS = {"background": (400, 150), "room": (_WIDTH, _WIDTH // 2)}
 _BACKDROP = (134, 158, 150)
 
@@ -20,7 +20,7 @@ def _cell(asset: Asset, path: Path, size: tuple[int, int]) -> Image.Image:
         picture = Image.open(path).convert("RGBA")
     except OSError as error:
         raise InputError(f"{path} is not a readable picture; restore it or import it again") from error
-    # Cards share one scale, so that a head of the wrong size stands out.
+    # Use one scale for all faces, so that a head of the wrong size stands out.
     scale = min((size[0] - 4) / max(picture.width, 256), size[1] / max(picture.height, 256))
     picture = picture.resize((math.ceil(picture.width * scale), math.ceil(picture.height * scale)))
     cell = Image.new("RGB", (size[0], size[1] + _CAPTION), _BACKDROP)
@@ -59,12 +59,12 @@ def draw_sheets(library: Library, kind: Kind, output: Path, limit: int | None = 
     if encoding is None:
         raise InputError(f"--output {output} must end in .png or .jpg")
     size = _CELLS.get(kind, (160, 160))
-    a_page, paths = _WIDTH // size[0] * _ROWS_A_PAGE, []
-    for number, start in enumerate(range(0, len(assets), a_page), 1):
+    per_page, paths = _WIDTH // size[0] * _ROWS_PER_PAGE, []
+    for number, start in enumerate(range(0, len(assets), per_page), 1):
         paths.append(output.with_stem(f"{output.stem}-{number}") if start else output)
         try:
             with atomically(paths[-1]) as draft:
-                _page(library, assets[start : start + a_page], size).save(draft, encoding, quality=85)
+                _page(library, assets[start : start + per_page], size).save(draft, encoding, quality=85)
         except OSError as error:
             raise InputError(f"cannot write {paths[-1]}: {error.strerror}") from error
     return paths

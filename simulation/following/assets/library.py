@@ -1,4 +1,7 @@
-"""An asset library: a folder of pictures and the `library.json` that describes them."""
+"""An asset library: a folder of pictures and the `library.json` that describes them.
+
+A card is an RGBA cut-out, such as a face or a prop, that the engines show on a flat rectangle.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -24,7 +27,7 @@ def plural(kind: Kind) -> str:
 
 
 def unwritten(default: Any, **limits: Any) -> Any:
-    """A field that is left out of JSON at its default, so that adding it changes no digest and no file."""
+    """A field omitted from JSON at its default, so that adding it changes no existing digest or file."""
     return Field(default=default, exclude_if=lambda value: value == default, **limits)
 
 
@@ -37,28 +40,28 @@ class Asset(Model):
     size: tuple[int, int]
     """Width and height in pixels."""
     split: Split
-    """Fixed when the asset is added, so that neither a seed nor a growing library moves it."""
+    """Assigned on import, so that it does not change with the seed or as the library grows."""
     box: tuple[float, float, float, float] | None = None
-    """Of a face: x0, y0, x1, y1 from the picture's top left corner; cheek to cheek, hairline to chin."""
+    """A face's box (x0, y0, x1, y1) in pixels: cheek to cheek, hairline to chin."""
     attributes: dict[str, bool] = Field(default_factory=dict)
-    """What a command may say of a face. One that is missing is unknown, not false."""
+    """A face's attributes, which commands can mention. A missing key means unknown, not false."""
     notes: dict[str, str | float] = Field(default_factory=dict)
     """Facts that no command uses, such as pose, skin tone or the source photo."""
     name: str | None = unwritten(None)
-    """What commands call this person. Empty for a stranger, who is none of the named; None is unknown."""
+    """The person's name in commands. An empty string means nobody who is named; None means unknown."""
     weight: float = unwritten(1.0, gt=0)
-    """How often this person is drawn, against the others of the same library."""
+    """How often this person is sampled, relative to the others in the same library."""
     shared: bool = unwritten(False)
-    """Of a room: it is in every split, as it is the one in which the robot will stand."""
+    """Whether a room is used in every split, because it is the room where the robot will run."""
 
     @property
     def person(self) -> str:
-        """The same for all photos of one name. Any other face counts as a person of its own."""
+        """A key that all photos with the same name share. An unnamed face has its own."""
         return f"named {normalised(self.name)}" if self.name else self.id
 
     @property
     def imported_face(self) -> bool:
-        """Whether it may show a real person. Only the faces that Ocelot draws note their pose."""
+        """Whether it may show a real person. Only the built-in faces have a `pose` note."""
         return self.kind == "face" and "pose" not in self.notes
 
 
@@ -72,14 +75,14 @@ Holding = tuple[Asset, Path]
 
 
 def names_of_people(assets: Iterable[Asset]) -> dict[str, str]:
-    """The name of each `Asset.person` that has one, in one spelling: a capital wins."""
+    """Map each named `Asset.person` to one spelling of the name, preferring a capitalised one."""
     spellings = {(asset.person, asset.name) for asset in assets if asset.name}
     return dict(sorted(dict(sorted(spellings, reverse=True)).items()))
 
 
 @lru_cache(maxsize=20_000)
 def _digest(path: Path, *stamp: int) -> str:
-    """A command opens its libraries several times. `stamp` changes whenever the file is written to."""
+    """Return a file's SHA-256, cached because libraries are reopened. `stamp` invalidates the cache."""
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
@@ -89,7 +92,10 @@ class Library:
     def __init__(
         self, entries: Iterable[Holding], spare: Iterable[Holding] = (), builtin: Path | None = None
     ) -> None:
-        """`spare` faces are in no pool until they are borrowed. `builtin` is the drawn library's folder."""
+        """`spare` faces are unused until `borrowing` adds them.
+
+        `builtin` is the built-in library's folder.
+        """
         self._spare, self._builtin = list(spare), builtin
         ordered = sorted(entries, key=lambda entry: entry[0].id)
         self.assets = {asset.id: asset for asset, _ in ordered}
@@ -111,12 +117,12 @@ class Library:
         return names_of_people(self.assets.values())
 
     def name_of(self, face: Asset) -> str | None:
-        """As `Asset.name`. A drawn face is a stranger."""
+        """Return a face's name, with the meanings of `Asset.name`. A built-in face has the empty name."""
         return self.names.get(face.person, face.name) if face.name or face.imported_face else ""
 
     @cached_property
     def sources(self) -> dict[Path, str]:
-        """What the `weights` setting calls each folder."""
+        """Each folder's key in the `weights` setting."""
         folders = set(self.folders.values())
         return {folder: BUILTIN if folder == self._builtin else folder.resolve().name for folder in folders}
 
@@ -124,20 +130,20 @@ class Library:
         return [(asset, self.folders[asset.id]) for asset in self.assets.values()]
 
     def borrowing(self, splits: Collection[str]) -> "Library":
-        """With the spare faces of these splits."""
+        """Return this library plus the spare faces of the given splits."""
         lent = [entry for entry in self._spare if entry[0].split in splits and entry[0].id not in self.assets]
         return Library(self.holdings() + lent, builtin=self._builtin) if lent else self
 
     @cached_property
     def whole(self) -> "Library":
-        """With every face that a stored episode may have borrowed."""
+        """This library plus all spare faces, any of which a stored episode may use."""
         return self.borrowing(SPLITS)
 
     def path(self, asset_id: str) -> Path:
         return self.folders[asset_id] / self.assets[asset_id].file
 
     def require_unchanged(self) -> None:
-        """Datasets know a picture by its id alone, so that must still be the digest of its bytes."""
+        """Raise unless every file still matches its id, which is all that datasets record of it."""
         for asset_id in self.assets:
             path = self.path(asset_id)
             try:
@@ -153,7 +159,7 @@ class Library:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with anything in the library that can change an episode."""
+        """A checksum of everything in the library that can affect an episode."""
         described = (asset.model_dump_json(exclude={"file", "notes"}) for asset in self.assets.values())
         return hashlib.sha256("".join(described).encode()).hexdigest()[:32]
 

@@ -1,8 +1,8 @@
-"""Recognises a picture that has been cropped, resized, saved again, turned grey, brightened or mirrored.
+"""Near-duplicate detection for pictures that were cropped, resized, re-encoded, recoloured or mirrored.
 
-Each imported asset notes a small grey thumbnail: of the face alone, so that the room behind it does not
-count, or of the whole wall. Blurred thumbnails pick the few that might match, and those are laid exactly over
-one another and compared in detail.
+Each imported asset stores a small grey thumbnail: of the whole wall, or of the face alone so that its
+background does not count. Blurred thumbnails select a few candidates, which are then aligned and compared in
+detail.
 """
 
 import base64
@@ -28,7 +28,7 @@ _OVAL = np.hypot((_X - _CENTRE[0]) / 11, (_Y - _CENTRE[1]) / 16) < 1
 _SAMPLES = _OVAL & (_X % 2 == 0) & (_Y % 2 == 0)
 _SHORTLIST = 3
 _SAME_WITHIN_BITS = 12
-"""Of a fingerprint's 256. Different people before the same wall can be as close as 15."""
+"""The most differing bits, of 256, for a duplicate. Different people at one wall can differ by only 15."""
 
 
 def _misalignments(zoom: float, shift_px: float) -> np.ndarray:
@@ -45,9 +45,9 @@ def _misalignments(zoom: float, shift_px: float) -> np.ndarray:
 class _Tolerance:
     misalignments: np.ndarray
     blurred: float
-    """The correlation of blurred thumbnails that earns a comparison in detail."""
+    """The minimum correlation of blurred thumbnails for a candidate."""
     detailed: float
-    """The correlation in detail that makes a copy."""
+    """The minimum correlation of aligned detail for a duplicate."""
 
 
 # A face's box moves only a little from copy to copy, and different faces reach a correlation of 0.955.
@@ -67,20 +67,20 @@ def _thumbnail(grey: np.ndarray, box: tuple[float, ...] | None) -> np.ndarray:
 
 
 def _fingerprint(rgb: np.ndarray) -> str:
-    """The signs of the whole photo's coarsest cosine waves, in hexadecimal."""
+    """Return a perceptual hash in hexadecimal: the signs of the photo's lowest 16×16 DCT coefficients."""
     grey = np.asarray(Image.fromarray(rgb).convert("L").resize((64, 64), Image.Resampling.BOX), float)
     waves = np.cos(np.pi / 64 * np.outer(np.arange(16), np.arange(64) + 0.5))
     return np.packbits(waves @ grey @ waves.T > 0).tobytes().hex()
 
 
 def likeness_notes(photo: np.ndarray, picture: np.ndarray, box: tuple[float, ...] | None) -> dict[str, str]:
-    """What `Lookalikes` needs to know of a photo, and of the card or wall that was made of it."""
+    """Return the notes that `Lookalikes` needs, for a photo and the card or wall made from it."""
     thumbnail = _thumbnail(cv2.cvtColor(picture[..., :3], cv2.COLOR_RGB2GRAY), box)
     return {"fingerprint": _fingerprint(photo), "thumbnail": base64.b64encode(thumbnail.tobytes()).decode()}
 
 
 def _thumbnail_of(asset: Asset, folder: Path | None) -> np.ndarray | None:
-    """An older library notes none, so there it is made from the stored picture."""
+    """Return an asset's thumbnail. Older libraries store none, so it is then made from the picture."""
     with suppress(OSError, ValueError):
         if "thumbnail" in asset.notes:
             data = base64.b64decode(str(asset.notes["thumbnail"]))
@@ -92,7 +92,7 @@ def _thumbnail_of(asset: Asset, folder: Path | None) -> np.ndarray | None:
 
 
 def _detail(thumbnail: np.ndarray, finest: float, coarsest: float) -> np.ndarray:
-    """What lies between two blurs, in pixels. Brightness and smooth shading drop out."""
+    """Band-pass filter (difference of Gaussians), which removes brightness and smooth shading."""
     sharp, soft = (
         cv2.GaussianBlur(thumbnail.astype(np.float32), (0, 0), blur) for blur in (finest, coarsest)
     )
@@ -100,7 +100,7 @@ def _detail(thumbnail: np.ndarray, finest: float, coarsest: float) -> np.ndarray
 
 
 def _unit(values: np.ndarray) -> np.ndarray:
-    """Rows whose products are correlations. A blank one correlates with nothing."""
+    """Normalise rows so that their dot products are correlations. A constant row becomes zero."""
     centred = values - values.mean(axis=-1, keepdims=True)
     return centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + np.float32(0.01))
 
@@ -113,7 +113,7 @@ def _outlines(thumbnail: np.ndarray, maps: np.ndarray) -> np.ndarray:
 
 
 def _correlation(fixed: np.ndarray, moved: np.ndarray, start: np.ndarray) -> float:
-    """Of the fine detail, once `moved` is laid over `fixed`, beginning with the affine map `start`."""
+    """Align `moved` to `fixed`, starting from the affine map `start`, and correlate their fine detail."""
     try:
         _, fit = cv2.findTransformECC(
             _detail(fixed, 0.8, 4),
@@ -124,7 +124,7 @@ def _correlation(fixed: np.ndarray, moved: np.ndarray, start: np.ndarray) -> flo
             _OVAL.astype(np.uint8),
             1,
         )
-    except cv2.error:  # they have too little in common to be aligned
+    except cv2.error:  # Too different to align.
         return 0
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     laid = cv2.warpAffine(moved.astype(np.float32), fit, (_WIDTH, _HEIGHT), None, flags, cv2.BORDER_REPLICATE)
@@ -136,12 +136,12 @@ def _bits_apart(first: Asset, second: Asset) -> int:
         differ = int(str(first.notes["fingerprint"]), 16) ^ int(str(second.notes["fingerprint"]), 16)
     except ValueError:
         return 256
-    mirror = int("55" * 32, 16)  # mirroring turns over every odd wave across
+    mirror = int("55" * 32, 16)  # Mirroring negates every odd horizontal frequency.
     return min(differ.bit_count(), (differ ^ mirror).bit_count())
 
 
-class _Shelf:
-    """The assets of one kind."""
+class _ThumbnailIndex:
+    """A searchable index of the assets of one kind."""
 
     def __init__(self) -> None:
         self.unread: list[tuple[Asset, Path | None]] = []
@@ -150,7 +150,7 @@ class _Shelf:
         self._outlines = np.zeros((0, _SAMPLES.sum()), np.float32)
 
     def _read(self) -> None:
-        """Put off until something is looked for, so that opening one library costs nothing."""
+        """Load pending thumbnails. This waits for the first search, so opening a single library skips it."""
         outlines = []
         for asset, folder in self.unread:
             thumbnail = _thumbnail_of(asset, folder)
@@ -178,27 +178,27 @@ class _Shelf:
                     and _correlation(fixed, thumbnail, start) >= tolerance.detailed
                 ):
                     return other
-        # Where a thumbnail is lacking, all that is left to compare is the whole photo.
+        # Without a thumbnail, fall back to the whole photo's fingerprint.
         others = self._unpictured + ([other for other, _ in self._pictured] if thumbnail is None else [])
         return next((other for other in others if _bits_apart(asset, other) <= _SAME_WITHIN_BITS), None)
 
 
 class Lookalikes:
-    """The imported assets seen so far. Drawn assets have no fingerprint and are like no other.
+    """An index of imported assets. Built-in assets have no fingerprint and never match.
 
     `folder` is the asset's library. Without it, an older library's assets are compared as whole photos.
     """
 
     def __init__(self) -> None:
-        self._shelves: dict[str, _Shelf] = defaultdict(_Shelf)
+        self._indexes: dict[str, _ThumbnailIndex] = defaultdict(_ThumbnailIndex)
 
     def add(self, asset: Asset, folder: Path | None = None) -> None:
         if "fingerprint" in asset.notes and asset.kind in _TOLERANCES:
-            self._shelves[asset.kind].unread.append((asset, folder))
+            self._indexes[asset.kind].unread.append((asset, folder))
 
     def find(self, asset: Asset, folder: Path | None = None) -> str | None:
         """The id of an asset made from the same photo."""
-        if "fingerprint" not in asset.notes or asset.kind not in self._shelves:
+        if "fingerprint" not in asset.notes or asset.kind not in self._indexes:
             return None
-        twin = self._shelves[asset.kind].find(asset, folder)
-        return twin.id if twin else None
+        duplicate = self._indexes[asset.kind].find(asset, folder)
+        return duplicate.id if duplicate else None

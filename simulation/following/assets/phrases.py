@@ -1,4 +1,4 @@
-"""Turns a sheet's heading into an attribute. Its words, and people's names, go into commands as they are."""
+"""Turns spreadsheet headings into attributes, and checks that attributes and names make valid commands."""
 
 import re
 import unicodedata
@@ -16,13 +16,13 @@ _NAMES = {
 _HAVING = "((is|has|have|having|wears?|wearing|with|in) )*"
 _DENIAL = "(?P<denied>(no|not|without) )?"
 _VERBS = {"(has|have) ": "with ", "wears? ": "wearing ", "is ": ""}
-"""A heading's first word, and what takes its place after "the person"."""
+"""Replacements for a heading's first word, so that it can follow "the person"."""
 _ANSWER_HINT = re.compile(r"\?? ?[(\[](y/n|yes/no|true/false|1/0|0/1)[)\]]$")
 
 _UTF8_TAIL = "[" + bytes(range(0x80, 0xC0)).decode("cp1252", "ignore") + "]"
 _GARBLED = re.compile(rf"\ufffd|\?\?|\?\w|[ÂÃÄÅÎÏÐÑ]{_UTF8_TAIL}|[à-ï]{_UTF8_TAIL}{{2}}")
-"""Letters that an earlier program replaced, or UTF-8 that it took for Windows-1252."""
-# Another code page read as Windows-1252 gives other signs than these, or words with hardly a plain letter.
+"""Signs of corrupted text: replacement characters, or UTF-8 that was decoded as Windows-1252."""
+# Signs of another code page decoded as Windows-1252: unusual symbols, or words with few ASCII letters.
 _NOT_WESTERN = re.compile(
     r"[^ -~\xa0À-ÏÑ-ÖØ-Üß-ïñ-öø-üœŒ‘’“”«»–—€£°]|\w[–—‘“«»€£]\w|[^ -~]{4}|(?<![!-~])[À-ÿ]{2,}(?![!-~])"  # noqa: RUF001
 )
@@ -49,12 +49,12 @@ def check_attribute(attribute: str, where: str, phrasebook: Phrasebook | None = 
 def check_names(
     names: Iterable[str], where: str, phrasebook: Phrasebook | None = None, attributes: Iterable[str] = ()
 ) -> None:
-    """Raises unless a policy can take each command with one of these names, and it means nothing else."""
+    """Raise if a command with one of these names is too long or already has another meaning."""
     phrasebook = phrasebook or built_in()
     taken = {normalised(each) for key in attributes for each in phrasebook.in_any_split("attribute", key)}
     spellings: dict[str, str] = {}
     for name in names:
-        # One person under two spellings would be taught as two who are not each other.
+        # Two spellings of one name would be treated as two different people.
         letters = re.sub(r"[\u0300-\u036f\s.,;:'’_-]", "", unicodedata.normalize("NFKD", name).casefold())  # noqa: RUF001
         if (other := spellings.setdefault(letters, name)) != name:
             raise InputError(

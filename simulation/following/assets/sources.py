@@ -1,4 +1,4 @@
-"""Finds the libraries that a run names, and makes the built-in one on first use."""
+"""Opens and mixes the libraries that a run names, and generates the built-in one on first use."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ def _generator_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_intact(folder: Path) -> bool:
     try:
         Library((asset, folder) for asset in read_manifest(folder).assets).require_unchanged()
     except InputError:
@@ -35,7 +35,7 @@ def builtin_folder() -> Path:
     """The built-in library's folder. If it is missing or damaged, one process draws it while others wait."""
     cache = cache_folder()
     folder = cache / f"builtin-{_generator_digest()}"
-    if _is_whole(folder):
+    if _is_intact(folder):
         return folder
     try:
         cache.mkdir(parents=True, exist_ok=True)
@@ -46,7 +46,7 @@ def builtin_folder() -> Path:
         ) from error
     with guard:
         lock(guard.fileno(), folder, wait=True)
-        if not _is_whole(folder):
+        if not _is_intact(folder):
             _draw(folder, guard.fileno())
     return folder
 
@@ -55,8 +55,8 @@ def _draw(folder: Path, guard: int) -> None:
     draft = folder.with_suffix(".partial")
     for remains in (draft, folder):
         shutil.rmtree(remains, ignore_errors=True)
-    # A child, because the caller may be a daemon or an unguarded script, and so unable to start a pool.
-    # It shares the lock, so that it cannot outlive a killed caller and meet the next one.
+    # Use a subprocess, because a daemon process or a script without a main guard cannot start a pool. It
+    # inherits the lock, so if the caller is killed the next one waits for it to finish.
     command = [sys.executable, "-P", "-m", "ocelot.simulation.following.assets.builtin", str(draft)]
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     subprocess.run(command, check=True, env=one_thread, pass_fds=[guard])
@@ -68,13 +68,13 @@ def _folder(name: str) -> Path:
 
 
 def open_alone(name: str) -> Library:
-    """One library, with nothing lent to it."""
+    """Open one library, without adding any built-in assets."""
     folder = _folder(name)
     return Library((asset, folder) for asset in read_manifest(folder).assets)
 
 
 def _join(*copies: Holding) -> Holding:
-    """One entry for a picture that two libraries hold, the same in whichever order they are named."""
+    """Merge two libraries' entries for the same picture. The result does not depend on their order."""
     (kept, folder), (other, elsewhere) = sorted(copies, key=lambda copy: (copy[0].id, copy[1].resolve().name))
     clashes = [f'"{key}"' for key, has in kept.attributes.items() if other.attributes.get(key, has) != has]
     if None not in (kept.name, other.name) and normalised(str(kept.name)) != normalised(str(other.name)):
@@ -100,10 +100,10 @@ def _join(*copies: Holding) -> Holding:
 
 
 def open_library(names: Sequence[str]) -> Library:
-    """Mixes libraries, each named "builtin" or by its folder.
+    """Open and mix libraries, each given as "builtin" or as a folder.
 
-    The built-in library always lends its bodies, furniture, distractors, floors and ceilings, and its
-    backgrounds if the named ones have none. Its faces are spare, for a split that has too few.
+    The built-in bodies, furniture, distractors, floors and ceilings are always included, and the built-in
+    backgrounds if there are no others. The built-in faces are kept as spares, for a split that has too few.
     """
     entries: dict[str, Holding] = {}
     seen = Lookalikes()
@@ -112,12 +112,12 @@ def open_library(names: Sequence[str]) -> Library:
         folder = builtin if name == BUILTIN else _folder(name)
         fresh = []
         for asset in read_manifest(folder).assets:
-            twin = asset.id if asset.id in entries else seen.find(asset, folder)
-            if twin is None:
+            duplicate = asset.id if asset.id in entries else seen.find(asset, folder)
+            if duplicate is None:
                 entries[asset.id] = asset, folder
                 fresh.append(asset)
             else:
-                entries[twin] = _join(entries[twin], (asset, folder))
+                entries[duplicate] = _join(entries[duplicate], (asset, folder))
         for asset in fresh:
             seen.add(asset, folder)
     if BUILTIN not in names:

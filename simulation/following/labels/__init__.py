@@ -1,4 +1,4 @@
-"""The kinds of episode: each one's definition, and the checks that hold an episode to it."""
+"""Labels are the kinds of episode. This package defines them, and checks that episodes match them."""
 
 from ocelot.simulation.following.labels.catalogue import LABELS, Label
 from ocelot.simulation.following.labels.promises import in_frame

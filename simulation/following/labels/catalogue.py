@@ -1,4 +1,4 @@
-"""Every label. The planner, the gates, the scores and the settings all go by this table."""
+"""The table of labels, used by the planner, the gates, the scores and the settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from ocelot.simulation.following.labels.promises import Promise
 
 
 class Place(NamedTuple):
-    """Of one face from the camera, for each of many arrangements."""
+    """One face's position relative to the camera. Each array has a value for each candidate layout."""
 
     leftness: np.ndarray
-    """Its bearing, in units of the least gap that tells two faces apart."""
+    """The bearing to the left, in units of the smallest gap that distinguishes two faces."""
     height_m: np.ndarray
     range_m: np.ndarray
 
@@ -22,25 +22,28 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class Label:
     share: int
-    """Its episodes in each block of the default mix."""
+    """The number of episodes with this label in each block of the default mix."""
     people: Literal["nobody", "one", "several", "any"]
     command: str = ""
-    """Its plainest wording, which is always trained on. language/wordings.yaml may give more."""
+    """The basic wording, which is always in the train split. language/wordings.yaml may add more."""
     borrows: tuple[str, ...] = ()
-    """The labels whose commands it uses, if it has none of its own. Empty for all that follow somebody."""
+    """If it has no `command`, the labels whose commands it uses.
+
+    Empty means all that follow without a search.
+    """
     promise: Promise | None = None
     follows: bool = True
     """False if the camera must stay still throughout."""
     beats: Callable[[Place, Place], np.ndarray] | None = None
-    """Where the target must stand against each other face. It spares the planner scenes that would fail."""
+    """Tests the target's position against another face's, so the planner can reject a layout early."""
     across: tuple[float, float] = (0.0, 1.0)
-    """Where across the picture the target starts, and where kicks take it."""
+    """Where the target starts and where kicks leave it, as fractions of the picture's width."""
     slow: bool = False
     names_attribute: bool = False
     names_person: bool = False
-    """Such a label is made only where the assets name somebody."""
+    """Whether the command names a person. Such labels need assets with named faces."""
     walk: Literal["out", "in", "behind", "elsewhere"] | None = None
-    """How the target comes to be unseen for a while. Without one it is visible throughout."""
+    """How the target goes out of sight for a while. If None, it is always visible."""
 
     @property
     def searches(self) -> bool:
@@ -164,7 +167,7 @@ LABELS = {
 
 
 def meanings(name: str) -> tuple[str, ...]:
-    """The labels whose commands an episode of this one may be given."""
+    """Return the labels whose commands may be used for an episode with this label."""
     label = LABELS[name]
     if label.command:
         return (name,)

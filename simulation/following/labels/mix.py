@@ -30,7 +30,10 @@ def _weight(name: str, value: Any) -> float:
 
 
 def weights(value: Any) -> dict[str, float]:
-    """From names, or names with weights. Zeros alone take labels out of the default mix."""
+    """Parse the setting: a list of labels, or labels with weights.
+
+    If every given weight is zero, those labels are removed from the default mix.
+    """
     usual = {name: float(label.share) for name, label in LABELS.items()}
     if isinstance(value, str):
         value = [name for name in value.split(",") if name.strip()]
@@ -54,7 +57,7 @@ def weights(value: Any) -> dict[str, float]:
 
 
 def slots(mix: Mapping[str, float]) -> dict[str, int]:
-    """Episodes of each label in the smallest block that holds every share to within 2%."""
+    """Return each label's episode count in the smallest block that matches every share to within 2%."""
     total, size = sum(mix.values()), _SMALLEST_BLOCK
     while True:
         exact = {name: size * weight / total for name, weight in mix.items()}
@@ -64,6 +67,9 @@ def slots(mix: Mapping[str, float]) -> dict[str, int]:
 
 
 def borrowed(rng: np.random.Generator, options: Sequence[str], slots: Mapping[str, int]) -> str:
-    """Whose command to use. Each label is as likely as its episodes are, so the words give nothing away."""
+    """Choose the label whose command to use, weighted by episode counts.
+
+    Commands are then distributed as in other episodes, so a policy cannot infer the label from the wording.
+    """
     chances = np.array([slots.get(option, 1e-6) for option in options])
     return options[rng.choice(len(options), p=chances / chances.sum())]

@@ -1,4 +1,4 @@
-"""What a label can promise about its episode, judged from the stored signals alone."""
+"""Promises: conditions that an episode must meet to carry a label, checked from its stored signals."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,18 +10,18 @@ from ocelot_data.episode.features import in_picture
 from ocelot_data.episode.signals import Signals
 
 SIDE_MARGIN = 12 / 224
-"""In widths of the picture: how far left or right of the centre, or of every other face, a face must be."""
+"""How far to the side of the centre, or of other faces, a face must be, as a fraction of the width."""
 _OVERSHOOT = 4 / 224
-"""A face that is this little past the centre is still centred, and not on the other side."""
+"""How far a face may cross the centre without counting as on the other side."""
 LARGER_BY = 1.2
 SEARCH_S = 5.5
-"""A shorter search need not end with the person found."""
+"""Episodes shorter than this may end before the search finds the person."""
 
 
 class Promise(NamedTuple):
     holds: Callable[[Signals], bool]
     otherwise: str
-    """What the gate says if it does not."""
+    """The gate's message if the condition fails."""
 
 
 def in_frame(episode: Signals, pixels: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def in_frame(episode: Signals, pixels: np.ndarray) -> np.ndarray:
 
 
 def others(episode: Signals, values: np.ndarray) -> np.ndarray:
-    """(N, F, ...) values, less the target's."""
+    """Remove the target from (N, F, ...) values."""
     return np.delete(values, episode.target, axis=1)
 
 

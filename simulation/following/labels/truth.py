@@ -1,4 +1,4 @@
-"""Holding an episode to its label. Each function gives the reason for which it fails, or None."""
+"""Checks that an episode matches its label. The checks return the reason for a failure, or None."""
 
 from typing import Any
 
@@ -11,16 +11,16 @@ from ocelot.simulation.following.world.occlusion import hides
 from ocelot_data.episode.signals import Signals
 
 _EDGE_PX, _EDGE_RAD = 0.01, 1e-5
-"""This near to an edge, rounding may have put the target on either side."""
+"""Tolerances for rounding: this close to an edge, either value of `target_visible` is accepted."""
 
 
 def outline_m(cutout: dict[str, Any]) -> np.ndarray:
-    """(B, 4): boxes that together hold a stored face's or distractor's picture."""
+    """(B, 4): boxes that together cover the picture of a stored face or distractor."""
     return np.array(cutout.get("outline_m") or [cutout["card_m"]])
 
 
 def overlapped(episode: Signals) -> np.ndarray:
-    """(N, C): whether each other cut-out stands before the target's face."""
+    """(N, C): whether each other cut-out occludes the target's face."""
     layout, camera = episode.metadata["scenario"]["layout"], episode.extrinsics[:, :3, 3]
     cutouts = [(outline_m(face), episode.face_pos[:, n] - camera) for n, face in enumerate(layout["faces"])]
     cutouts += [(outline_m(thing), thing["position"] - camera) for thing in layout["distractors"]]
@@ -31,7 +31,7 @@ def overlapped(episode: Signals) -> np.ndarray:
 
 
 def unseen(episode: Signals) -> str | None:
-    """Why the target cannot be seen when the label says that it can, or `target_visible` is not true."""
+    """Check that the target is visible when its label requires it, and that `target_visible` is correct."""
     visible, label = episode.target_visible, LABELS.get(episode.metadata["label"])
     if episode.target not in range(episode.face_px.shape[1]):
         return "`target_visible` is set with no target" if visible.any() else None
@@ -41,7 +41,8 @@ def unseen(episode: Signals) -> str | None:
         return f"the target is out of view in frame {inside.argmin()}"
     unsure = in_frame(episode, pixels + _EDGE_PX) != in_frame(episode, pixels - _EDGE_PX)
     if screened := episode.metadata["scenario"]["layout"].get("screened_rad"):
-        # The screen is the first distractor. Only it may cover the target, and it must where it is said to.
+        # The screen is the first distractor. Nothing else may occlude the target, and the screen must occlude
+        # it throughout `screened_rad`.
         screen, (x, y, _) = episode.face_px.shape[1] - 1, episode.face_pos[:, episode.target].T
         past = np.arctan2(y, x)[:, None] - screened
         behind = (past[:, 0] > 0) & (past[:, 1] < 0)
@@ -55,8 +56,8 @@ def unseen(episode: Signals) -> str | None:
     return f"`target_visible` is wrong in frame {wrong.argmax()}" if wrong.any() else None
 
 
-def _says(episode: Signals, name: str) -> bool:
-    """Goes by whole commands and never by their words, so that they may be in any language."""
+def _command_fits_label(episode: Signals, name: str) -> bool:
+    """Whether the command fits the label. Whole commands are compared, so any language works."""
     scenario, wording = episode.metadata["scenario"], episode.metadata["scenario"].get("wording") or {}
     meant = (
         (wording["label"], wording["attribute"]) if wording.get("own") else built_in().meaning(episode.cmd)
@@ -75,7 +76,7 @@ def _says(episode: Signals, name: str) -> bool:
 
 
 def untrue(episode: Signals) -> str | None:
-    """Why the label or the command is not true of the episode, if it is not."""
+    """Check that the label and the command describe the episode."""
     name, faces, scenario = episode.metadata["label"], episode.face_pos.shape[1], episode.metadata["scenario"]
     if not (label := LABELS.get(name)):
         return f"`{name}` is not a label"
@@ -83,7 +84,7 @@ def untrue(episode: Signals) -> str | None:
         return f"`{name}` with {faces} faces"
     if episode.target not in (range(faces) if label.follows else [-1]):
         return f"`{name}` with target {episode.target} of {faces} faces"
-    if episode.cmd != scenario["cmd"] or not episode.cmd.strip() or not _says(episode, name):
+    if episode.cmd != scenario["cmd"] or not episode.cmd.strip() or not _command_fits_label(episode, name):
         return f"the command {episode.cmd!r} is not this `{name}` episode's"
     if scenario.get("searching", False) != label.searches:
         return f"`{name}`: the oracle {'waits' if label.searches else 'searches'} while it sees nobody"

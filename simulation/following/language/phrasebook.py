@@ -1,4 +1,4 @@
-"""Every command of a run, by what it means and by whether it is held out of training."""
+"""All the commands of a run, indexed by meaning and by split."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -19,8 +19,8 @@ from ocelot.simulation.following.language.typed_wordings import (
     OTHER,
     PLACEHOLDER,
     Meaning,
-    listed,
-    regular,
+    list_commands,
+    parse_wordings,
 )
 from ocelot_data.episode.features import SPLITS
 
@@ -34,14 +34,14 @@ class Wording(Model):
 
     label: str
     attribute: str | None
-    """Or the name, if the command holds one."""
+    """The attribute or the person's name that the command mentions."""
     own: bool
-    """It is one of the user's."""
+    """Whether it comes from the user's `wordings` setting."""
     unseen: bool
-    """No episode of `train` has it."""
+    """Whether it is held out of the train split."""
 
 
-class _Entry(NamedTuple):
+class _Phrase(NamedTuple):
     meaning: Meaning
     split: str
     command: str
@@ -52,28 +52,28 @@ def _named(meaning: Meaning) -> str:
     return ".".join(filter(None, meaning))
 
 
-def _filled(entry: _Entry, attribute: str | None) -> str:
+def _filled(entry: _Phrase, attribute: str | None) -> str:
     placeholder = NAME if LABELS[entry.meaning[0]].names_person else PLACEHOLDER
     return entry.command.replace(placeholder, attribute or "")
 
 
 class Phrasebook:
-    def __init__(self, entries: Iterable[_Entry]) -> None:
+    def __init__(self, entries: Iterable[_Phrase]) -> None:
         """Raises `ValueError` for a command that has two meanings, or is both trained on and held out."""
-        self.entries: dict[str, _Entry] = {}
+        self.entries: dict[str, _Phrase] = {}
         for entry in entries:
             earlier = self.entries.setdefault(key := normalised(entry.command), entry)
             if earlier.meaning != entry.meaning:
-                way_out = "keep one" if earlier.own else "reword it, or set `replace: true`"
+                remedy = "keep one" if earlier.own else "reword it, or set `replace: true`"
                 raise ValueError(
                     f"{entry.command!r} is a command of both `{_named(earlier.meaning)}` and "
-                    f"`{_named(entry.meaning)}`; {way_out}"
+                    f"`{_named(entry.meaning)}`; {remedy}"
                 )
             if earlier.own == entry.own and earlier.split != entry.split:
                 raise ValueError(f"{entry.command!r} is in both {earlier.split} and {entry.split}; keep one")
             if entry.own:
                 self.entries[key] = entry
-        self._groups: dict[tuple[Meaning, str], list[_Entry]] = defaultdict(list)
+        self._groups: dict[tuple[Meaning, str], list[_Phrase]] = defaultdict(list)
         for entry in self.entries.values():
             self._groups[entry.meaning, entry.split].append(entry)
         for meaning, split in self._groups:
@@ -84,7 +84,7 @@ class Phrasebook:
         entry = self.entries.get(normalised(command))
         return entry.meaning if entry else None
 
-    def _options(self, label: str, attribute: str | None, split: str) -> list[_Entry]:
+    def _options(self, label: str, attribute: str | None, split: str) -> list[_Phrase]:
         if LABELS[label].names_person:
             attribute = None
         generic = (
@@ -93,7 +93,7 @@ class Phrasebook:
         return self._groups.get(((label, OTHER if generic else attribute), split), [])
 
     def commands(self, label: str, attribute: str | None = None, split: str = "train") -> list[str]:
-        """Those of `named` take the name for `attribute`."""
+        """Return a label's commands in one split. For `named`, `attribute` is the person's name."""
         return [_filled(entry, attribute) for entry in self._options(label, attribute, split)]
 
     def in_any_split(self, label: str, attribute: str | None) -> list[str]:
@@ -106,12 +106,15 @@ class Phrasebook:
     def draw(
         self, rng: np.random.Generator, label: str, attribute: str | None, split: str
     ) -> tuple[str, Wording]:
-        """Half of a held-out split's commands are its own, so that scores can tell words from scenes."""
+        """Choose a command at random.
+
+        In val and test, half are held-out wordings, so that scores separate new wordings from new scenes.
+        """
         unseen = (
             split != "train" and rng.random() < _UNSEEN_SHARE and bool(self._options(label, attribute, split))
         )
         options = self._options(label, attribute, split if unseen else "train")
-        # A few commands of the user's must not be lost among hundreds that are built in.
+        # Favour the user's commands, or the hundreds of built-in ones would swamp them.
         own = [entry for entry in options if entry.own]
         if own and rng.random() < 0.5:
             options = own
@@ -127,15 +130,15 @@ def built_in() -> Phrasebook:
         for name, label in LABELS.items()
         if label.command
     ]
-    more = listed(regular(read_yaml(Path(__file__).with_name("wordings.yaml"))))
-    return Phrasebook(_Entry(*entry, own=False) for entry in chain(plainest, more))
+    more = list_commands(parse_wordings(read_yaml(Path(__file__).with_name("wordings.yaml"))))
+    return Phrasebook(_Phrase(*entry, own=False) for entry in chain(plainest, more))
 
 
 def open_phrasebook(wordings: Mapping[str, Any]) -> Phrasebook:
-    """For the `wordings:` setting in its regular form."""
+    """Build the phrasebook for a `wordings` setting that `parse_wordings` has normalised."""
     if not wordings:
         return built_in()
-    own = [_Entry(*entry, own=True) for entry in islice(listed(wordings), MOST_WORDINGS + 1)]
+    own = [_Phrase(*entry, own=True) for entry in islice(list_commands(wordings), MOST_WORDINGS + 1)]
     if len(own) > MOST_WORDINGS:
         raise ValueError(f"there are over {MOST_WORDINGS:,} commands; give fewer")
     return Phrasebook(chain(() if wordings.get("replace") else built_in().entries.values(), own))

@@ -1,4 +1,4 @@
-"""Wordings as people type them, into one regular form. docs/commands.md describes it."""
+"""Parses and normalises the `wordings` setting. docs/commands.md describes the format."""
 
 import math
 import re
@@ -17,9 +17,9 @@ from ocelot.simulation.following.labels.mix import known_label
 from ocelot_data.episode.features import SPLITS
 
 OTHER, PLACEHOLDER = "other", "{attribute}"
-"""The sentences for every attribute that has none of its own, and what stands for it in them."""
+"""The key of the templates for attributes with no sentences of their own, and their placeholder."""
 NAME = "{name}"
-"""What stands for a person's name."""
+"""The placeholder for a person's name."""
 MOST_WORDINGS = 20_000
 _CHOICES = re.compile(r"\(([^()]*\|[^()]*)\)")
 
@@ -29,8 +29,11 @@ Sentences = dict[str, list[str]]
 """By split."""
 
 
-def regular(value: Any) -> dict[str, Any]:
-    """From a file's path or its content. The result is content of the same kind, with every split named."""
+def parse_wordings(value: Any) -> dict[str, Any]:
+    """Parse a wordings file, given as a path or as content.
+
+    The result is valid content that names every split.
+    """
     if isinstance(value, str | Path) and value:
         path = Path(value).expanduser()
         if not isinstance(value := read_yaml(path), Mapping) or not value:
@@ -48,7 +51,7 @@ def regular(value: Any) -> dict[str, Any]:
             raise ValueError(f"`{name}` uses the commands of `{meanings(name)[0]}`; put them there")
         else:
             found[name] = (_by_attribute if LABELS[name].names_attribute else _by_split)(name, content)
-    for (name, _), _, command in islice(listed(found), MOST_WORDINGS):
+    for (name, _), _, command in islice(list_commands(found), MOST_WORDINGS):
         if (NAME in command) != LABELS[name].names_person:
             raise ValueError(f"{command[:60]!r}: the commands of `named`, and no others, must hold {NAME}")
     return found
@@ -99,8 +102,8 @@ def _lines(where: str, content: Any) -> list[str]:
     return list(dict.fromkeys(filter(None, tidy)))
 
 
-def spelt_out(line: str) -> Iterator[str]:
-    """`(watch|follow) me` is two commands."""
+def expand_choices(line: str) -> Iterator[str]:
+    """Expand alternatives: `(watch|follow) me` gives two commands."""
     parts = [part.split("|") if n % 2 else [part] for n, part in enumerate(_CHOICES.split(line))]
     if math.prod(map(len, parts)) > MOST_WORDINGS:
         raise ValueError(f"{line[:60]!r} makes over {MOST_WORDINGS:,} commands; give it fewer choices")
@@ -119,11 +122,11 @@ def spelt_out(line: str) -> Iterator[str]:
         yield command
 
 
-def listed(wordings: Mapping[str, Any]) -> Iterator[tuple[Meaning, str, str]]:
-    """Each command in what `regular` gave, with its meaning and its split."""
+def list_commands(wordings: Mapping[str, Any]) -> Iterator[tuple[Meaning, str, str]]:
+    """Yield (meaning, split, command) for each command in a result of `parse_wordings`."""
     for name in filter(wordings.__contains__, LABELS):
         groups = wordings[name] if LABELS[name].names_attribute else {None: wordings[name]}
         for attribute, splits in groups.items():
             for split in SPLITS:
                 for line in splits[split]:
-                    yield from (((name, attribute), split, command) for command in spelt_out(line))
+                    yield from (((name, attribute), split, command) for command in expand_choices(line))

@@ -1,4 +1,4 @@
-"""Drawing a scene in any pose. Poses come as they are stored, so a stored episode draws the same again."""
+"""Renders a scene. Poses have their stored precision, so a stored episode renders identically again."""
 
 import weakref
 from collections.abc import Mapping
@@ -21,9 +21,9 @@ POSE = "joint_pos", "finger_pos", "object_pos", "object_quat"
 _NEAR_M, _FAR_M = 0.01, 20.0
 _FLOOR_M, _FLOOR_Z_M = np.array([[-4.0, -4.0], [4.0, 4.0]]), -0.75
 _WHITE = 0.9
-"""Of the robot's paint, which would otherwise clip in most lights and lose its shape."""
+"""Dims the robot's white paint, which would otherwise saturate and show no shading."""
 _TOPS = {"can": (0.5, [0.75, 0.75, 0.78, 1]), "mug": (0.15, [0.16, 0.1, 0.06, 1])}
-"""A lid and a drink, each with its height and colour. They tell the shapes apart when a handle is hidden."""
+"""The height and colour of a can's lid and a mug's drink. They identify a mug whose handle is hidden."""
 _STATIC, _MOVING = int(mujoco.mjtCatBit.mjCAT_STATIC), int(mujoco.mjtCatBit.mjCAT_DYNAMIC)
 _NO_CONTACT = {"contype": 0, "conaffinity": 0, "mass": 0}
 
@@ -31,7 +31,7 @@ _NO_CONTACT = {"contype": 0, "conaffinity": 0, "mass": 0}
 class Cameras:
     def __init__(self, scene: Scene, settings: CameraRanges) -> None:
         spec = build(scene, settings.size)
-        _dress(spec, scene)
+        _add_visuals(spec, scene)
         _configure(spec, settings)
         self._model = model = spec.compile()
         self._data, self._drawing = mujoco.MjData(model), mujoco.MjvScene(model, model.ngeom)
@@ -52,7 +52,7 @@ class Cameras:
         weakref.finalize(self, _free, self._context).atexit = False
 
     def pose(self, values: Mapping[str, np.ndarray]) -> None:
-        """One frame's values of the arrays in `POSE`."""
+        """Set the scene's pose from one frame's values of the arrays in `POSE`."""
         joints, fingers, positions, quaternions = (values[name] for name in POSE)
         self._data.qpos[:] = np.concatenate([joints, fingers, np.hstack([positions, quaternions]).ravel()])
         mujoco.mj_kinematics(self._model, self._data)
@@ -61,7 +61,7 @@ class Cameras:
     def frames(self) -> dict[str, np.ndarray]:
         if not self._plain:
             return {camera: self._draw(camera) for camera in CAMERAS}
-        # Half of the fixed camera's time would go on what never moves.
+        # Render the fixed camera's static background once. It is half of that camera's cost.
         if self._backdrop is None:
             self._backdrop = self._draw(HIGH, _STATIC, self._backdrop_depth)
         high = self._draw(HIGH, _MOVING, self._depth)
@@ -69,7 +69,7 @@ class Cameras:
         return {HIGH: high, WRIST: self._draw(WRIST)}
 
     def depth(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
-        """At each pixel: metres along the optical axis, or 0 for nothing; and whose pad is there, or -1.
+        """Return each pixel's depth in metres (0 for none), and the index of the finger pad there (or -1).
 
         Anti-aliasing must be off, or both are wrong at every edge.
         """
@@ -88,7 +88,7 @@ class Cameras:
     ) -> np.ndarray:
         model, data = self._model, self._data
         self._eye.fixedcamid = number = CAMERAS.index(camera)
-        # MuJoCo draws every geom, in view or not, and the wrist camera sees little of the arm.
+        # Cull geoms that are out of view. MuJoCo does not, and the wrist camera sees little of the arm.
         if self._plain:
             model.geom_group[:] = np.where(self._out_of_view(number), HIDDEN, self._groups)
         mujoco.mjv_updateScene(model, data, self._options, None, self._eye, kinds, self._drawing)
@@ -114,7 +114,7 @@ def _free(context: mujoco.MjrContext) -> None:
 
 
 def _frustum(fovy_deg: float, size: tuple[int, int]) -> np.ndarray:
-    """(3, 4): the outward normals of its sides, for a camera that looks along -z."""
+    """(3, 4): the outward normals of the view frustum's sides, for a camera that looks along -z."""
     high = np.tan(np.radians(fovy_deg) / 2)
     wide = high * size[0] / size[1]
     normals = np.array([[1, 0, wide], [-1, 0, wide], [0, 1, high], [0, -1, high]]).T
@@ -132,8 +132,8 @@ def _configure(spec: mujoco.MjSpec, settings: CameraRanges) -> None:
     visual.quality.numslices, visual.quality.numstacks, visual.quality.numquads = 20, 2, 1
 
 
-def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
-    """Add all that is only seen."""
+def _add_visuals(spec: mujoco.MjSpec, scene: Scene) -> None:
+    """Add the lights, meshes and textures, which have no effect on the physics."""
     _add_lights(spec.worldbody, scene.light)
     for number, part in enumerate(load_panda().parts):
         geom = _add_mesh(spec, spec.body(part.link), f"part{number}", part.vertices, part.faces)
@@ -148,7 +148,7 @@ def _dress(spec: mujoco.MjSpec, scene: Scene) -> None:
             rise, rgba = _TOPS[item.shape]
             disc = {"size": [0.44 * item.width_m, 0.0003, 0], "pos": [0, 0, rise * item.height_m]}
             body.add_geom(type=CYLINDER, rgba=rgba, **disc, **_NO_CONTACT)
-    # Last, so that the depth test spares the renderer what the others hide.
+    # Add the surfaces last, so that the depth test skips their hidden pixels.
     ground = spec.worldbody.add_body()
     uv, triangles = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]), np.array([[0, 1, 2], [0, 2, 3]])
     surfaces = ("tabletop", scene.table, TABLE_M, 0), ("floor", scene.floor, _FLOOR_M, _FLOOR_Z_M)
@@ -163,8 +163,8 @@ def _add_lights(world: mujoco.MjsBody, light: Sunlight) -> None:
     matt = {"type": mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, "specular": [0, 0, 0]}
     behind = np.array([0.4, 0, 0]) - 2 * np.array(light.direction)
     world.add_light(pos=behind, dir=light.direction, diffuse=light.sun, **matt)
-    # A level fill light on the cameras' side, where an orange object in shade would be brown.
-    # The ambient light is its own, as a shadow takes all of a light away.
+    # A horizontal fill light on the cameras' side, or an orange object in shade would look brown. It carries
+    # the ambient term too, because a shadow removes all of its light's terms.
     lit = np.array(light.ambient) + np.array(light.sun) * max(0, -light.direction[0])
     world.add_light(
         dir=[-1, 0, 0], diffuse=(0.75 - lit).clip(0), ambient=light.ambient, castshadow=False, **matt

@@ -13,7 +13,7 @@ from ocelot.simulation.picking.recipe import CameraRanges
 from ocelot.simulation.picking.scene import Assignment
 from ocelot_data.episode.signals import Signals
 
-# A pad is four flat lands about a cross-shaped groove, whose middle is at the hand's origin.
+# A pad is four flat areas around a cross-shaped groove, whose centre is at the hand's origin.
 _ACROSS_M = (-0.0065, -0.005, -0.0035, 0.0035, 0.005, 0.0065)
 PAD_POINTS = np.array([(x, 0, z) for z, x in itertools.product(_ACROSS_M, repeat=2)])
 """In the hand's frame, with the fingers shut."""

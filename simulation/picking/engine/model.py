@@ -10,14 +10,21 @@ import numpy as np
 from ocelot.simulation.picking.arm import FINGER_TRAVEL_M, RATE_HZ, SERVO_LAG_S
 from ocelot.simulation.picking.engine.panda import load_panda
 from ocelot.simulation.picking.features import HIGH, WRIST
-from ocelot.simulation.picking.scene import HANDLE_M, PLACE_HEIGHT_M, PLACE_RADIUS_M, Item, Scene, View
+from ocelot.simulation.picking.scene import (
+    HANDLE_M,
+    PLACE_HEIGHT_M,
+    PLACE_RADIUS_M,
+    CameraPlacement,
+    Item,
+    Scene,
+)
 from ocelot_data.episode.features import Size
 
 SUBSTEPS = 16
 BASE, HAND = "panda_link0", "panda_hand_tcp"
 FINGERS = "panda_leftfinger", "panda_rightfinger"
 TABLE_M = np.array([[-0.35, -0.75], [1.05, 0.75]])
-"""Its lowest x and y, and its highest."""
+"""The table's extent: (x, y) minimum, then maximum."""
 HIDDEN = 3
 """The geom group that is not drawn."""
 _STIFFNESS = (4500,) * 4 + (800,) * 3
@@ -108,7 +115,7 @@ def _add_item(body: mujoco.MjsBody, item: Item) -> None:
 
 
 def _mug(radius: float, half_height: float) -> list[dict[str, Any]]:
-    """Hollow, so it is made of convex pieces: a base, staves, and a handle on the x axis."""
+    """Build a hollow mug from convex pieces: a base, wall segments (staves), and a handle on the x axis."""
     wall = _MUG_WALL_M / 2
     solids = [{"type": CYLINDER, "size": [radius - wall / 2, wall, 0], "pos": [0, 0, wall - half_height]}]
     # The staves stop short of the table, so that only the base touches it.
@@ -124,7 +131,7 @@ def _mug(radius: float, half_height: float) -> list[dict[str, Any]]:
     return solids
 
 
-def _add_camera(holder: mujoco.MjsBody, name: str, view: View, size: Size) -> None:
+def _add_camera(holder: mujoco.MjsBody, name: str, view: CameraPlacement, size: Size) -> None:
     right, down = view.pose[:3, :2].T
     # MuJoCo's field of view is the vertical one.
     half = math.tan(math.radians(view.fov_deg) / 2) * size[1] / min(size)

@@ -10,7 +10,7 @@ import mujoco
 
 from ocelot_data.errors import InputError
 
-_WAY_OUT = (
+_REMEDY = (
     "on Debian or Ubuntu run `apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0`, "
     "or use --runner docker"
 )
@@ -23,18 +23,18 @@ def make_current() -> None:
 
 @cache
 def _context(process: int, thread: int) -> Any:
-    """One for each thread, as threads cannot share one."""
+    """Create a context. The arguments are the cache key: threads and processes cannot share one."""
     # Mesa's threads cost more than they save, and there is a worker for each core.
     os.environ.setdefault("LP_NUM_THREADS", "0")
     try:
         if sys.platform != "linux" or os.environ.get("MUJOCO_GL"):
             context = mujoco.GLContext(1, 1)
-        else:  # MuJoCo's default there needs a display.
+        else:  # MuJoCo's default on Linux needs a display.
             from mujoco.egl import GLContext
 
             context = GLContext(1, 1)
         context.make_current()
-    except Exception as error:  # each back end has errors of its own
+    except Exception as error:  # Each back end raises its own exception types.
         cause = " ".join(f"{type(error).__name__}: {error}".split())[:80]
-        raise InputError(f"MuJoCo cannot draw, as it finds no OpenGL ({cause}); {_WAY_OUT}") from error
+        raise InputError(f"MuJoCo cannot draw, as it finds no OpenGL ({cause}); {_REMEDY}") from error
     return context

@@ -1,4 +1,4 @@
-"""Stepping a scene. Nothing is ever attached to the hand: a grasp holds by friction or not at all."""
+"""Steps the physics. Objects are never attached to the hand, so grasps hold by friction alone."""
 
 from typing import NamedTuple
 
@@ -14,13 +14,13 @@ from ocelot_data.episode.features import Size
 _RAMP = np.arange(1, SUBSTEPS + 1)[:, None] / SUBSTEPS
 _STEP_RAD = arm.JOINT_SPEEDS_RAD_S / arm.RATE_HZ
 _LEAD_RAD = _STEP_RAD + 1.2 * arm.SERVO_LAG_S * arm.JOINT_SPEEDS_RAD_S
-"""How far a target may be from its joint. Without a limit, an arm that was blocked whips round once free."""
+"""How far a target may lead its joint. Without a limit, a blocked arm would lurch when it came free."""
 _STRONGEST = 2
 """MuJoCo's code for a contact sensor that reports the strongest of its contacts."""
 
 
 class Reading(NamedTuple):
-    """One frame's values of the stored arrays with these names, as they are stored."""
+    """One frame's values of the dataset arrays with these names, at their stored precision."""
 
     joint_pos: np.ndarray
     joint_vel: np.ndarray
@@ -63,7 +63,7 @@ class Physics:
         self.target_step = (wanted - self.joint_target).clip(-_STEP_RAD, _STEP_RAD)
         self.gripper = float(action[7].clip(arm.CLOSED, arm.OPEN))
         data.ctrl[7:] = self.gripper * arm.FINGER_TRAVEL_M
-        # Targets that jump once a frame shake an object out of the grip.
+        # Ramp the targets across the substeps. A jump in each frame shakes objects out of the grip.
         targets, sensed = data.ctrl[:7], data.sensordata
         for substep, target in enumerate(self.joint_target + _RAMP * self.target_step):
             targets[:] = target
@@ -83,7 +83,7 @@ class Physics:
 
     def _read(self) -> Reading:
         data = self._data
-        # A step leaves the poses and sensors as they were before it.
+        # After `mj_step`, poses and sensors still describe the previous state.
         mujoco.mj_forward(self._model, data)
         position, objects = data.qpos.astype("f4"), data.qpos[9:].astype("f4").reshape(-1, 7)
         # MuJoCo counts pixels from the picture's corner, and OpenCV from the first pixel's centre.
@@ -104,7 +104,7 @@ class Physics:
 
 
 def _add_sensors(spec: mujoco.MjSpec, assignment: Assignment) -> None:
-    """The hand's pixel in each camera, each finger's force on the object, then every force that is stray."""
+    """Add sensors in this order: the hand's pixel in each camera, finger forces, unwanted contacts."""
     kinds, sensors = mujoco.mjtObj, mujoco.mjtSensor
     spec.body(HAND).add_site(name=HAND)
     for camera in CAMERAS:
@@ -121,7 +121,7 @@ def _add_sensors(spec: mujoco.MjSpec, assignment: Assignment) -> None:
     for first, second in pairs:
         spec.add_sensor(
             type=sensors.mjSENS_CONTACT,
-            objtype=kinds.mjOBJ_XBODY if first == BASE else kinds.mjOBJ_BODY,  # XBODY takes in all below it.
+            objtype=kinds.mjOBJ_XBODY if first == BASE else kinds.mjOBJ_BODY,  # XBODY includes children.
             objname=first,
             reftype=kinds.mjOBJ_BODY,
             refname=second,

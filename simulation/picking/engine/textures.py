@@ -35,7 +35,7 @@ def surface_texture(surface: Surface) -> np.ndarray:
 
 
 def mottle(seed: int, number: int) -> np.ndarray:
-    """(6 side, side, 3): a cube map for an object, faint enough to leave its colour's name true."""
+    """(6 * side, side, 3): a cube map for an object, faint enough not to change its named colour."""
     rng = np.random.default_rng([seed, number])
     columns, rows = rng.integers(1, 12, 2).tolist()
     return np.tile(_levels(0.95 + rng.uniform(0, 0.07) * _noise(rng, columns, rows, 32)), (6, 1, 1))

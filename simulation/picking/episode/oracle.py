@@ -1,4 +1,4 @@
-"""The expert. It reads the true poses, and plans afresh in every frame, so it has an action for any state."""
+"""The oracle: a scripted expert that reads true poses. It replans every frame, so it handles any state."""
 
 import math
 from typing import TYPE_CHECKING
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from ocelot.simulation.picking.engine.physics import Physics, Reading
 
 TRIES = 3
-_GAIN_HZ = 12.0
+_GAIN_PER_S = 12.0
 _TOP_SPEEDS, _ACCELERATIONS = np.array([0.4, 0.28, 1.6]), np.array([2.0, 2.0, 8.0])
-"""Across the table, up and down, and in turning: m or rad, a second and a second squared."""
+"""Speed and acceleration limits: horizontal and vertical (m/s, m/s²), and rotational (rad/s, rad/s²)."""
 _JOINT_SPEED_SHARE = 0.7
 _GRASP_DEPTH_M = 0.022
 _CLEARANCE_M = 0.05
@@ -24,16 +24,16 @@ _ARC_M = 0.04
 """Turns an error in yaw into a distance at the fingers."""
 _WIDE_OPEN_M = 1.85 * arm.FINGER_TRAVEL_M
 _SYMMETRY_RAD = {"cube": math.pi / 2, "mug": math.pi}
-"""Between the yaws at which a shape can be grasped. A mug is grasped across its handle."""
+"""The angle between equivalent grasps of a shape. A mug is grasped at right angles to its handle."""
 
 
 def grasp_point(item: Item, object_pos: np.ndarray) -> np.ndarray:
-    """Near the top, so that the hand clears a tall object."""
+    """Return the point to grasp. It is near the top, so that the hand clears a tall object."""
     return object_pos + np.array([0, 0, max(0, item.height_m / 2 - _GRASP_DEPTH_M)])
 
 
 def in_grasp(item: Item, object_pos: np.ndarray, hand_pos: np.ndarray, finger_pos: np.ndarray) -> np.ndarray:
-    """Whether the fingers' gap is the object's width, and it is at the hand. For one frame or for many."""
+    """Whether the object is at the hand and the fingers' gap matches its width. Takes one frame or many."""
     near = np.linalg.norm(grasp_point(item, object_pos) - hand_pos, axis=-1) < 0.012
     return near & (np.abs(finger_pos.sum(axis=-1) - item.width_m) < 0.004)
 
@@ -46,7 +46,7 @@ class Oracle:
         self._miss_m = assignment.miss_m if may_miss else None
         self.phase = Phase.APPROACH
         self.missed: list[range] = []
-        """For each grasp that failed, the frames from its descent until that was plain."""
+        """For each failed grasp, the frames from the start of the descent until the failure was detected."""
         self.finished = False
         self._step, self._descent = -1, -1
 
@@ -71,7 +71,7 @@ class Oracle:
             if abs(physics.gap_speed_m_s) > 0.02:
                 self.phase = Phase.CLOSE
                 return position, yaw
-            # This also tests the lift: an object that stays behind is soon no longer at the hand.
+            # This also detects a failed lift, which leaves the object away from the hand.
             if in_grasp(item, object_pos, now.hand_pos, now.finger_pos):
                 return self._carry(now.hand_pos + to_go, position, yaw)
             self.missed.append(range(max(self._descent, 0), self._step))
@@ -87,7 +87,7 @@ class Oracle:
         wanted = math.atan2(goal[1], goal[0])
         if symmetry := _SYMMETRY_RAD.get(item.shape):
             w, _, _, z = now.object_quat[target].tolist()
-            # Of two grasps that suit the wrist equally, the one that the hand is already turning to.
+            # If two grasps suit the wrist equally, prefer the one nearer to the hand's current yaw.
             own, easy = 2 * math.atan2(z, w), wanted + 0.1 * (yaw - wanted)
             wanted = own + symmetry * round((easy - own) / symmetry)
         turn_m = _ARC_M * abs(wanted - yaw)
@@ -109,7 +109,7 @@ class Oracle:
             self.phase = Phase.LOWER
         else:
             self.phase = Phase.LIFT if position[2] < cruise_m - 0.02 else Phase.MOVE
-        # The yaw stays, unless that would wind the wrist too far.
+        # Keep the yaw, unless the wrist would have to turn too far.
         bearing = math.atan2(goal[1], goal[0])
         return way, min(max(yaw, bearing - 1.7), bearing + 1.7)
 
@@ -120,7 +120,7 @@ class Oracle:
 
 
 def _route(position: np.ndarray, goal: np.ndarray, cruise_m: float, turn_m: float) -> np.ndarray:
-    """Where to head: up to the cruising height, across, and down a funnel as the hand comes into line."""
+    """Return the next waypoint: up to cruising height, across, then down as the hand lines up."""
     off = (math.dist(goal[:2], position[:2]) + turn_m - _ALIGNED_M) / _FUNNEL_M
     height = goal[2] + (cruise_m - goal[2]) * min(max(off, 0), 1)
     free = min(max(1 - (height - position[2]) / 0.025, 0), 1)
@@ -141,20 +141,20 @@ def _turn_to(rotation: np.ndarray, yaw: float) -> np.ndarray:
 
 
 def _twist(error: np.ndarray, moving: np.ndarray) -> np.ndarray:
-    """The hand's next velocity and spin: within their limits, and slow enough to stop at the goal."""
+    """Return the hand's next linear and angular velocity, within limits and able to stop at the goal."""
     twist = np.empty(6)
     for axes, top, most in zip(
         (slice(2), slice(2, 3), slice(3, 6)), _TOP_SPEEDS, _ACCELERATIONS, strict=True
     ):
         distance = max(math.hypot(*error[axes]), 1e-9)
-        speed = min(top, _GAIN_HZ * distance, math.sqrt(most * distance))
+        speed = min(top, _GAIN_PER_S * distance, math.sqrt(most * distance))
         change = error[axes] * speed / distance - moving[axes]
         twist[axes] = moving[axes] + change * min(1, most / arm.RATE_HZ / max(math.hypot(*change), 1e-9))
     return twist
 
 
 def _joint_velocity(jacobian: np.ndarray, twist: np.ndarray, joint_pos: np.ndarray) -> np.ndarray:
-    """Damped least squares. The spare degree of freedom draws the arm towards its home pose."""
+    """Damped least squares, with a null-space term that pulls the arm towards its home pose."""
     homing = 0.5 * (arm.HOME_RAD - joint_pos)
     damped = jacobian @ jacobian.T + 1e-4 * np.eye(6)
     velocity = homing + jacobian.T @ np.linalg.solve(damped, twist - jacobian @ homing)

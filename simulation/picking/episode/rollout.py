@@ -1,4 +1,4 @@
-"""The one loop of `pick-place`. Collection, evaluation and the Gymnasium environment all step a `Rollout`."""
+"""The control loop of `pick-place`, shared by collection, evaluation and the Gymnasium environment."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,7 +18,7 @@ from ocelot_data.errors import InputError
 
 
 class Rollout:
-    """An `Attempt`. It draws nothing until frames are asked for."""
+    """A running episode, which implements `Attempt`. Frames are rendered only on request."""
 
     def __init__(self, recipe: PickingRecipe, assignment: Assignment, may_miss: bool = False) -> None:
         self.assignment, self.command = assignment, assignment.command
@@ -31,7 +31,7 @@ class Rollout:
 
     def act(self, action: np.ndarray) -> float:
         """The reward is 1 on success, and otherwise 0."""
-        # As it would be stored, so that stored actions repeat an episode exactly.
+        # Round to the stored precision, so that stored actions reproduce the episode exactly.
         action = np.asarray(action, np.float32)
         if not np.isfinite(action).all():
             raise InputError(
@@ -69,7 +69,7 @@ class Rollout:
         return len(self._readings) >= round(self._recipe.seconds * arm.RATE_HZ)
 
     def film(self) -> Iterator[dict[str, np.ndarray]]:
-        """Every frame so far."""
+        """Render every frame so far."""
         return map(self._draw, self._readings)
 
     @cached_property
@@ -81,7 +81,7 @@ class Rollout:
         return self._cameras.frames()
 
     def signals(self) -> Signals:
-        """Of the frames so far. The last one's action is the oracle's, and was never executed."""
+        """Return the signals so far. The last frame's action is the oracle's, and was not executed."""
         assignment, size = self.assignment, self._recipe.cameras.size
         arrays = dict(zip(Reading._fields, map(np.array, zip(*self._readings, strict=True)), strict=True))
         actions, perturbed = np.array([*self._actions, self.oracle_action]), np.zeros(len(self._phases), bool)
@@ -106,7 +106,7 @@ class Rollout:
 
 
 def demonstrate(recipe: PickingRecipe, assignment: Assignment) -> Rollout:
-    """The oracle at work until it has finished, given up or run out of time."""
+    """Run the oracle until it finishes, gives up or runs out of time."""
     rollout = Rollout(recipe, assignment, may_miss=True)
     while not (rollout.oracle.finished or rollout.out_of_time):
         rollout.act(rollout.oracle_action)

@@ -1,4 +1,4 @@
-"""What counts as done, for the gates, the evaluation and the environment alike."""
+"""The success criterion, shared by the gates, the evaluation and the Gymnasium environment."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ REST_FRAMES, _REST_M = 6, 0.001
 
 
 def shortfall(assignment: Assignment, object_pos: np.ndarray, touching: np.ndarray) -> str | None:
-    """Why the work is not done. Takes the last `REST_FRAMES` or more of those two arrays."""
+    """Return why the task is not done, or None. The arrays must cover the last `REST_FRAMES` frames."""
     recent, item = object_pos[-REST_FRAMES:, assignment.target], assignment.item
     if (off_m := np.linalg.norm(recent[-1] - assignment.goal)) > TOLERANCE_M:
         return f"the {item.name} ends {100 * off_m:.1f} cm from its place"

@@ -1,1 +1,1 @@
-"""The gates of `pick-place`. They read only what is stored, so they need no MuJoCo."""
+"""The gates (quality checks) of `pick-place`. They read only stored data, so they need no MuJoCo."""

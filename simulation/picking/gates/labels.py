@@ -1,4 +1,4 @@
-"""Whether what is stored beside the frames is true. Each function returns the fault, or None."""
+"""Checks of the command, labels, actions and calibration. Each returns the fault, or None."""
 
 import re
 
@@ -14,7 +14,7 @@ REPROJECTION_PX = 0.1
 
 
 def wrong_command(episode: Signals, assignment: Assignment) -> str | None:
-    """Goes by what moved and where to, not by what was planned."""
+    """Check the command against what actually moved and where it went, rather than against the plan."""
     scene, item, place = assignment.scene, assignment.target, assignment.place
     if episode.success:
         item = int(np.linalg.norm(episode.object_pos[-1] - episode.object_pos[0], axis=1).argmax())
@@ -46,7 +46,7 @@ def wrong_marks(episode: Signals, assignment: Assignment, failed: bool) -> str |
 
 
 def wrong_action(episode: Signals) -> str | None:
-    """Each action must be the one that led to the next frame, by the servos' own law."""
+    """Check that each action leads to the next frame's joint state, allowing for the servo lag."""
     implied = (episode.joint_pos + arm.SERVO_LAG_S * episode.joint_vel)[1:]
     # A collision pushes the joints off their targets.
     off_rad = np.abs(implied - episode.joint_target[:-1]).max(axis=1) * (episode.stray_force[1:] == 0)
@@ -59,7 +59,7 @@ def wrong_action(episode: Signals) -> str | None:
 
 
 def miscalibrated(episode: Signals, assignment: Assignment) -> str | None:
-    """`hand_px` is MuJoCo's own projection, which does not use the stored matrices."""
+    """Check the stored camera matrices against `hand_px`, which MuJoCo projects independently of them."""
     for camera in CAMERAS:
         intrinsics, extrinsics, stored = (
             episode.arrays[f"{name}_{camera}"] for name in ("intrinsics", "extrinsics", "hand_px")

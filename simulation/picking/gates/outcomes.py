@@ -1,4 +1,4 @@
-"""Whether the robot did its work, and did it cleanly. Each function returns the fault, or None."""
+"""Checks that the robot completed the task cleanly. Each returns the fault, or None."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _ALOFT_M, _LEAST_LIFT_M, _PUSHED_M = 0.01, 0.04, 0.01
 
 
 def failures(episode: Signals) -> dict[str, str]:
-    """By gate. An episode with any of these is a failure."""
+    """Return the faults by gate name. An episode with any fault is a failure."""
     assignment = Assignment.of(episode)
     found = {
         "placed": shortfall(assignment, episode.object_pos, episode.touching),

@@ -1,4 +1,4 @@
-"""Whether the frames show what the signals say. Each function returns the fault, or None."""
+"""Checks that the frames agree with the signals. Each returns the fault, or None."""
 
 from collections.abc import Mapping
 
@@ -32,21 +32,23 @@ def black_or_frozen(episode: Signals, pictures: Mapping[str, Pictures]) -> str |
 
 
 def misaligned(episode: Signals, pictures: Mapping[str, Pictures]) -> str | None:
-    """Through their calibrations, both cameras must show the same table: at rest, and at speed."""
+    """Check that both cameras' pictures of the table line up, with the hand at rest and at speed."""
     speeds = np.linalg.norm(np.gradient(episode.hand_pos[:, :2], axis=0), axis=1)
     # Later, the object fills much of the wrist camera's view.
     empty_handed = np.logical_and.accumulate(episode.phase == Phase.APPROACH)
     for step in {0, int((speeds * empty_handed).argmax())}:
-        # In the first frame the arm hides less of the table. In the same frame its shadow is the same.
+        # Try two frames of the fixed camera: the first, where the arm hides less of the table, and the
+        # simultaneous one, where the shadows match.
         if all(mismatch(episode, pictures, step, other) > _MOST_MISMATCH for other in {0, step}):
             return f"frame {step} of {WRIST} does not show the table where {HIGH} has it"
     return None
 
 
 def mismatch(episode: Signals, pictures: Mapping[str, Pictures], step: int, high_step: int) -> float:
-    """The median difference between two frames' tables, as a share of what it is if one is shifted a little.
+    """Return the median difference between the cameras' pictures of the table.
 
-    It is 0 where there is too little to go by.
+    It is relative to the difference after a small deliberate shift, so about 1 means misaligned. It is 0 if
+    there is too little overlap or contrast to tell.
     """
     size, arrays = episode.features.cameras[WRIST], episode.arrays
     # The hand fills the lower part of the picture.

@@ -1,4 +1,4 @@
-"""The gates of `pick-place`, put together."""
+"""Combines the checks of `pick-place` into its gates."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -16,7 +16,7 @@ from ocelot_data.gates.task_gates import TaskGates
 from ocelot_data.gates.verdict import Gate
 
 LEAST_SUCCESS = 0.8
-"""Below this, the scenes that are left after redrawing are no longer the ones that were asked for."""
+"""Below this success rate, resampling failed scenes biases the dataset too much."""
 
 
 class PickingGates(TaskGates):
@@ -50,7 +50,7 @@ class PickingGates(TaskGates):
         }
         if pictures:
             found["cameras"] = black_or_frozen(episode, pictures)
-            # This compares the pixels with the calibration, so it adds nothing once either is at fault.
+            # `alignment` depends on both the pixels and the calibration, so skip it if either has failed.
             if not (found["cameras"] or found["calibration"]):
                 found["alignment"] = misaligned(episode, pictures)
         kept_on_request = not episode.success and episode.metadata.get("failures") == "keep"

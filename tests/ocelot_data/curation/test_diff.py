@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocelot_data.curation.diff import Change, Snapshot, compare, unlike_the_index
+from ocelot_data.curation.diff import Change, Snapshot, compare, files_not_matching_index
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.dataset.merge import merge
 from tests.support.datasets import make_dataset
@@ -19,7 +19,7 @@ def test_a_copy_is_no_different_and_no_episode_file_is_read(sound_dataset, datas
     (dataset_copy / "episodes/ep_000007.h5").write_bytes(b"short")
     difference = compare(snapshot(sound_dataset), copy := snapshot(dataset_copy))
     assert not difference and difference.unchanged == 24
-    assert unlike_the_index(Folder(dataset_copy), copy.entries) == ["ep_000002", "ep_000007"]
+    assert files_not_matching_index(Folder(dataset_copy), copy.entries) == ["ep_000002", "ep_000007"]
 
 
 def test_a_changed_episode_is_named_with_what_changed(sound_dataset, dataset_copy):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ocelot.simulation.replay import replay
 from ocelot_data import Dataset
-from ocelot_data.curation.subset import Choice, draw, subset
+from ocelot_data.curation.subset import SubsetFilter, draw, subset
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.dataset.merge import merge
 from ocelot_data.dataset.statistics import summarise
@@ -21,7 +21,7 @@ from tests.support.terminal import ROOT, digests
 
 
 def cut(dataset, output, **choice):
-    subset(Folder(dataset), output, Choice(**choice))
+    subset(Folder(dataset), output, SubsetFilter(**choice))
     return output
 
 
@@ -141,7 +141,7 @@ def test_the_seed_decides_the_draw(rows):
 
 def test_a_subset_may_be_uneven_where_a_run_may_not(sound_dataset, tmp_path, monkeypatch):
     monkeypatch.setattr("ocelot_data.gates.verdict.ENFORCED_FROM", 1)
-    subset(Folder(sound_dataset), tmp_path / "part", Choice(labels=["face_left"]))
+    subset(Folder(sound_dataset), tmp_path / "part", SubsetFilter(labels=["face_left"]))
 
     def coverage():
         return next(gate.status for gate in check(tmp_path / "part").gates if gate.name == "coverage")

@@ -5,7 +5,7 @@ from huggingface_hub import DatasetCard
 
 from ocelot.simulation.picking.features import features as arm_features
 from ocelot_data.dataset.folder import Folder
-from ocelot_data.exports.card import Shown, render_card
+from ocelot_data.exports.card import SourceEpisode, render_card
 from tests.support.datasets import export_lerobot
 from tests.support.stored import listed, stored
 
@@ -29,7 +29,7 @@ def test_the_user_s_own_pictures_are_owned_up_to_but_never_named(sound_dataset):
     }
     sources = [folder.sources()[0].model_copy(update=private)]
     card = render_card(
-        "train", folder.features, sources, [Shown("track", e) for e in ("footage", "planar")], (2, 9)
+        "train", folder.features, sources, [SourceEpisode("track", e) for e in ("footage", "planar")], (2, 9)
     )
     assert "grandma" not in card and card.count("the publisher must state it") == 2
     assert "real photos or videos, in 1 source" in card and "model-labelled" in card
@@ -37,6 +37,6 @@ def test_the_user_s_own_pictures_are_owned_up_to_but_never_named(sound_dataset):
 
 def test_the_arm_s_model_is_credited(sound_dataset):
     card = render_card(
-        "train", arm_features((64, 64)), Folder(sound_dataset).sources(), [Shown("mug", "")], (1, 9)
+        "train", arm_features((64, 64)), Folder(sound_dataset).sources(), [SourceEpisode("mug", "")], (1, 9)
     )
     assert "`example-robot-data` | Apache-2.0 |" in card

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ocelot.simulation.picking.planner import plan, split_of
 from ocelot.simulation.picking.recipe import PickingRecipe
-from ocelot.simulation.picking.scene import View, project
+from ocelot.simulation.picking.scene import CameraPlacement, project
 from ocelot.simulation.settings import load_settings, validated
 from ocelot_data.errors import InputError
 from tests.support.terminal import ROOT
@@ -46,7 +46,7 @@ def test_twins_share_a_scene_and_a_split_under_another_command():
 
 
 def test_a_camera_that_looks_down_has_opencvs_axes():
-    view = View(position=(0, 0, 1), aim=(0, 0, 0), up=(1, 0, 0), fov_deg=90)
+    view = CameraPlacement(position=(0, 0, 1), aim=(0, 0, 0), up=(1, 0, 0), fov_deg=90)
     pixels = project(np.array([[0.5, 0, 0], [0, 0.5, 0]]), view.intrinsics((201, 101)), view.pose)
     assert pixels == pytest.approx(np.array([[100, 50 - 25.25], [100 - 25.25, 50]]))
 

@@ -1,1 +1,1 @@
-"""Portraits from elsewhere: a public set to download, or an image model to ask."""
+"""Sources of portraits: a public set to download, and an image generation API."""

@@ -15,7 +15,7 @@ from ocelot_data.atomic import new_folder
 from ocelot_data.errors import InputError
 
 _MAX_ARCHIVE_BYTES = 200_000_000
-"""Both as it is sent and unpacked."""
+"""Applies to both the compressed and the unpacked size."""
 _MAX_FILE_BYTES = 1_000_000
 _BUSY = (429, 502, 503, 504)
 _TRIES = 3
@@ -26,12 +26,12 @@ _MIRROR = "name a copy of the .tar.gz archive with --url"
 @dataclass(frozen=True)
 class Collection:
     url: str
-    """Of a tar archive that holds the files, perhaps within one folder and among others."""
+    """The URL of a tar archive with the files. It may have a top-level folder and other files."""
     files: tuple[str, ...]
     checksum: str
-    """SHA-256 of what `sha256sum` prints for the files, in this order.
+    """SHA-256 of the output of `sha256sum` for the files, in this order.
 
-    The archive itself has none, as GitHub may compress the same files differently.
+    The archive's own checksum is not used, because GitHub may compress the same files differently.
     """
 
     def is_in(self, folder: Path) -> bool:
@@ -61,7 +61,7 @@ def _body(response: httpx.Response, url: str) -> io.BytesIO:
 
 
 def _download(url: str) -> io.BytesIO:
-    """A busy server is asked again after the wait that it names, unless that is long."""
+    """Download `url`. If the server is busy, retry after its Retry-After delay, unless that is long."""
     for tries in range(1, _TRIES + 1):
         with httpx.stream("GET", url, timeout=60, follow_redirects=True) as response:
             if response.is_success:
@@ -80,7 +80,7 @@ def _download(url: str) -> io.BytesIO:
 
 
 def _unpack(body: io.BytesIO, url: str, files: tuple[str, ...], folder: Path) -> None:
-    """Writes only plain files, and only under the names in `files`, so the archive chooses no path."""
+    """Extract only regular files that are listed in `files`, so the archive cannot choose a path."""
     with tarfile.open(fileobj=body) as archive:
         for member in archive:
             if member.offset_data + member.size > _MAX_ARCHIVE_BYTES:
@@ -93,7 +93,7 @@ def _unpack(body: io.BytesIO, url: str, files: tuple[str, ...], folder: Path) ->
 
 
 def fetch(folder: Path, url: str | None = None, collection: Collection = PORTRAITS) -> bool:
-    """Makes `folder`, whole and checked or not at all. Returns False if it already holds the collection."""
+    """Download and verify the collection, then create `folder` atomically. False if it is already there."""
     url = url or collection.url
     try:
         if collection.is_in(folder):

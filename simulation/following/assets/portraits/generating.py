@@ -1,4 +1,4 @@
-"""Renders descriptions through an OpenAI-compatible image API. A picture on disk is never paid for twice."""
+"""Generates portraits with an OpenAI-compatible image API. Pictures already on disk are skipped."""
 
 import base64
 import csv
@@ -47,7 +47,7 @@ class ImageApi:
         self._model, self._size = model, size
 
     def render(self, prompt: str) -> Image.Image | None:
-        """None if the service objects to this one prompt."""
+        """Return the picture, or None if the service's content filter rejects the prompt."""
         import openai
 
         try:
@@ -55,7 +55,7 @@ class ImageApi:
             (item,) = answer.data or []
             if item.b64_json:
                 data = base64.b64decode(item.b64_json)
-            else:  # without the key, as this may be another host
+            else:  # Fetch without the API key, because this may be another host.
                 data = (
                     httpx.get(item.url or "", timeout=120, follow_redirects=True).raise_for_status().content
                 )
@@ -70,7 +70,7 @@ class ImageApi:
             raise InputError(f"{self._client.base_url} answered with no picture; {_RESUME}") from error
 
 
-def _list(sheet: Path, descriptions: list[Description]) -> None:
+def _append_to_sheet(sheet: Path, descriptions: list[Description]) -> None:
     """Appends the descriptions that the sheet lacks, so that the user's corrections stay."""
     text, encoding = read_text(sheet) if sheet.exists() else ("", "utf-8")
     rows = io.StringIO()
@@ -110,7 +110,7 @@ def generate(
             raise
 
     try:
-        _list(folder / SHEET_NAME, descriptions)
+        _append_to_sheet(folder / SHEET_NAME, descriptions)
         with ThreadPoolExecutor(workers) as pool:
             try:
                 done = list(progress(pool.map(render, wanted), len(wanted)))

@@ -33,7 +33,7 @@ _LIGHTS = ("soft window light", "overcast daylight", "warm lamp light", "office 
 @dataclass(frozen=True)
 class Description:
     name: str
-    """The file's name, less its ending. It changes with the text, so no picture is taken for another's."""
+    """The file's stem. It includes a hash of the text, so a changed description gets a new file."""
     text: str
     attributes: dict[str, bool]
     """What the text asks for. The picture may differ."""

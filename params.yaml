@@ -3,10 +3,11 @@ task: follow-face # or pick-place
 episodes: 100
 seed: 0
 runner: process # or docker
-frames: raw # or jpeg
+frames: raw # lossless, or jpeg
 assets: [builtin]
 
-# A setting without a value has its default. Each is named here so that `dvc exp run -S` can set it.
+# An empty value means the default. Edit these lines in place: duplicate keys are refused.
+# Every setting is listed because `dvc exp run -S` can only change keys that exist.
 grow:
 footage:
 output:
@@ -22,7 +23,7 @@ seconds:
 twins:
 driver:
 
-# For follow-face
+# Only for follow-face
 engine:
 labels:
 wordings:
@@ -91,7 +92,7 @@ kicks:
   gap_s:
   duration_s:
 
-# For pick-place
+# Only for pick-place; see docs/pick-place.md
 misses:
 failures:
 objects:

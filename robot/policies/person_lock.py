@@ -21,9 +21,8 @@ _PREFERENCES: dict[str, Callable[[Detection], float]] = {
 # below 1, so that a person with unchanged appearance is matched anywhere in the view.
 _DISTANCE_WEIGHT, _MAX_DISTANCE_COST = 0.4, 0.8
 _APPEARANCE_WEIGHT, _LOG_SIZE_WEIGHT = 2.0, 1.0
-_MAX_APPEARANCE_COST = (
-    0.7  # The cap between consecutive frames, as a hand or shadow changes appearance abruptly.
-)
+# The cap between consecutive frames, as a hand or shadow changes appearance abruptly.
+_MAX_APPEARANCE_COST = 0.7
 _MISSED_COST = 0.1  # Breaks ties in favour of a person seen in the previous frame.
 
 

@@ -34,10 +34,10 @@ from ocelot_data.report.movie import require_mp4, write_video
 def run_trial(
     policy: Policy | None, library: FootageLibrary, rig: Rig, gains: Gains, trial: FootageTrial
 ) -> TrialResult:
-    """Without a policy the oracle drives, and nothing need be drawn."""
+    """Run one trial. If `policy` is None the oracle drives, and nothing is rendered."""
     size = getattr(policy, "view_size", rig.view.size)
     engine = FootageEngine(size, rig) if policy else BlindEngine(size, rig)
-    # Seeded by the trial, so that every policy meets the same servos in it.
+    # Seed by the trial, so that every policy gets the same servo parameters.
     rng = np.random.default_rng([int(trial.item.id, 16), trial.frames.item(0), int(trial.start[0] > 0)])
     paths, servo = trial.plane.centres(trial.boxes, rig), surroundings.servo(rng, rig.servo)
     script = Script(trial.command, Orders(**dict(gains)), paths, trial.target, servo)
@@ -76,19 +76,19 @@ def score_policy(
 
 @cache
 def _driver(spec: str, rig: Rig) -> Policy | None:
-    """Loaded once in each process."""
+    """Load a policy, once per process. None stands for the oracle."""
     return None if spec == "oracle" else load_policy(spec, rig)
 
 
 def _run_named(recipe: FollowingRecipe, library: FootageLibrary, trial: FootageTrial) -> TrialResult:
-    # What a policy prints must not get into the JSON.
+    # Keep the policy's prints out of stdout, which may carry JSON.
     with redirect_stdout(sys.stderr):
         try:
             policy = _driver(recipe.driver, recipe.rig)
             return run_trial(policy, library, recipe.rig, recipe.oracle.normal, trial)
         except (InputError, RobotError):
             raise
-        except Exception as error:  # a policy is the user's code
+        except Exception as error:  # A user's policy can raise anything.
             cause = " ".join(f"{type(error).__name__}: {error}".split())
             raise InputError(f"the trial on {trial.name} failed ({cause}); mend the policy") from error
 
@@ -97,7 +97,7 @@ def _run_all(
     recipe: FollowingRecipe, library: FootageLibrary, trials: list[FootageTrial], workers: int
 ) -> Iterator[TrialResult]:
     try:
-        # Each trial carries its own item, so the workers are not sent the whole list with every one.
+        # Send an empty library: each trial carries its own item, and the whole list is costly to pickle.
         yield from in_parallel(
             partial(_run_named, recipe, FootageLibrary(library.folder, ())), trials, workers
         )

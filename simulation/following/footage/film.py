@@ -1,4 +1,4 @@
-"""The annotated video of trials on footage. It is drawn afterwards, so that each frame shows the result."""
+"""The annotated video of trials on footage. It is rendered afterwards, so that it can show the result."""
 
 from collections.abc import Iterator
 

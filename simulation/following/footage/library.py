@@ -24,31 +24,31 @@ Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels, from the picture's top left corner."""
 
 
-class _Entry(Model):
+class _BaseItem(Model):
     id: str = Field(pattern="^[0-9a-f]{32}$")
     """A digest of the file that was imported."""
     name: str
-    """That file's, below the folder that was imported."""
+    """That file's path, relative to the imported folder."""
     size: tuple[int, int]
     labelled_by: Literal["faces.json", "yunet"]
     split: Split = "train"
-    """Fixed when it is added, so that a growing library does not move it."""
+    """Assigned on import, so that it does not change as the library grows."""
     faceless_is_empty: bool = False
-    """The user's word that nobody is in it if no face is. A detector cannot tell: it sees no backs."""
+    """Whether the user confirmed that no face means nobody. A detector misses people who face away."""
 
 
-class Still(_Entry):
+class Still(_BaseItem):
     kind: Literal["still"] = "still"
     faces: tuple[Box, ...]
     minor_faces: tuple[Box, ...] = ()
-    """Those in the background, which are never the target."""
+    """Small faces in the background, which are never the target."""
 
     @property
     def files(self) -> tuple[str, ...]:
         return (f"{self.id}.png",)
 
 
-class Clip(_Entry):
+class Clip(_BaseItem):
     kind: Literal["clip"] = "clip"
     rate_hz: int = Field(ge=1)
     frames: int = Field(ge=1)
@@ -69,7 +69,7 @@ class FootageManifest(Model):
 
 @dataclass(frozen=True)
 class Sightings:
-    """All that was seen in a clip, doubtful faces included. `tracks` decides what to believe."""
+    """The raw detections of a clip, including doubtful ones. The `tracks` module interprets them."""
 
     faces: np.ndarray
     """(N, 6): the frame's number, a box and the detector's score, in the order of the frames."""
@@ -107,7 +107,10 @@ class FootageLibrary:
         return [self.folder / MEDIA / file for file in item.files]
 
     def pictures(self, item: Item, numbers: Iterable[int]) -> Iterator[np.ndarray]:
-        """The RGB frames with these numbers, which never fall. A still is its own every frame."""
+        """Yield the RGB frames with these numbers, which must not decrease.
+
+        A still repeats for every number.
+        """
         path = self.paths(item)[0]
         try:
             if isinstance(item, Clip):
@@ -116,7 +119,7 @@ class FootageLibrary:
                 with Image.open(path) as file:
                     picture = np.asarray(file)
                 yield from (picture for _ in numbers)
-        except Exception as error:  # decoders raise errors of every type
+        except Exception as error:  # Decoders can raise anything.
             raise _damaged(path, item) from error
 
     def sightings(self, clip: Clip) -> Sightings:
@@ -124,11 +127,11 @@ class FootageLibrary:
         try:
             with np.load(path) as arrays:
                 return Sightings(**arrays)
-        except Exception as error:  # as do NumPy and zipfile
+        except Exception as error:  # NumPy and zipfile raise many exception types.
             raise _damaged(path, clip) from error
 
     def digest(self) -> str:
-        """Changes with anything in the library that can change an episode. File names cannot."""
+        """A checksum of everything in the library that can affect an episode, so not of file names."""
         digest = hashlib.sha256()
         for item in sorted(self.items, key=lambda item: item.id):
             digest.update(item.model_dump_json(exclude={"name"}).encode())

@@ -14,7 +14,7 @@ from ocelot.simulation.following.scoring import angles_from_axis
 
 WITHIN_DEG = 4.0
 WINNING_SHARE = 0.8
-"""Of the frames that count. Of a still, only the last one does."""
+"""The share of scored frames that must be on target. For a still, only the last frame is scored."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class TrialResult:
 
     @cached_property
     def _to_faces_deg(self) -> np.ndarray:
-        """(N, F) from the optical axis."""
+        """(N, F): each face's angle from the optical axis."""
         faces = self.trial.plane.centres(self.trial.boxes, self.rig)
         return np.degrees(angles_from_axis(faces, self.rig.world_from_camera(self.joint_pos)))
 
     @cached_property
     def error_deg(self) -> np.ndarray:
-        """In the frames that count: from the target or, without one, from where the camera began."""
+        """The error in each scored frame: the angle to the target, or to the starting direction if none."""
         if self.trial.target >= 0:
             return self._to_faces_deg[self.trial.scored, self.trial.target]
         poses = self.rig.world_from_camera(self.joint_pos)
@@ -46,7 +46,7 @@ class TrialResult:
 
     @cached_property
     def looked_at(self) -> np.ndarray:
-        """In the frames that count: the person in the centre, from 1 on the left, or 0 for none."""
+        """The centred person in each scored frame, numbered from 1 on the left, or 0 for nobody."""
         angles = self._to_faces_deg[self.trial.scored]
         return np.insert(angles, 0, WITHIN_DEG, axis=1).argmin(axis=1)
 
@@ -69,7 +69,7 @@ class TrialResult:
 
 
 def pick(results: Sequence[TrialResult]) -> dict[str, Any]:
-    """The person whom these trials of one stretch looked at most, and each person's share of the frames."""
+    """Return the person most often centred in these trials of one stretch, and each person's share."""
     looked_at = np.concatenate([result.looked_at for result in results])
     shares = np.bincount(looked_at, minlength=results[0].trial.boxes.shape[1] + 1)[1:] / len(looked_at)
     best = np.flatnonzero((shares > 0) & (shares == shares.max(initial=0)))
@@ -123,7 +123,7 @@ class FootageScores:
 
     @property
     def picks(self) -> list[dict[str, Any]]:
-        """Under the user's own command, whom the camera settled on in each still and stretch of a clip."""
+        """For a custom command, the person whom the camera settled on in each still and stretch of a clip."""
         by_stretch: dict[tuple[str, str, float], list[TrialResult]] = {}
         for result in self.results:
             trial = result.trial

@@ -1,4 +1,4 @@
-"""Follows faces through a clip, and finds the stretches in which it is sure who is there."""
+"""Tracks faces through a clip, and finds the stretches in which it is certain who is present."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,7 +11,7 @@ POSSIBLE_SCORE, SURE_SCORE = 0.5, 0.75
 MINOR_SHARE = 0.5
 """A face under this share of the largest one's height is in the background, and is not counted."""
 _LONGEST_GAP_S = 0.5
-"""For which a face may be missed, and still be the same person's."""
+"""The longest that a face may go undetected and still continue its track."""
 _REACH = 0.8
 """How far a face may be from where it was last found, in its own heights."""
 _FEWEST_SURE_FRAMES = 3
@@ -30,7 +30,7 @@ class Stretch:
     """(T,): whether the detector was sure of each of these faces, and suspected no other."""
 
 
-class _Track:
+class _FaceTrack:
     """One face from its first sighting to its last."""
 
     def __init__(self, rows: np.ndarray) -> None:
@@ -53,7 +53,7 @@ def _distance(earlier: np.ndarray, later: np.ndarray) -> float:
     return float(np.hypot(*shift) / max(min(earlier[4] - earlier[2], later[4] - later[2]), 1))
 
 
-def _link(faces: np.ndarray, rate_hz: int) -> list[_Track]:
+def _link(faces: np.ndarray, rate_hz: int) -> list[_FaceTrack]:
     """Each sighting joins the nearest recent track; the nearest pairs are joined first."""
     tracks: list[list[np.ndarray]] = []
     recent: list[list[np.ndarray]] = []
@@ -67,18 +67,18 @@ def _link(faces: np.ndarray, rate_hz: int) -> list[_Track]:
         begun = [[row] for row in new.values()]
         tracks += begun
         recent += begun
-    return [_Track(np.array(track)) for track in tracks]
+    return [_FaceTrack(np.array(track)) for track in tracks]
 
 
 def _surely_empty(sightings: Sightings, rate_hz: int) -> np.ndarray:
-    """For each frame. A person seen from behind shows no face, but does move."""
+    """Return the frames that certainly show nobody: no face, and no motion from someone facing away."""
     signs = sightings.change > _STILL_SHARE
     signs[sightings.faces[:, 0].astype(int)] = True
     at_rim = sightings.change_at_rim > sightings.change / 2
     empty, reach = np.zeros_like(signs), round(_QUIET_S * rate_hz)
     for first, end in runs(~signs):
         opens, closes = first == 0, end == len(signs)
-        # People come and go at the edges. Movement that dies out elsewhere is of somebody who is still there.
+        # People enter and leave at the edges. Motion that stops elsewhere means somebody is still there.
         if (opens or at_rim[first - 1]) and (closes or at_rim[end]):
             empty[first if opens else first + reach : end if closes else max(end - reach, 0)] = True
     return empty
@@ -98,7 +98,7 @@ def runs(marks: np.ndarray) -> list[tuple[int, int]]:
 
 
 def find_stretches(sightings: Sightings, rate_hz: int, faceless_is_empty: bool = True) -> list[Stretch]:
-    """In order. Frames that show no face and may not be empty are in none."""
+    """Return a clip's stretches in order. Frames with no face are left out unless certainly empty."""
     tracks = _link(sightings.faces, rate_hz)
     if any(track.is_person for track in tracks):
         empty = _surely_empty(sightings, rate_hz)
@@ -106,7 +106,7 @@ def find_stretches(sightings: Sightings, rate_hz: int, faceless_is_empty: bool =
         empty = _far_from_faces(sightings, rate_hz)
     else:
         return []
-    present: list[list[_Track]] = [[] for _ in empty]
+    present: list[list[_FaceTrack]] = [[] for _ in empty]
     for track in tracks:
         for frame in track.frames:
             present[frame].append(track)
@@ -130,7 +130,7 @@ def find_stretches(sightings: Sightings, rate_hz: int, faceless_is_empty: bool =
 
 
 def stretches_of(library: FootageLibrary, item: Item, faceless_is_empty: bool) -> list[Stretch]:
-    """A still is a stretch of one frame."""
+    """Return an item's stretches. A still is one stretch of one frame."""
     if not isinstance(item, Still):
         return find_stretches(library.sightings(item), item.rate_hz, faceless_is_empty)
     faces = sorted(item.faces, key=lambda box: box[0] + box[2])

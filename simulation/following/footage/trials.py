@@ -1,4 +1,4 @@
-"""The trials that a library gives: what is shown, what is asked, and which frames count."""
+"""Plans evaluation trials on footage: the frames to show, the command, and the frames to score."""
 
 import math
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ class FootageTrial:
     kind: TrialKind
     command: str
     target: int
-    """Counted from the left; -1 with nobody there, or under the user's own command."""
+    """The target's index from the left. It is -1 if nobody is there, or for a custom command."""
     plane: Plane
     start: Pair
     frames: np.ndarray
@@ -36,7 +36,7 @@ class FootageTrial:
     boxes: np.ndarray
     """(N, F, 4) in the picture's pixels, from the left."""
     scored: np.ndarray
-    """(N,): the steps that count."""
+    """(N,): whether each step is scored."""
 
     @property
     def from_s(self) -> float:
@@ -58,14 +58,14 @@ def _stretches(library: FootageLibrary, item: Item) -> Iterator[Stretch]:
         return
     for whole in stretches:
         length = len(whole.sure)
-        # In pieces, so that one slip does not cost a policy the rest of a long clip.
+        # Split long stretches, so that one mistake does not fail the rest of the clip.
         for piece in np.array_split(np.arange(length), math.ceil(length / item.rate_hz / LONGEST_CLIP_S)):
             if len(piece) >= SHORTEST_CLIP_S * item.rate_hz:
                 yield Stretch(whole.first + int(piece[0]), whole.boxes[piece], whole.sure[piece])
 
 
 def _timeline(item: Item, stretch: Stretch, rig: Rig) -> tuple[np.ndarray, np.ndarray]:
-    """For each step, the frame of the stretch that it shows, and whether it counts."""
+    """Return for each step the stretch's frame to show, and whether the step is scored."""
     if isinstance(item, Still):
         steps = np.arange(STILL_S * rig.rate_hz + 1)
         return np.zeros_like(steps), steps == steps[-1]
@@ -74,18 +74,20 @@ def _timeline(item: Item, stretch: Stretch, rig: Rig) -> tuple[np.ndarray, np.nd
     return shown, stretch.sure[shown] & (steps >= CLIP_SETTLING_S * rig.rate_hz)
 
 
-def _asks(item: Item, stretch: Stretch, command: str | None) -> list[tuple[TrialKind, str, int, float]]:
+def _trial_specs(
+    item: Item, stretch: Stretch, command: str | None
+) -> list[tuple[TrialKind, str, int, float]]:
     """The kind, command, target and starting offset of a stretch's two trials."""
     people = stretch.boxes.shape[1]
     # Seeded by the picture itself, so that its trials do not depend on the rest of the library.
     rng = np.random.default_rng([int(item.id, 16), stretch.first])
     sides = (np.radians(rng.uniform(*ASIDE_DEG, 2)) * (1, -1)).tolist()
     if command is not None:
-        # From both sides, or a camera that never moved would seem to pick whoever is in the middle.
+        # Start from both sides, or a camera that never moved would seem to pick the middle person.
         return [("own_command", command, -1, aside) for aside in sides if people]
     if people > 1:
         return [("left_or_right", LEFT, 0, 0.0), ("left_or_right", RIGHT, people - 1, 0.0)]
-    # An empty picture is seen from the side too, so that its edge says nothing of who is there.
+    # Start off centre in empty pictures too, so that a visible edge does not reveal that somebody is there.
     return [("one_person" if people else "nobody", TRACK, people - 1, aside) for aside in sides]
 
 
@@ -112,7 +114,7 @@ def plan_trials(
                 continue
             reason = "nobody is there to pick"
             frames, boxes = stretch.first + shown, stretch.boxes[shown]
-            for kind, text, target, aside_rad in _asks(item, stretch, command):
+            for kind, text, target, aside_rad in _trial_specs(item, stretch, command):
                 start = staging.start(plane, boxes[0], rig, aside_rad)
                 trials.append(FootageTrial(item, kind, text, target, plane, start, frames, boxes, scored))
         if len(trials) == before:

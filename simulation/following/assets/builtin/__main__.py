@@ -38,7 +38,7 @@ def _card(premultiplied: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
 
 
 @cache
-def _cast() -> list[people.Person]:
+def _cast() -> list[people.PersonTraits]:
     rng = np.random.default_rng(SEED)
     return people.cast(rng) + people.cast(rng)
 

@@ -40,14 +40,14 @@ _ARMS = {
     "waving": ((36, 84), (34, 26), (0.1, -1), 1),
     "reaching": ((26, 100), (56, 120), (1, 0.2), 0.5),
 }
-"""The elbow and the wrist, outwards from the shoulder and down; where the hand points; how common it is."""
+"""Arm poses: elbow and wrist offsets from the shoulder (out, down), hand direction, and frequency."""
 _BEFORE_THE_HEAD = ("at the chin", "at the cheek")
 
 
 @dataclass(frozen=True)
 class Build:
     tall: float
-    """Of the trunk and limbs: 1 is an adult of 1.7 m."""
+    """The scale of the trunk and limbs: 1 is an adult of 1.7 m."""
     wide: float
     turn: float
     """From 0, facing the camera, to 1, side on."""
@@ -66,7 +66,7 @@ class _Body:
         self.rng, self.build, self.floor = rng, build, floor
         self.canvas = canvas = Canvas(rng, -150, -24, 150, floor + 2)
         self.masks = np.zeros((2, *canvas.shape), np.float32)
-        """What is skin, and what goes before the head."""
+        """Masks of the skin, and of the parts drawn in front of the head."""
         self.top = int(rng.integers(2**31)), 0.72
         self.bottoms = int(rng.integers(2**31)), 0.9
 
@@ -84,7 +84,7 @@ class _Body:
         masks += (np.array([albedo is _SKIN, before_the_head], "f4")[:, None, None] - masks) * alpha
 
     def cloth(self, garment: tuple[int, float], x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The same garment gives the same cloth, wherever it is asked for."""
+        """Return a garment's fabric. Repeated calls for one garment give the same pattern."""
         seed, plain = garment
         woven = fabric(np.random.default_rng(seed), 2 * x, 2 * y, plain)
         return mix(woven, woven.mean(axis=0), 0.5 * (seed % 2))
@@ -218,7 +218,7 @@ class _Body:
 
 
 def draw(posture: str, child: bool, rng: Generator) -> tuple[np.ndarray, tuple[float, ...], bool]:
-    """The picture that `world.figure` describes, the box for its face, and whether a hand is at that."""
+    """Return the picture (see `world.figure`), the face's box, and whether a hand is at the face."""
     tall = rng.uniform(0.55, 0.78) if child else rng.uniform(0.9, 1.1)
     wide = 0.35 + 0.65 * tall if child else rng.uniform(0.9, 1.2)
     build = Build(tall, wide, rng.uniform(0, 0.9) * (rng.random() < 0.5))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from ocelot.simulation.following.assets.builtin.head import HeadShape, View
+from ocelot.simulation.following.assets.builtin.head import HeadShape, HeadSurface
 from ocelot.simulation.following.assets.builtin.paint import Canvas, blob, dye, linear, mix, noise, ramp, step
 
 SKIN = [(236, 194, 174), (224, 172, 140), (202, 146, 110), (170, 114, 79), (130, 84, 59), (88, 58, 46)]
@@ -93,7 +93,7 @@ def _mouth(
     return mix(albedo, linear(226, 216, 200) * (1 - 0.3 * head.tone), teeth)
 
 
-def _whiskers(head: HeadShape, rng: Generator, view: View, y: np.ndarray) -> np.ndarray:
+def _whiskers(head: HeadShape, rng: Generator, view: HeadSurface, y: np.ndarray) -> np.ndarray:
     side = np.abs(view.x)
     cheek_line = head.mouth_y - rng.uniform(2, 8) - (side - 17).clip(0, 22) ** 2 * 0.04
     ragged = y + 1.5 * noise(rng, (view.x + view.z) / 2, y / 4)
@@ -116,7 +116,7 @@ def draw_face(
     canvas: Canvas,
     head: HeadShape,
     rng: Generator,
-    view: View,
+    view: HeadSurface,
     at: tuple[np.ndarray, np.ndarray],
     skin: np.ndarray,
     hair: np.ndarray,

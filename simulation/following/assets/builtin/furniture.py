@@ -37,8 +37,8 @@ def homely(rng: Generator) -> Colour:
     return paint(rng, 0.15, 0.85)
 
 
-class _Piece:
-    """Its parts are added from back to front."""
+class _Furniture:
+    """A piece of furniture being drawn. Add its parts from back to front."""
 
     def __init__(self, rng: Generator) -> None:
         self.rng, self.sheet = rng, np.zeros((_HEIGHT, _WIDTH, 4), np.uint8)
@@ -101,7 +101,7 @@ class _Piece:
             self.box((x - 0.04, x + 0.04), (low + 0.7 * tall, low + 0.7 * tall + 0.02), (z, z + 0.04), knob)
 
     def things(self, half: float, y: float) -> None:
-        """What stands on a top."""
+        """Draw small objects on a top surface."""
         for x in -np.sort(self.rng.uniform(-half, half, self.rng.integers(1, 5))) * 0.85:
             wide, tall, deep = self.rng.uniform((0.03, 0.04, 0.03), (0.14, 0.32, 0.1))
             if self.rng.random() < 0.7:
@@ -121,7 +121,7 @@ class _Piece:
             self.box((x - wide, x + wide), (y, y + tall), (z, z := z + 0.06), homely(self.rng), 0.13, printed)
 
 
-def _sofa(piece: _Piece, rng: Generator) -> None:
+def _sofa(piece: _Furniture, rng: Generator) -> None:
     seats, cover, arm = int(rng.integers(1, 4)), homely(rng), rng.uniform(0.55, 0.7)
     half = 0.29 * seats
     piece.box((-half, half), (0.05, rng.uniform(0.8, 1.0)), (-0.45, -0.2), cover, 0.12)
@@ -134,7 +134,7 @@ def _sofa(piece: _Piece, rng: Generator) -> None:
     piece.box((-half - 0.18, -half), (0.03, arm), (-0.4, 0.4), cover, 0.1)
 
 
-def _bed(piece: _Piece, rng: Generator) -> None:
+def _bed(piece: _Furniture, rng: Generator) -> None:
     half, frame, top = rng.uniform(0.45, 0.8), homely(rng), rng.uniform(0.5, 0.68)
     piece.box((-half, half), (0, rng.uniform(0.9, 1.45)), (-0.8, -0.74), frame, 0.12 * rng.integers(2))
     piece.box((-half, half), (0, 0.3), (-0.74, 0.6), frame)
@@ -143,7 +143,7 @@ def _bed(piece: _Piece, rng: Generator) -> None:
         piece.cushions(half - 0.25, top - 0.03, -0.7)
 
 
-def _table(piece: _Piece, rng: Generator) -> None:
+def _table(piece: _Furniture, rng: Generator) -> None:
     half, deep, top, wood = (
         rng.uniform(0.25, 0.8),
         rng.uniform(0.22, 0.4),
@@ -155,7 +155,7 @@ def _table(piece: _Piece, rng: Generator) -> None:
     piece.things(half, top)
 
 
-def _chest(piece: _Piece, rng: Generator) -> None:
+def _chest(piece: _Furniture, rng: Generator) -> None:
     half, top, wood = rng.uniform(0.25, 0.9), rng.uniform(0.5, 1.25), homely(rng)
     piece.box((-half, half), (0, top), (-0.25, 0.25), wood)
     piece.doors(half, (0.08, top), 0.25, math.ceil(half / 0.3), int(rng.integers(1, 5)), wood)
@@ -168,13 +168,13 @@ def _chest(piece: _Piece, rng: Generator) -> None:
         piece.things(half, top + 0.04)
 
 
-def _cupboard(piece: _Piece, rng: Generator) -> None:
+def _cupboard(piece: _Furniture, rng: Generator) -> None:
     half, top, wood = rng.uniform(0.3, 0.65), rng.uniform(1.4, 2.0), homely(rng)
     piece.box((-half, half), (0, top), (-0.3, 0.3), wood)
     piece.doors(half, (0.06, top), 0.3, int(rng.integers(1, 3)), int(rng.integers(1, 4)), wood)
 
 
-def _shelves(piece: _Piece, rng: Generator) -> None:
+def _shelves(piece: _Furniture, rng: Generator) -> None:
     half, wood, levels = rng.uniform(0.3, 0.6), homely(rng), np.arange(0.05, rng.uniform(0.9, 1.7), 0.38)
     piece.legs(half, 0.16, levels[-1], wood)
     for y in levels:
@@ -182,7 +182,7 @@ def _shelves(piece: _Piece, rng: Generator) -> None:
         piece.things(half, y + 0.03)
 
 
-def _chair(piece: _Piece, rng: Generator) -> None:
+def _chair(piece: _Furniture, rng: Generator) -> None:
     frame, cover, top = homely(rng), homely(rng), rng.uniform(0.85, 1.3)
     piece.legs(0.2, 0.2, 0.45, frame)
     piece.box((-0.24, 0.24), (rng.uniform(0.4, 0.6), top), (-0.26, -0.18), cover, rng.uniform(0.02, 0.16))
@@ -191,14 +191,14 @@ def _chair(piece: _Piece, rng: Generator) -> None:
         piece.box((-0.13, 0.13), (top - 0.04, top + 0.2), (-0.26, -0.16), homely(rng), 0.14)
 
 
-def _lamp(piece: _Piece, rng: Generator) -> None:
+def _lamp(piece: _Furniture, rng: Generator) -> None:
     metal, top, half = homely(rng), rng.uniform(1.2, 1.7), rng.uniform(0.08, 0.18)
     piece.box((-0.14, 0.14), (0, 0.04), (-0.14, 0.14), metal)
     piece.box((-0.015, 0.015), (0, top), (-0.015, 0.015), metal)
     piece.box((-half, half), (top, top + 0.27), (-half, half), srgb(1.3 * ramp(SKIN, rng.random() / 2)), half)
 
 
-PIECES: dict[str, Callable[[_Piece, Generator], None]] = {
+PIECES: dict[str, Callable[[_Furniture, Generator], None]] = {
     "sofa": _sofa,
     "bed": _bed,
     "table": _table,
@@ -212,7 +212,7 @@ PIECES: dict[str, Callable[[_Piece, Generator], None]] = {
 
 def draw(name: str, rng: Generator) -> np.ndarray:
     """A premultiplied picture, cut to the piece."""
-    piece = _Piece(rng)
+    piece = _Furniture(rng)
     PIECES[name](piece, rng)
     left, top, width, height = cv2.boundingRect(piece.sheet[..., 3])
     picture: np.ndarray = piece.sheet[top : top + height, left : left + width]

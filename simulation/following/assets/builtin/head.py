@@ -24,7 +24,7 @@ class HeadShape:
     """0 is a young adult and 1 very old."""
     feminine: bool
     width: float
-    """Half of it, at the cheeks."""
+    """Half the head's width, at the cheeks."""
     jaw: float
     eye_x: float
     eye_y: float
@@ -62,13 +62,13 @@ class HeadShape:
 
 
 @dataclass(frozen=True)
-class View:
+class HeadSurface:
     """What each pixel of a window sees of a head."""
 
     alpha: np.ndarray
     depth: np.ndarray
     x: np.ndarray
-    """Across the head itself; far to the side for the back of the head."""
+    """The horizontal position on the head's surface. The back of the head has large values."""
     z: np.ndarray
     box: tuple[float, float, float, float]
 
@@ -97,7 +97,7 @@ def _relief(head: HeadShape, rng: Generator, x: np.ndarray, y: np.ndarray) -> np
     )
 
 
-def look(head: HeadShape, rng: Generator, x: np.ndarray, y: np.ndarray) -> View:
+def look(head: HeadShape, rng: Generator, x: np.ndarray, y: np.ndarray) -> HeadSurface:
     """Turns each slice by the yaw and keeps the part of its outline that faces the camera."""
     dome = np.sqrt((1 - ((y + 24).clip(None, 0) / (CROWN + 24)) ** 2).clip(1e-4))
     chin = np.sqrt((1 - ((y - 30).clip(0) / (CHIN + 0.5 - 30)) ** 2).clip(1e-4))
@@ -131,6 +131,6 @@ def look(head: HeadShape, rng: Generator, x: np.ndarray, y: np.ndarray) -> View:
     alpha = step(np.minimum(x - left, right - x), 1.5) * step(CHIN - y) * step(y - CROWN)
     far_cheek = float(right[np.abs(y - 5) < 12].mean())
     box = (float(head.across(-head.width, 4)), HAIRLINE, far_cheek, CHIN)
-    return View(
+    return HeadSurface(
         alpha, np.asarray(head.nearness(hit_x, hit_z)), np.where(hit_ahead > 0, hit_x, 60), hit_z, box
     )

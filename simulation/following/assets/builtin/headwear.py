@@ -24,7 +24,7 @@ _HAIR = [(24, 20, 20), (40, 29, 24), (76, 52, 36), (128, 76, 42), (152, 118, 76)
 
 
 @dataclass(frozen=True)
-class Layer:
+class ShellSides:
     """A shell's near side, which is drawn after the face, and its inside, which is drawn before."""
 
     at: tuple[np.ndarray, np.ndarray]
@@ -64,7 +64,7 @@ def _shell(
     return np.where(scale > 0.011, radius - np.abs(offset), -9), np.asarray(depth), angle
 
 
-def hair(canvas: Canvas, head: HeadShape, rng: Generator, colour: np.ndarray, under_hat: bool) -> Layer:
+def hair(canvas: Canvas, head: HeadShape, rng: Generator, colour: np.ndarray, under_hat: bool) -> ShellSides:
     long = rng.random() < (0.68 if head.feminine else 0.07)
     curly = rng.random() < 0.12 + 0.5 * head.tone
     thickness = rng.uniform(5, 11) if long else rng.uniform(1.5, 7)
@@ -112,10 +112,10 @@ def hair(canvas: Canvas, head: HeadShape, rng: Generator, colour: np.ndarray, un
     outline = step(inside + fray, 2.2) * step(length - y + 4 * fray, 7)
     albedo = colour * np.exp(0.3 * strands + 0.26 * locks)
     gloss = rng.uniform(0.015, 0.06) * (0.4 if curly else 1) * (1 + 0.7 * strands).clip(0)
-    return Layer(at, outline, near, depth + 1.1 * locks, albedo, gloss)
+    return ShellSides(at, outline, near, depth + 1.1 * locks, albedo, gloss)
 
 
-def headscarf(canvas: Canvas, head: HeadShape, rng: Generator) -> Layer:
+def headscarf(canvas: Canvas, head: HeadShape, rng: Generator) -> ShellSides:
     """Wound round the face and down to the shoulders, or tied above the brow."""
     tied = rng.random() < 0.35
     x, y = at = canvas.window(-90, -100, 90, -10 if tied else 112)
@@ -134,7 +134,7 @@ def headscarf(canvas: Canvas, head: HeadShape, rng: Generator) -> Layer:
         folds = noise(rng, opening * 6, x / 70)
         outline = step(inside + 0.6 * folds) * step(104 - 0.008 * x**2 - y, 2)
     cloth = fabric(rng, x, y + 2 * folds) * (1 + 0.12 * folds)
-    return Layer(at, outline, step(-opening, 0.04), depth + 1.6 * folds, cloth)
+    return ShellSides(at, outline, step(-opening, 0.04), depth + 1.6 * folds, cloth)
 
 
 def draw_hat(canvas: Canvas, head: HeadShape, rng: Generator, kind: str) -> None:

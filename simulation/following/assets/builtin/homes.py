@@ -1,4 +1,4 @@
-"""A wall as most homes have them: plain paint, uneven light, and a few large things. It is 8 m by 3 m."""
+"""A typical home's wall, 8 m by 3 m: plain paint, uneven light, and a few large objects."""
 
 from functools import cache
 

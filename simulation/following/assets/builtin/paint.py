@@ -17,7 +17,7 @@ def linear(*srgb: float) -> np.ndarray:
 
 
 def dye(rng: Generator, low: float = 0.12, high: float = 0.95) -> np.ndarray:
-    """The colour of something made: as often drab as vivid."""
+    """A random colour for a manufactured object: drab or vivid, equally often."""
     saturation = rng.uniform(0, 0.25) if rng.random() < 0.45 else rng.uniform(0.3, 0.9)
     hue = rng.normal(rng.choice([0.0, 0.08, 0.6, rng.random()]), 0.04) % 1
     return linear(*colorsys.hsv_to_rgb(hue, saturation, 255 * rng.uniform(low, high)))
@@ -34,7 +34,7 @@ def step(value: np.ndarray, width: float = 1.0) -> np.ndarray:
 
 
 def blob(x: np.ndarray, y: np.ndarray, width: Field, height: Field) -> np.ndarray:
-    """A bell on the origin. The floor keeps it clear of subnormal numbers, which are slow."""
+    """A Gaussian centred on the origin. It is clamped to avoid subnormal floats, which are slow."""
     return np.exp(np.maximum(-((x / width) ** 2) - (y / height) ** 2, -20))
 
 
@@ -94,7 +94,7 @@ class Canvas:
         self.key = rng.uniform(0.62, 0.92)
 
     def window(self, left: float, top: float, right: float, bottom: float) -> tuple[np.ndarray, np.ndarray]:
-        """The x and y of a part of the canvas; a layer costs only as much as its window."""
+        """Return the x and y coordinates of a part of the canvas. Smaller windows are faster to paint."""
         return (
             self.x[:, max(0, int(left) - self.left) : int(right) - self.left],
             self.y[max(0, int(top) - self.top) : int(bottom) - self.top],

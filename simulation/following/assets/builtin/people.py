@@ -1,4 +1,4 @@
-"""Casts the built-in people and draws each from head to chest."""
+"""Chooses the built-in people's traits, and draws each from head to chest."""
 
 import itertools
 import math
@@ -27,7 +27,7 @@ _YAW_DEG = {"frontal": (0, 10), "three-quarter": (22, 45), "profile": (65, 85)}
 
 
 @dataclass(frozen=True)
-class Person:
+class PersonTraits:
     split: Split
     pose: str
     tone: float
@@ -36,8 +36,8 @@ class Person:
     beard: bool
 
 
-def cast(rng: Generator) -> list[Person]:
-    """330 people. Every split and third of the skin tones has the same mix of poses and attributes."""
+def cast(rng: Generator) -> list[PersonTraits]:
+    """Return 330 people, with poses and attributes balanced across splits and skin tones."""
     poses = ["frontal"] * 6 + ["three-quarter"] * 3 + ["profile"] * 2
     size, people = len(poses), []
     splits: list[Split] = ["train", "val", "test"]
@@ -45,7 +45,8 @@ def cast(rng: Generator) -> list[Person]:
         tones = (third + (rng.permutation(size) + rng.uniform(0.05, 0.95, size)) / size) / 3
         hats, glasses, beards = ((rng.permutation(size) < 3).tolist() for _ in range(3))
         people += [
-            Person(split, *facts) for facts in zip(poses, tones.tolist(), hats, glasses, beards, strict=True)
+            PersonTraits(split, *facts)
+            for facts in zip(poses, tones.tolist(), hats, glasses, beards, strict=True)
         ]
     return people
 
@@ -89,8 +90,8 @@ def _draw_body(canvas: Canvas, head: HeadShape, rng: Generator, skin: np.ndarray
         canvas.add(body * collar, depth + 6, dye(rng, 0.5), at=at)
 
 
-def draw(person: Person, rng: Generator) -> tuple[np.ndarray, np.ndarray, dict[str, bool]]:
-    """The premultiplied picture, the face's box in it, and the attributes that are beyond doubt."""
+def draw(person: PersonTraits, rng: Generator) -> tuple[np.ndarray, np.ndarray, dict[str, bool]]:
+    """Return the premultiplied picture, the face's box in it, and the attributes that are unambiguous."""
     feminine = not person.beard and rng.random() < 0.66
     head = HeadShape.random(rng, math.radians(rng.uniform(*_YAW_DEG[person.pose])), person.tone, feminine)
     canvas = Canvas(rng, -120, -114, 120, 142)
@@ -119,7 +120,7 @@ def draw(person: Person, rng: Generator) -> tuple[np.ndarray, np.ndarray, dict[s
     if person.hat:
         headwear.draw_hat(canvas, head, rng, str(rng.choice(headwear.HATS)))
 
-    # Rolled about the box's centre, which so stays the aim point.
+    # Rotate about the box's centre, so that it remains the aim point.
     box = np.subtract(view.box, (canvas.left, canvas.top) * 2) + 8
     picture = cv2.copyMakeBorder(canvas.finish(rng), 8, 8, 8, 8, cv2.BORDER_CONSTANT)
     centre = (box[:2] + box[2:]) / 2 - 0.5

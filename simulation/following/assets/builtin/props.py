@@ -1,4 +1,4 @@
-"""Things without faces. Some are as round, as large and as warm in colour as a head."""
+"""Distractor objects. Some resemble a head in shape, size and colour."""
 
 from collections.abc import Callable
 
@@ -30,7 +30,7 @@ def _glaze(rng: Generator) -> np.ndarray:
 def _turned(
     canvas: Canvas, heights: list[float], radii: list[float], colour: np.ndarray, gloss: float = 0.1
 ) -> None:
-    """A solid as a lathe makes it."""
+    """Draw a solid of revolution."""
     radius = curve(canvas.y, heights, radii, 4)
     alpha = step(radius - np.abs(canvas.x)) * step(canvas.y - heights[0]) * step(heights[-1] - canvas.y)
     canvas.add(alpha, np.sqrt((radius**2 - canvas.x**2).clip(0)), colour, gloss)

@@ -22,7 +22,7 @@ _MARGIN = 256
 
 
 class Wall:
-    """Places are given by their left edge and their top, in pixels."""
+    """A wall being drawn. Positions are the left and top edges, in pixels."""
 
     def __init__(self, rng: Generator, bare: np.ndarray) -> None:
         self.rng = rng

@@ -1,4 +1,4 @@
-"""The spreadsheet that says what is true and false of each photo."""
+"""Reads each photo's attributes, name, split and weight from a spreadsheet."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ class Facts:
     attributes: dict[str, bool | None] = field(default_factory=dict)
     """None is unknown."""
     person: str = ""
-    particulars: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
     """The `name`, `split` and `weight`, where the sheet has their columns. None is an empty cell."""
 
     @property
@@ -61,13 +61,13 @@ class Facts:
             self.attributes[key] = known if value is None else value
         self.person = self.person or person
 
-    def note(self, particulars: Iterable[tuple[str, Any]], where: str) -> None:
-        for key, value in particulars:
-            known = self.particulars.get(key)
+    def note(self, details: Iterable[tuple[str, Any]], where: str) -> None:
+        for key, value in details:
+            known = self.details.get(key)
             if None not in (known, value) and normalised(str(known)) != normalised(str(value)):
                 both = " and ".join(f'"{each or _STRANGER}"' for each in (known, value))
                 raise InputError(f"{where}: the {key} is both {both}; correct one")
-            self.particulars[key] = value if known is None else known
+            self.details[key] = value if known is None else known
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,11 @@ class Sheet:
     unmatched: list[str]
     """The names in rows that fit no photo."""
     guessed_western: bool = False
-    """Whether the file did not say its encoding, and was taken for Windows-1252."""
+    """Whether the file's encoding was guessed to be Windows-1252."""
 
 
 def _claim(text: str, has: bool | None, table: Table, where: str) -> tuple[str, bool | None]:
-    """`text` is a heading or a listed phrase, as the sheet has it."""
+    """Return the attribute and its value, for a heading or a listed phrase as the sheet spells it."""
     check_spelling(text, table.encoding == WESTERN, where)
     attribute, affirms = meaning(plain_heading(text))
     check_attribute(attribute, where)
@@ -129,11 +129,11 @@ def _weight(cell: str, table: Table, where: str) -> float:
     )
 
 
-_PARTICULARS = {"name": _name, "split": _split, "weight": _weight}
+_DETAIL_PARSERS = {"name": _name, "split": _split, "weight": _weight}
 
 
 def _spellings(photos: Iterable[str]) -> dict[str, list[str]]:
-    """A photo may be named with or without its ending, and with any number of its folders."""
+    """Index photos by every way to name them: with or without the extension and the parent folders."""
     found = defaultdict(list)
     for photo in photos:
         path = PurePosixPath(tidy(photo))
@@ -144,7 +144,7 @@ def _spellings(photos: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _photo(cell: str, spellings: dict[str, list[str]], folder: Path, beside: Path, where: str) -> str | None:
-    """The photo below `folder` that a cell names. One in `beside`, the sheet's own folder, comes first."""
+    """Return the photo under `folder` that a cell names, preferring one in `beside`, the sheet's folder."""
     name = PurePosixPath(tidy(cell).replace("\\", "/")).as_posix()
     below = name if name in spellings else f"/{name}".rpartition(f"/{tidy(folder.name)}/")[2]
     matches = spellings.get(below, [])
@@ -158,7 +158,7 @@ def _photo(cell: str, spellings: dict[str, list[str]], folder: Path, beside: Pat
 
 
 def _rows(table: Table) -> Iterator[tuple[str, list[str]]]:
-    """The place and the cells of each row that is neither empty nor the headings again."""
+    """Yield each row's location and cells, skipping empty rows and repeated headings."""
     headings = [tidy(heading) for heading in table.headings]
     for line, cells in table.rows:
         where = f"{table.place}, line {line}"
@@ -185,8 +185,8 @@ def read_sheet(path: Path, folder: Path, photos: Iterable[str]) -> Sheet:
                 unmatched.append(tidy(cells[table.file_column]) or f"no file ({where})")
                 continue
             for column, (heading, cell) in enumerate(zip(table.headings, cells, strict=False)):
-                if (key := plain_heading(heading).removesuffix("s")) in _PARTICULARS:
-                    value = None if tidy(cell) in _NO_ENTRY else _PARTICULARS[key](cell, table, where)
+                if (key := plain_heading(heading).removesuffix("s")) in _DETAIL_PARSERS:
+                    value = None if tidy(cell) in _NO_ENTRY else _DETAIL_PARSERS[key](cell, table, where)
                     facts[photo].note([(key, value)], where)
                 elif plain_heading(heading) in _PERSON_HEADINGS:
                     facts[photo].learn((), tidy(cell), where)

@@ -1,8 +1,8 @@
-"""OpenCV's face cascades, and a score of how much a square of a photo looks like a face.
+"""OpenCV's Haar cascades, and a score of how much a square of a photo looks like a face.
 
-One cascade in one view also fires on clouds, cloth and furniture. A real face keeps firing when it is tilted,
-mirrored and shown to other cascades, so the score counts the hits of several cascades in ten views, and
-those on a pair of eyes.
+A single cascade also fires on clouds, cloth and furniture. A real face is still detected when tilted or
+mirrored, and by other cascades. So the score counts the hits of several cascades over ten views, plus the
+hits on a pair of eyes.
 """
 
 import math
@@ -16,36 +16,36 @@ Square = tuple[float, float, float]
 """Centre x, centre y and side, in pixels. It runs from mid-forehead to just above the chin."""
 
 _WEIGHTS = {"frontalface_alt2": 1, "frontalface_alt": 2, "frontalface_alt_tree": 6, "profileface": 4}
-"""The more rarely a cascade fires on other things, the more its hit counts."""
+"""A cascade with fewer false positives gets a higher weight."""
 _EYES_WEIGHT = 4
 _TILTS_DEG = (-30, -15, 0, 15, 30)
 _SIDE_PX, _VIEW_PX, _PATCH_PX = 56, 88, 124
-"""The square, each view of it, and the patch that the tilted views are cut from."""
+"""The sides of the scaled square, of each view of it, and of the patch that the views are cut from."""
 _EYE_STRIP = np.s_[36:70, 30:94]
 _MIDDLE = np.hypot(*np.mgrid[:_PATCH_PX, :_PATCH_PX] - (_PATCH_PX - 1) / 2) < 26
 
 
-class _Loaded(threading.local):
+class _CascadeCache(threading.local):
     """A classifier keeps its working buffers, so each thread needs its own."""
 
     def __init__(self) -> None:
         self.by_name: dict[str, cv2.CascadeClassifier] = {}
 
 
-_LOADED = _Loaded()
+_CASCADES = _CascadeCache()
 
 
 def cascade(name: str) -> cv2.CascadeClassifier:
-    if name not in _LOADED.by_name:
+    if name not in _CASCADES.by_name:
         folder = Path(cv2.data.haarcascades)  # type: ignore[attr-defined]
-        _LOADED.by_name[name] = cv2.CascadeClassifier(str(folder / f"haarcascade_{name}.xml"))
-    return _LOADED.by_name[name]
+        _CASCADES.by_name[name] = cv2.CascadeClassifier(str(folder / f"haarcascade_{name}.xml"))
+    return _CASCADES.by_name[name]
 
 
 def patch(
     picture: np.ndarray, x: float, y: float, reach: int, size: int, method: int = cv2.INTER_AREA
 ) -> np.ndarray:
-    """What lies within `reach` of a point, scaled to `size`."""
+    """Crop the square within `reach` pixels of a point, and scale it to `size`."""
     around = cv2.getRectSubPix(picture, (2 * reach,) * 2, (x, y))
     return cv2.resize(around, (size, size), interpolation=method)
 
@@ -63,7 +63,7 @@ def _hits(grey: np.ndarray) -> int:
 
 
 def _eye_pairs(grey: np.ndarray) -> float:
-    """The geometric mean of the hits on either side of the nose, so that one eye alone counts nothing."""
+    """Return the geometric mean of the eye hits on the two sides, which is 0 if only one eye is found."""
     strip = cv2.resize(grey[_EYE_STRIP], None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC)
     on_the_left = [
         x + side / 2 < strip.shape[1] / 2
@@ -98,7 +98,8 @@ def face_score(rgb: np.ndarray, square: Square) -> float:
     shape = np.interp(_squareness(grey), (0.1, 0.35, 0.5), (1, 0.2, 0.05))
     skin = np.interp(_coolness(colour), (0.95, 1.05), (1, 0.25))
     hits: float = _hits(grey)
-    # Eyes can only back up a face, as checks and dots pass for eyes. In a smaller square they are a blur.
+    # Eyes only add to an existing score, because patterns trigger the eye cascades too. In a small square
+    # they are too blurred to detect.
     if hits and side >= _SIDE_PX:
         hits += min(_EYES_WEIGHT * _eye_pairs(grey), 3 * hits)
     return float(hits * shape * skin)

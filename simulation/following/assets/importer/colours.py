@@ -54,7 +54,7 @@ def _converted(photo: Image.Image, primaries: Primaries, light_of_level: np.ndar
 
 
 def from_codes(photo: Image.Image, primaries: int, transfer: int) -> Image.Image:
-    """For the two numbers that HEIC and AVIF files may hold in place of a profile."""
+    """Convert using the H.273 codes that HEIC and AVIF files may hold instead of an ICC profile."""
     if primaries not in _PRIMARIES and transfer not in _TRANSFERS:
         return photo
     light = _TRANSFERS.get(transfer, _srgb_light)(_LEVELS)
@@ -66,7 +66,7 @@ def from_adobe_rgb(photo: Image.Image) -> Image.Image:
 
 
 def from_profile(photo: Image.Image, profile: bytes) -> Image.Image:
-    """A profile that is broken, or is for other channels than the photo's, is ignored, as in a browser."""
+    """Convert using an ICC profile. As in a browser, a broken or mismatched profile is ignored."""
     try:
         converted = ImageCms.profileToProfile(
             photo,

@@ -1,7 +1,7 @@
-"""Finds faces in a still photo.
+"""Finds faces in a still photo with Haar cascades.
 
-A wrong box is a wrong label, so two cascades vote, on the photo and on two tilted copies. A face that is
-missed in a wall is a wrong label too, so there every single hit gets a closer look.
+A wrong box would give wrong labels, so two cascades vote, on the photo and on two tilted copies. An unnoticed
+face in a background would also give wrong labels, so there even a single hit is checked.
 """
 
 from collections.abc import Iterator
@@ -24,9 +24,9 @@ _TURNED_SHIFT = 0.11
 """The square is centred on the nose, which in a turned head is this far from the middle of the face."""
 
 POSSIBLE_SCORE, SURE_SCORE = 30, 100
-"""What `face_score` must reach for a face to spoil a photo, and for one to become a target."""
+"""The `face_score` from which a face counts as present, and from which it may be used as a target."""
 WALL_SEARCH_PX = 576
-"""The height at which a wall is searched. A cascade's 20 pixels are then a face of half life size."""
+"""The height at which a wall is searched. The cascade's 20 px window is then half a life-size face."""
 _WALL_SEARCHES = (
     ("frontalface_alt2", 0, False),
     ("frontalface_default", 0, False),
@@ -39,17 +39,17 @@ _WALL_SEARCHES = (
 
 
 class FaceFinder(Protocol):
-    """Several threads may use one at once."""
+    """A face detector. Implementations must be thread-safe."""
 
     def faces(self, rgb: np.ndarray) -> dict[Box, bool]:
-        """The box of each possible face, and whether it is surely one that looks towards the camera."""
+        """Map the box of each possible face to whether it is certainly a face that looks at the camera."""
 
     def suspects(self, wall: np.ndarray) -> Iterator[Box]:
-        """All that may be a face, however doubtful. `wall` is RGB, `WALL_SEARCH_PX` high."""
+        """Yield every possible face, even at low confidence. `wall` is RGB and `WALL_SEARCH_PX` high."""
 
 
 def _view(grey: np.ndarray, tilt_deg: float, mirrored: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """The picture as a cascade is shown it, and the affine map back from there."""
+    """Return the tilted or mirrored picture, and the affine map back to the original."""
     height, width = grey.shape
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), tilt_deg, 1)
     if mirrored:
@@ -72,7 +72,7 @@ def _sightings(grey: np.ndarray) -> np.ndarray:
 
 
 def _agreement(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each pair of rows: whether they are the same square, and how many sides apart they lie."""
+    """Return for each pair of squares whether they coincide, and their distance in side lengths."""
     centres, sides = squares[:, :2], squares[:, 2]
     apart = np.linalg.norm(centres[:, None] - centres, axis=2) / sides[:, None]
     return (apart < 0.2) & (np.abs(np.log(sides[:, None] / sides)) < 0.3), apart

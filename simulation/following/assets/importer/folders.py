@@ -1,4 +1,4 @@
-"""The folder that an import reads, and the one that it writes."""
+"""Listing the photos to import, and locking and updating the library's folder."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ def printable(path: Path) -> str:
 
 
 def files_under(folder: Path, library: Path) -> dict[str, Path]:
-    """By printable name. Hidden files and folders, and a library within the folder, are not looked at."""
+    """Return the files by printable name, except hidden ones and those of a library inside `folder`."""
     found, root, own = {}, folder.resolve(), library.resolve()
     for path in sorted(root.rglob("*")):
         below = path.relative_to(root)
@@ -32,7 +32,7 @@ def files_under(folder: Path, library: Path) -> dict[str, Path]:
 
 @contextmanager
 def locked(library: Path) -> Iterator[None]:
-    """Keeps other imports waiting."""
+    """Lock the library against other imports."""
     handle = os.open(library, os.O_RDONLY)
     try:
         lock(handle, library, wait=True)
@@ -43,7 +43,7 @@ def locked(library: Path) -> Iterator[None]:
 
 @contextmanager
 def editing(library: Path) -> Iterator[Path]:
-    """Keeps other imports waiting, and yields a folder for drafts."""
+    """Lock the library against other imports, and yield a folder for drafts."""
     try:
         library.mkdir(parents=True, exist_ok=True)
         strangers = {path.name for path in library.glob("[!.]*")} - {"faces", "backgrounds", "rooms"}
@@ -63,7 +63,7 @@ def held(library: Path) -> Sequence[Asset]:
 
 
 def publish(library: Path, drafts: Path, assets: Sequence[Asset]) -> None:
-    """The library changes in one step, when its manifest is replaced."""
+    """Move the drafts into the library. The change takes effect atomically, when the manifest is replaced."""
     for asset in assets:
         if (drafts / asset.file).exists():
             (library / asset.file).parent.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""Adds a folder of photos to a library. The library changes in one step, when its manifest is replaced."""
+"""Adds a folder of photos to a library. The change is atomic: it happens when the manifest is replaced."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ class Outcome:
     assets: list[Asset]
     """The whole library."""
     guessed_western: bool
-    """Whether the sheet did not say its encoding, and was taken for Windows-1252."""
+    """Whether the sheet's encoding was guessed to be Windows-1252."""
     moved: list[Asset]
     """Earlier assets to which the sheet has given another split."""
 
@@ -99,7 +99,7 @@ def _prepare(
     drafts: Path,
     finder: FaceFinder,
 ) -> Asset | str:
-    """The asset made of this photo, now or earlier, or the reason why there is none."""
+    """Return the photo's asset, reusing an earlier import if possible, or the reason for skipping it."""
     try:
         digest = photo_digest(photo)
         if digest in known and (not hat or known[digest].notes.get("cut") == "round a hat"):
@@ -109,7 +109,7 @@ def _prepare(
         picture, box = _face(rgba, rgb, hat, finder) if kind == "face" else (_wall(rgb, finder), None)
     except Unusable as reason:
         return str(reason)
-    except Exception as error:  # decoders raise errors of every type, and one photo must not end the import
+    except Exception as error:  # Decoders can raise anything, and one photo must not end the import.
         return f"cannot be used ({type(error).__name__}: {' '.join(str(error).split())[:200]})"
     notes = {"photo": name, "digest": digest, "pixels": rgb.size // 3, **likeness_notes(rgb, picture, box)}
     return store(
@@ -125,17 +125,17 @@ def _files(photos: Path, library: Path) -> dict[str, Path]:
     return files_under(photos, library)
 
 
-def _said_of(photos: list[str], sheet: Sheet) -> Facts:
+def _facts_of(photos: list[str], sheet: Sheet) -> Facts:
     """What the sheet says of one photo, under any of its names."""
     facts = Facts()
     for said in (sheet.facts[photo] for photo in photos if photo in sheet.facts):
         facts.learn(said.attributes.items(), said.person, " and ".join(photos))
-        facts.note(said.particulars.items(), " and ".join(photos))
+        facts.note(said.details.items(), " and ".join(photos))
     return facts
 
 
-def _described(asset: Asset, facts: Facts) -> Asset:
-    """The sheet overrules an earlier one."""
+def _with_attributes(asset: Asset, facts: Facts) -> Asset:
+    """Apply the sheet's attributes to an asset. They override those of earlier imports."""
     # An older library may hold a heading as it was typed, such as "has_hat".
     earlier = {
         key: has
@@ -169,14 +169,14 @@ def _merge(
             key, assets[asset.id] = asset.id, asset
             seen.add(asset)
         elif assets[key].notes.get("digest") != asset.notes["digest"]:
-            # What is said of a lookalike does not carry over: it may be the next shot, without the hat.
+            # Do not copy a near-duplicate's attributes: it may be the next shot, with the hat taken off.
             skipped[name] = f"a copy of {assets[key].notes.get('photo', key)}"
             continue
         elif names_of[key]:
             skipped[name] = f"a copy of {names_of[key][0]}"
         else:
             known.append(name)
-            earlier = assets[key]  # the photo may have been cut out anew
+            earlier = assets[key]  # The photo may have been cut out again.
             carried = {
                 "split": earlier.split,
                 "name": earlier.name,
@@ -186,9 +186,11 @@ def _merge(
             }
             assets[key] = asset.model_copy(update=carried)
         names_of[key].append(name)
-    said = {assets[key].id: _said_of(names, sheet) for key, names in names_of.items() if names}
+    said = {assets[key].id: _facts_of(names, sheet) for key, names in names_of.items() if names}
     said = {key: facts for key, facts in said.items() if facts != Facts()}
-    described = identify([_described(each, said.get(each.id, Facts())) for each in assets.values()], said)
+    described = identify(
+        [_with_attributes(each, said.get(each.id, Facts())) for each in assets.values()], said
+    )
     if strangers:
         here = {assets[key].id for key in names_of}
         described = [a.model_copy(update={"name": a.name or ""}) if a.id in here else a for a in described]

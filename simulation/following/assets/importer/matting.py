@@ -1,4 +1,4 @@
-"""Cuts a person out of a photo, with no straight edge for a model to follow instead of the face."""
+"""Cuts a person out of a photo. The outline has no straight edge, which a model might learn to follow."""
 
 import cv2
 import numpy as np
@@ -36,7 +36,7 @@ def _segment(rgb: np.ndarray, in_photo: np.ndarray, hat: bool) -> np.ndarray:
     x, y, width, height = cv2.boundingRect(in_photo[::2, ::2].astype(np.uint8))
     labels, crop = labels[::2, ::2].copy(), np.s_[y : y + height, x : x + width]
     seeds = labels[crop].copy()
-    if np.isin(seeds, (cv2.GC_BGD, cv2.GC_PR_BGD)).mean() > 0.02:  # or the head fills the photo
+    if np.isin(seeds, (cv2.GC_BGD, cv2.GC_PR_BGD)).mean() > 0.02:  # Else the head fills the photo.
         small = cv2.resize(rgb, labels.shape[::-1], interpolation=cv2.INTER_AREA)[crop].copy()
         cv2.setRNGSeed(0)
         models = np.zeros((2, 1, 65))
@@ -52,9 +52,9 @@ def _segment(rgb: np.ndarray, in_photo: np.ndarray, hat: bool) -> np.ndarray:
 
 
 def cut_out_person(rgba: np.ndarray, box: Box, hat: bool) -> tuple[np.ndarray, Box]:
-    """The card's picture and the face's box in it, `FACE_PX` high.
+    """Return the card and the face's box in it, scaled so that the face is `FACE_PX` high.
 
-    With `hat`, doubt above the head counts in its favour: a hat that is cut away makes a false label.
+    With `hat`, more of the area above the head is kept, because cutting off a hat would make its label false.
     """
     x0, y0, x1, y1 = box
     scale = FACE_PX / (y1 - y0)
@@ -69,7 +69,7 @@ def cut_out_person(rgba: np.ndarray, box: Box, hat: bool) -> tuple[np.ndarray, B
     window = cv2.cvtColor(cv2.warpAffine(scaled, shift, size), cv2.COLOR_mRGBA2RGBA)
     in_photo = cv2.warpAffine(np.ones(scaled.shape[:2], np.uint8), shift, size) > 0
     rgb, alpha = window[..., :3], window[..., 3] / np.float32(255)
-    if (alpha[in_photo] < 0.5).mean() < 0.15:  # not cut out already
+    if (alpha[in_photo] < 0.5).mean() < 0.15:  # The photo is not already a cut-out.
         alpha = alpha * _segment(rgb, in_photo, hat)
 
     # Where the photo or the card ends, the figure fades out along an oval, not along that edge.

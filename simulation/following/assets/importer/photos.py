@@ -16,7 +16,7 @@ from ocelot.simulation.following.assets.importer import colours
 MAX_MEGAPIXELS = 250
 MAX_BYTES = 500_000_000
 WORKING_PX = 2048
-"""The longest side that is kept. A face that can be found at all is then about as large as its card."""
+"""The longest side that is kept. The smallest detectable face is then about the size of a card's face."""
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF")
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -31,7 +31,7 @@ _TO_UPRIGHT = {
 _DAMAGED_EXIF = (SyntaxError, ValueError, TypeError, KeyError, OSError, struct.error)
 
 register_heif_opener()
-warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # of odd EXIF tags, which do not matter here
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # Warnings about odd EXIF tags.
 Image.MAX_IMAGE_PIXELS = None  # Pillow's limit is below a 200-megapixel phone's; `read_photo` has its own
 
 
@@ -109,6 +109,6 @@ def read_photo(path: Path, longest_px: int = WORKING_PX) -> np.ndarray:
 
 
 def flatten(rgba: np.ndarray) -> np.ndarray:
-    """RGB, over mid grey. What lies under clear pixels must not count as content."""
+    """Composite onto mid grey, so that colours under transparent pixels are ignored."""
     photo = Image.fromarray(rgba)
     return np.asarray(Image.alpha_composite(Image.new("RGBA", photo.size, "grey"), photo).convert("RGB"))

@@ -1,4 +1,4 @@
-"""Finds a spreadsheet among photos, and reads its cells as Excel and its like save them."""
+"""Finds a spreadsheet among photos, and reads its cells from a workbook or a text file."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from ocelot_data.errors import InputError
 
 MAX_BYTES = 20_000_000
 WESTERN = "cp1252"
-"""What Excel's plain "CSV" is in western Europe and the Americas."""
+"""The encoding of Excel's plain "CSV" in western Europe and the Americas."""
 # A short sheet has too little text to tell one code page from another, so only this one is offered.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
 _FILE_HEADINGS = {"file", "filename", "file name", "file path", "photo", "image", "picture", "path"}
@@ -35,7 +35,7 @@ class Table:
     rows: Rows
     """The rows under the headings, each with its number."""
     encoding: str | None = None
-    """Of a text file."""
+    """The encoding, if it is a text file."""
 
 
 def tidy(text: str) -> str:
@@ -43,7 +43,7 @@ def tidy(text: str) -> str:
 
 
 def plain_heading(heading: str) -> str:
-    """Lower-case words, also of `has_hat`, `hasHat` and `Hat?`."""
+    """Convert a heading such as `has_hat`, `hasHat` or `Hat?` to lower-case words."""
     words = heading.strip()
     if " " not in words:
         words = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", words)
@@ -51,7 +51,7 @@ def plain_heading(heading: str) -> str:
 
 
 def _file_column(cells: list[str]) -> int | None:
-    """None unless these cells are the headings. A lone "Photo" is a title."""
+    """Return the file column's index if these cells are a heading row. A lone "Photo" is only a title."""
     headings = [plain_heading(cell) for cell in cells]
     if sum(map(bool, headings)) < 2:
         return None
@@ -91,7 +91,7 @@ def _text_rows(path: Path, lines: list[str], separator: str, above: int) -> Rows
 
 
 def _text_tables(path: Path) -> Iterator[Table]:
-    """One table at most. The heading row settles the separator."""
+    """Yield a text file's table, if it has one. The separator is detected from the heading row."""
     text, encoding = read_text(path)
     lines = list(io.StringIO(text, newline=None))
     for number, line in enumerate(lines, 1):
@@ -141,7 +141,7 @@ def read_tables(path: Path) -> list[Table]:
 
 
 def is_sheet(path: Path) -> bool:
-    """Excel saves "Unicode Text" as .txt, which only its heading row tells from a note."""
+    """Excel saves "Unicode Text" as .txt, so a .txt file counts as a sheet if it has a heading row."""
     if path.suffix.lower() == ".txt" and path.is_file():
         with suppress(InputError):
             return path.name.lower().startswith("attributes.") or bool(read_tables(path))
@@ -149,9 +149,10 @@ def is_sheet(path: Path) -> bool:
 
 
 def choose_sheet(folder: Path, names: list[str]) -> Path | None:
-    """Which of the sheets below `folder` to read, if the user names none.
+    """Choose the sheet to read when the user names none.
 
-    A split is fixed at the first import, so none may go ahead without a sheet that was meant for it.
+    Raises if that is ambiguous: splits are fixed at the first import, so a sheet must not be skipped
+    silently.
     """
     if len(names) > 1:
         raise InputError(

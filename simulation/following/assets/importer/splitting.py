@@ -1,4 +1,4 @@
-"""Tells which photos show one person, and gives them their splits."""
+"""Groups photos by person, and assigns them to splits."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,21 +10,21 @@ from ocelot.simulation.following.assets.library import Asset, Split
 from ocelot_data.errors import InputError
 
 _TENTHS: dict[Split, int] = {"train": 8, "val": 1, "test": 1}
-_NAMED_TURNS: tuple[Split, ...] = ("train", "test", "train", "train", "val", *("train",) * 5)
-"""For a named person's photos. The second is held out, so that two are enough for a score."""
+_NAMED_SPLIT_ORDER: tuple[Split, ...] = ("train", "test", "train", "train", "val", *("train",) * 5)
+"""The splits of a named person's photos, in order. The second is test, so two photos allow a score."""
 
 
 def _shared(assets: Sequence[Asset], said: Mapping[str, Facts], key: str, whom: str) -> dict[str, Any]:
-    """What the sheet says under `key` of any of one person's photos, if it says anything."""
+    """Return what the sheet gives under `key` for any of one person's photos."""
     facts = Facts()
     for asset in assets:
-        if asset.id in said and key in said[asset.id].particulars:
-            facts.note([(key, said[asset.id].particulars[key])], f'the photos of "{whom}"')
-    return facts.particulars
+        if asset.id in said and key in said[asset.id].details:
+            facts.note([(key, said[asset.id].details[key])], f'the photos of "{whom}"')
+    return facts.details
 
 
 def _people(assets: Sequence[Asset], by_name: bool) -> list[tuple[str, list[Asset]]]:
-    """What to call each person in a message, and their photos. Without a name, `person` groups them."""
+    """Return each person's name for messages, and their photos. Unnamed photos are grouped by `person`."""
     groups: dict[object, tuple[str, list[Asset]]] = {}
     for asset in assets:
         private = str(asset.notes.get("person", asset.id))
@@ -34,16 +34,16 @@ def _people(assets: Sequence[Asset], by_name: bool) -> list[tuple[str, list[Asse
 
 
 def identify(assets: Sequence[Asset], said: Mapping[str, Facts]) -> list[Asset]:
-    """Each with the name and the weight that the sheet gives any photo of the same person.
+    """Give every photo the name and weight that the sheet gives to any photo of the same person.
 
-    `said` is by the asset's id. Where it is silent, what an earlier sheet said of the person stays.
+    `said` is keyed by asset id. Values from earlier imports are kept unless the sheet changes them.
     """
     found = {asset.id: asset for asset in assets}
     for key, default in ("name", None), ("weight", 1.0):
         for whom, photos in _people(list(found.values()), by_name=key != "name"):
             earlier = next((getattr(each, key) for each in photos if getattr(each, key) != default), None)
             shared = _shared(photos, said, key, whom)
-            # An empty cell takes an earlier answer back only if the sheet lists that photo.
+            # An empty cell clears an earlier value only if the sheet lists the photos that have that value.
             listed = all(each.id in said for each in photos if getattr(each, key) != default)
             value = shared[key] if shared and (listed or shared[key] is not None) else earlier
             found |= {
@@ -53,10 +53,10 @@ def identify(assets: Sequence[Asset], said: Mapping[str, Facts]) -> list[Asset]:
 
 
 def place(old: Sequence[Asset], new: Sequence[Asset], said: Mapping[str, Facts]) -> list[Asset]:
-    """All of them in their splits. An old one moves only if the sheet names another split for it."""
+    """Assign a split to every asset. An old asset moves only if the sheet gives it another split."""
     asked: dict[str, Split] = {}
     for whom, photos in _people([*old, *new], by_name=True):
-        # A name is the user's request to score on other photos of the same person.
+        # A named person's photos may be in different splits, so that recognition is scored on new photos.
         for together in [[photo] for photo in photos] if photos[0].name else [photos]:
             if split := _shared(together, said, "split", whom).get("split"):
                 asked |= {photo.id: split for photo in together}
@@ -65,7 +65,7 @@ def place(old: Sequence[Asset], new: Sequence[Asset], said: Mapping[str, Facts])
     for asset in sorted(new, key=lambda asset: asset.id):
         if asset.name and asset.id not in asked:
             held = Counter(other.split for other in fixed if other.person == asset.person)
-            fixed.append(asset.model_copy(update={"split": _next_turn(held)}))
+            fixed.append(asset.model_copy(update={"split": _next_split(held)}))
     for whom, photos in _people(fixed, by_name=True):
         if photos[0].name and all(photo.split != "train" for photo in photos):
             raise InputError(
@@ -75,10 +75,10 @@ def place(old: Sequence[Asset], new: Sequence[Asset], said: Mapping[str, Facts])
     return fixed + assign_splits(fixed, [asset for asset in new if not asset.name and asset.id not in asked])
 
 
-def _next_turn(held: Counter[Split]) -> Split:
-    """The first of the turns that a person's photos have not filled."""
+def _next_split(held: Counter[Split]) -> Split:
+    """Return the split for a named person's next photo, given their current counts."""
     due: Counter[Split] = Counter()
-    for split in cycle(_NAMED_TURNS):
+    for split in cycle(_NAMED_SPLIT_ORDER):
         due[split] += 1
         if due[split] > held[split]:
             break
@@ -86,7 +86,7 @@ def _next_turn(held: Counter[Split]) -> Split:
 
 
 def assign_splits(old: Sequence[Asset], new: Sequence[Asset]) -> list[Asset]:
-    """`new`, each in the split that is furthest below its share, or else with its person's other photos."""
+    """Put each new asset with its person's other photos, or else in the split furthest below its share."""
     counts = Counter((asset.kind, asset.split) for asset in old)
     people: dict[object, Split] = {}
     for asset in (asset for asset in old if not asset.name):
@@ -99,8 +99,8 @@ def assign_splits(old: Sequence[Asset], new: Sequence[Asset]) -> list[Asset]:
     sizes = Counter(asset.notes.get("person") for asset in new)
 
     def turn(asset: Asset) -> tuple[object, ...]:
-        # People with many photos go first, for single photos to even out. Like follows like, so that each
-        # split gets its share of every attribute.
+        # Place people with many photos first, so that single photos can even out the shares. Sort by
+        # attributes, so that each split gets its share of each.
         person = asset.notes.get("person", "")
         return -sizes[person], str(person), sorted(asset.attributes.items()), asset.id
 

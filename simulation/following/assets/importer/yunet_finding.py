@@ -12,16 +12,16 @@ from ocelot.robot.policies.yunet import FoundFace, YuNet
 from ocelot.simulation.following.assets.importer.finding import Box
 
 _SURE_SCORE, _POSSIBLE_SCORE, _WALL_SCORE = 0.85, 0.7, 0.5
-"""For a face to become a target, to spoil a portrait as a second one, and to spoil a wall."""
+"""Minimum scores to use a face as a target, to reject a portrait for a second face, and to reject a wall."""
 _SEARCH_PX, _COARSE_PX = 640, 256
 """YuNet was trained on faces of up to about 300 pixels, so a photo is also searched at a size below that."""
 _BOX_SCALE = np.array([0.99, 0.95])
-"""The library's box in widths and heights of YuNet's, which has the same centre."""
+"""Scales YuNet's box to the library's convention, about the same centre."""
 _MOST_TURN = 0.6
 
 
 def _turn(face: FoundFace) -> float:
-    """How far the nose is to one side, in distances between the eyes: 0.5 when it is under an eye."""
+    """Return the nose's sideways offset in eye distances: 0 when frontal, 0.5 when below an eye."""
     right, left, nose = np.array(face.landmarks[:3])
     across = left - right
     return float(abs((nose - (left + right) / 2) @ across) / max(across @ across, 1e-6))
@@ -43,7 +43,7 @@ class YuNetFinder(threading.local):
         return (box for box, _ in self._search(wall, max(wall.shape), _WALL_SCORE))
 
     def _search(self, rgb: np.ndarray, longest_px: int, min_score: float) -> list[tuple[Box, FoundFace]]:
-        """Each face once, with its box in the library's convention and the photo's pixels."""
+        """Return each face once, with its box in the library's convention and in the photo's pixels."""
         whole, found = np.array(rgb.shape[1::-1]), []
         for side in sorted({min(side, int(whole.max())) for side in (longest_px, _COARSE_PX)}):
             width, height = size = np.maximum(1, np.round(whole * side / whole.max())).astype(int)

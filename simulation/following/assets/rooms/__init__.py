@@ -1,1 +1,1 @@
-"""`ocelot assets room`: from a panorama or a sweep to the whole surroundings of a scene."""
+"""`ocelot assets room`: turns a panorama or a camera sweep into the full surroundings of a scene."""

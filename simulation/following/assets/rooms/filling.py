@@ -1,4 +1,4 @@
-"""Fills what a panorama does not cover with mirror images of what it does, so that no view is blank."""
+"""Fills the gaps in a panorama by mirroring the covered parts, so that no view is blank."""
 
 import cv2
 import numpy as np
@@ -6,15 +6,15 @@ import numpy as np
 from ocelot.simulation.following.assets.rooms.sphere import Coverage, sample
 
 _LEAST_HEIGHT = 15 / 180
-"""A column that shows less of the sphere than this is the corner of a picture."""
+"""Columns that cover less of the height than this are ignored: they are the corners of pictures."""
 _SEAM = 8 / 360
 _POLE = 25 / 180
 _COARSE_PX = 256, 128
 _GRAIN_LEVELS = 3.0
 
 
-def _folded(steps: np.ndarray, span: np.ndarray | float) -> np.ndarray:
-    """To and fro between 0 and `span`."""
+def _triangle_wave(steps: np.ndarray, span: np.ndarray | float) -> np.ndarray:
+    """A triangle wave between 0 and `span`."""
     return span - np.abs(steps % (2 * span) - span)
 
 
@@ -23,7 +23,7 @@ def _useful_columns(known: np.ndarray) -> np.ndarray:
 
 
 def span_deg(known: np.ndarray) -> tuple[float, float]:
-    """How much is covered across, and usually from top to bottom."""
+    """Return the covered width and the median covered height, in degrees."""
     columns = _useful_columns(known)
     height = float(np.median(known[:, columns].mean(axis=0))) if columns.size else 0
     return 360 * len(columns) / known.shape[1], 180 * height
@@ -38,7 +38,7 @@ def _without_holes(coverage: Coverage) -> np.ndarray:
 
 
 def _to_the_poles(rgb: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Only the outer quarters are mirrored, so that floor goes on as floor and ceiling as ceiling."""
+    """Extend to the poles. Only the outer quarters are mirrored, so floor stays floor and ceiling ceiling."""
     (height, width), useful = known.shape, _useful_columns(known)
     x, y = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
     top, below = (
@@ -48,17 +48,19 @@ def _to_the_poles(rgb: np.ndarray, known: np.ndarray) -> np.ndarray:
     bottom = height - 1 - below
     band = (bottom - top) / 4
     rows = np.where(
-        y < top, top + _folded(top - y, band), np.where(y > bottom, bottom - _folded(y - bottom, band), y)
+        y < top,
+        top + _triangle_wave(top - y, band),
+        np.where(y > bottom, bottom - _triangle_wave(y - bottom, band), y),
     )
     return sample(rgb, x, rows)
 
 
 def _all_round(rgb: np.ndarray, first: int, last: int) -> np.ndarray:
-    """The covered columns are in the middle. The two ways round fade into each other at the back."""
+    """Mirror the covered columns, which are in the middle, both ways round, and cross-fade at the back."""
     width = rgb.shape[1]
     x = np.arange(width)
     one_way, other_way = (
-        rgb[:, first + _folded(each - first, last - first).astype(int)]
+        rgb[:, first + _triangle_wave(each - first, last - first).astype(int)]
         for each in (x, np.where(x < width / 2, x + width, x - width))
     )
     other = (0.5 - np.minimum(x + 0.5, width - x - 0.5) / (2 * _SEAM * width)).clip(0).astype(np.float32)
@@ -69,7 +71,7 @@ def _all_round(rgb: np.ndarray, first: int, last: int) -> np.ndarray:
 
 
 def filled(coverage: Coverage) -> np.ndarray:
-    """The whole sphere, turned so that what is known lies ahead."""
+    """Return the filled sphere, rotated so that the covered part is straight ahead."""
     if coverage.known.all():
         return coverage.rgb
     height, width = coverage.known.shape
@@ -90,7 +92,7 @@ def filled(coverage: Coverage) -> np.ndarray:
 
 
 def with_grain(rgb: np.ndarray) -> np.ndarray:
-    """Faintly mottled where it is bare. There the gates could not tell a turning camera from a frozen one."""
+    """Add faint noise to featureless areas, where the gates would take a turning camera for a frozen one."""
     grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _COARSE_PX, interpolation=cv2.INTER_AREA)
     down, across = (cv2.blur(np.gradient(grey.astype(np.float32), axis=n) ** 2, (12, 12)) for n in (0, 1))
     bare = (1 - np.minimum(across, down) / _GRAIN_LEVELS**2).clip(0)

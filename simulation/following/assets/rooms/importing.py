@@ -50,7 +50,7 @@ def _photos(files: dict[str, Path], say: Say) -> Iterator[np.ndarray]:
 
 
 def _read(source: Path, library: Path, options: RoomOptions, say: Say) -> tuple[Coverage, str, np.ndarray]:
-    """What the source shows, what it was taken for, and a picture by which it is known again."""
+    """Return the source's coverage, a description of its type, and a picture to identify it by."""
     files = files_under(source, library) if source.is_dir() else {source.name: source}
     suffixes = {path.suffix.lower() for path in files.values()}
     if not files:

@@ -12,7 +12,7 @@ from ocelot.simulation.following.assets.importer.photos import Unusable, flatten
 from ocelot.simulation.following.assets.rooms.sphere import WIDEST_PX, Coverage, angles, sample, width_for
 
 PHONE_HEIGHT_DEG = 60
-"""What a phone's main camera, held upright, keeps of a sweep from top to bottom."""
+"""The vertical field of view of a panorama taken with a phone's main camera held upright."""
 _CROP_TAGS = (
     "CroppedAreaLeftPixels",
     "CroppedAreaTopPixels",
@@ -20,8 +20,8 @@ _CROP_TAGS = (
     "CroppedAreaImageHeightPixels",
     "FullPanoWidthPixels",
 )
-_SLIMMEST = 2.2
-"""Width over height. An ordinary photo may be as wide as a phone's screen."""
+_MIN_ASPECT = 2.2
+"""The lowest aspect ratio taken for a panorama. An ordinary photo can be as wide as a phone's screen."""
 
 
 def _stated_span(path: Path) -> tuple[float, float, float] | None:
@@ -45,8 +45,8 @@ def _wraps_round(rgb: np.ndarray) -> bool:
     )
 
 
-def _spread(rgb: np.ndarray, across_rad: float, rows: tuple[float, float], cylindrical: bool) -> Coverage:
-    """`rows` are the top and the bottom: elevations, or on a cylinder their tangents."""
+def _to_sphere(rgb: np.ndarray, across_rad: float, rows: tuple[float, float], cylindrical: bool) -> Coverage:
+    """Project onto the sphere. `rows` are the top and bottom elevations, or their tangents if cylindrical."""
     width = width_for(rgb.shape[1] / across_rad)
     if (scale := width / math.tau * across_rad / rgb.shape[1]) < 1:
         rgb = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -58,7 +58,10 @@ def _spread(rgb: np.ndarray, across_rad: float, rows: tuple[float, float], cylin
 
 
 def read_panorama(path: Path, fov_deg: float | None) -> tuple[Coverage, str]:
-    """With what it was taken for. `fov_deg` is the width of a cylindrical panorama. Raises `Unusable`."""
+    """Return a panorama's coverage and a description of its type. Raises `Unusable`.
+
+    `fov_deg` is the width of a cylindrical panorama.
+    """
     rgb = flatten(read_photo(path, WIDEST_PX))
     shape = rgb.shape[1] / rgb.shape[0]
     if rgb.shape[0] < 128:
@@ -67,12 +70,12 @@ def read_panorama(path: Path, fov_deg: float | None) -> tuple[Coverage, str]:
         across, top, bottom = stated
         if abs(math.log(across / (top - bottom) / shape)) > 0.02:
             raise Unusable("it was cropped after its angles were noted; give its width with --fov")
-        return _spread(rgb, across, (top, bottom), False), "a panorama that states its angles"
+        return _to_sphere(rgb, across, (top, bottom), False), "a panorama that states its angles"
     if abs(shape - 2) < 0.02 and (fov_deg == 360 or (fov_deg is None and _wraps_round(rgb))):
-        return _spread(rgb, math.tau, (math.pi / 2, -math.pi / 2), False), "a 360° photo"
-    if fov_deg is None and shape < _SLIMMEST:
+        return _to_sphere(rgb, math.tau, (math.pi / 2, -math.pi / 2), False), "a 360° photo"
+    if fov_deg is None and shape < _MIN_ASPECT:
         raise Unusable("it does not look like a panorama; if it is one, give its width in degrees with --fov")
     guess = shape * 2 * math.tan(math.radians(PHONE_HEIGHT_DEG / 2))
     across = math.radians(fov_deg) if fov_deg else min(guess, math.tau)
     how = "a phone's panorama" + ("" if fov_deg else ", whose width is a guess that --fov corrects")
-    return _spread(rgb, across, (across / shape / 2, -across / shape / 2), True), how
+    return _to_sphere(rgb, across, (across / shape / 2, -across / shape / 2), True), how

@@ -1,4 +1,4 @@
-"""Finds the faces in a room's picture. No label would account for one, so none may stay."""
+"""Finds faces in a room's picture. They must be removed, because the labels would not account for them."""
 
 import math
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _VIEWS = [
     *((110, pan, 0) for pan in range(0, 360, 60)),
     *((110, 0, tilt) for tilt in (-90, 90)),
 ]
-"""The field of view, the pan and the tilt, in degrees. The wide ones hold a face that the others cut."""
+"""(field of view, pan, tilt) in degrees. The wide views catch faces that straddle the narrow ones."""
 _MARGIN = 1.3
 
 
@@ -27,7 +27,7 @@ class Suspect(NamedTuple):
 
 
 def suspects(coverage: Coverage, finder: FaceFinder, progress: Progress) -> list[Suspect]:
-    """Each once. Doubt counts as a face, and `sure` tells a clear one."""
+    """Return every possible face once. `sure` marks the confident detections."""
     rgb = np.where(coverage.known[..., None], coverage.rgb, np.uint8(128))
     found = []
     for fov_deg, pan_deg, tilt_deg in progress(_VIEWS, len(_VIEWS)):

@@ -24,7 +24,7 @@ class Coverage(NamedTuple):
 
 
 def width_for(px_per_rad: float) -> int:
-    """Of a picture that keeps this much detail, within bounds."""
+    """Return the picture width that preserves this angular resolution, within limits."""
     return int(np.clip(math.ceil(round(px_per_rad * math.tau) / 256) * 256, 512, WIDEST_PX))
 
 
@@ -35,7 +35,7 @@ def angles(width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def rays_at(bearing: np.ndarray, elevation: np.ndarray) -> Rays:
-    """Of unit length."""
+    """Return the unit rays at these angles."""
     return np.cos(bearing) * np.cos(elevation), np.sin(bearing) * np.cos(elevation), np.sin(elevation)
 
 
@@ -44,7 +44,7 @@ def turned(rotation: np.ndarray, rays: Rays) -> Rays:
 
 
 def camera_rays(camera: Camera, world_from_camera: np.ndarray) -> Rays:
-    """Through each pixel. The rotation is from OpenCV's axes."""
+    """Return the world ray through each pixel. `world_from_camera` is a rotation from OpenCV's axes."""
     (cx, cy), (u, v) = camera.centre, (np.arange(side, dtype=np.float32) for side in camera.size)
     return turned(
         world_from_camera,
@@ -55,7 +55,7 @@ def camera_rays(camera: Camera, world_from_camera: np.ndarray) -> Rays:
 def sample(
     picture: np.ndarray, x: np.ndarray, y: np.ndarray, border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:
-    """Bilinearly, at pixels whose coordinates broadcast."""
+    """Sample a picture bilinearly. `x` and `y` are broadcast together."""
     columns, rows = (np.ascontiguousarray(each, np.float32) for each in np.broadcast_arrays(x, y))
     return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, border)
 

@@ -26,9 +26,9 @@ from ocelot.simulation.following.assets.rooms.sphere import (
 from ocelot.simulation.following.footage.importer.videos import PhoneVideo
 
 MOST_PICTURES = 60
-"""The stitcher compares every pair."""
+"""Limited because the stitcher compares every pair of pictures."""
 _STEP = 0.3
-"""Between the pictures that are kept, as a share of the view."""
+"""The spacing of the pictures that are kept, as a fraction of the field of view."""
 _STILL_RAD_S, _SPEED_OVER_S = 0.05, 0.3
 _COARSE = 16
 _WORLD_FROM_STITCHER = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
@@ -42,7 +42,7 @@ class PosedPicture(NamedTuple):
 
 
 def _centrality(shot: PosedPicture, bearing: np.ndarray, elevation: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each direction: from 1 in the shot's middle to 0 at its edge and beyond, and the pixel."""
+    """Return for each direction a weight, from 1 at the shot's centre to 0 at its edge, and its x and y."""
     rays = turned(shot.camera_from_world, rays_at(bearing, elevation))
     pixels = shot.camera.project(np.stack(rays, axis=-1)).astype(np.float32)
     inward = (1 - np.abs(pixels / np.array(shot.camera.centre, np.float32) - 1)).clip(0)
@@ -50,7 +50,7 @@ def _centrality(shot: PosedPicture, bearing: np.ndarray, elevation: np.ndarray) 
 
 
 def joined(shots: Sequence[PosedPicture]) -> Coverage:
-    """Where shots overlap, the one that sees a point nearest to its middle all but wins."""
+    """Blend shots into a panorama. Overlaps strongly favour the shot whose centre is nearest."""
     width = width_for(float(np.median([shot.camera.fx for shot in shots])))
     bearing, elevation = angles(width)
     total = np.zeros((width // 2, width, 4), np.float32)
@@ -70,7 +70,7 @@ def joined(shots: Sequence[PosedPicture]) -> Coverage:
 
 
 def bag_shots(bag: Path, topic: str, rig: Rig, warn: Callable[[str], object]) -> list[PosedPicture]:
-    """The steadiest frame in each direction. While the camera turns, any delay puts a frame out of place."""
+    """Pick the slowest-moving frame in each direction, because latency misplaces frames during a turn."""
     joints, cell_rad = tracking.joint_log(bag), _STEP * np.array(rig.view.fov_rad)
     steadiest: dict[tuple[int, ...], tuple[float, Pair, Any]] = {}
     for time_ns, message in tracking.images(bag, topic, warn):
@@ -98,7 +98,7 @@ def bag_shots(bag: Path, topic: str, rig: Rig, warn: Callable[[str], object]) ->
 
 
 def video_pictures(path: Path) -> Iterator[np.ndarray]:
-    """A frame each time that the view has moved on by a part of itself, and the last."""
+    """Yield a frame whenever the view has moved by `_STEP`, and the last frame if it adds enough."""
     window, earlier, moved = cv2.createHanningWindow((128, 128), cv2.CV_32F), None, np.zeros(2)
     with closing(PhoneVideo(path)) as video:
         for rgb in video.pictures():

@@ -1,4 +1,4 @@
-"""Where a cut stands about the camera, how large, and where the camera starts."""
+"""Places a cut of footage around the camera: its direction and size, and the camera's starting pose."""
 
 import math
 from dataclasses import replace
@@ -13,13 +13,13 @@ from ocelot.simulation.following.labels import Label
 from ocelot.simulation.following.recipe import FollowingRecipe
 
 _FOCAL = 0.42, 1.1
-"""In lengths of the picture's longer side, which then spans 100° to 50°."""
+"""The focal length's range, in units of the picture's longer side, which then spans 100° to 50°."""
 _LEAST_FOCAL = 0.3
 _ASIDE_RAD = 0.25
-"""The picture is seen squarely near its faces, but not at them, or its perspective would point to them."""
+"""The largest offset of the principal point from the faces. With none, perspective would reveal them."""
 _TILT_RAD = -0.35, 0.15
 _PAN_SHARE = 0.75
-"""Of the pan's travel. Were the picture always ahead, the joint angles would give the target away."""
+"""The share of the pan range used for placing pictures, so that joint angles do not reveal the target."""
 _CROSSING = {"in": (0.15, 0.5), "out": (0.55, 0.85)}
 """When a walker crosses the frame's edge, as a share of the episode."""
 
@@ -28,7 +28,7 @@ def draw_plane(rng: np.random.Generator, cut: Cut, recipe: FollowingRecipe) -> P
     size, (pan, tilt) = cut.item.size, recipe.rig.joints
     focal = max(size) * math.exp(rng.uniform(*np.log(_FOCAL)))
     if cut.boxes.size:
-        # Faces are as large as simulated ones can be.
+        # Keep faces within the size range of simulated ones.
         largest_px = np.median((cut.boxes[..., 3] - cut.boxes[..., 1]).max(axis=1))
         focal = float(np.clip(focal, *np.multiply(recipe.faces.x_m, largest_px / recipe.faces.head_m)))
         focal = max(focal, _LEAST_FOCAL * max(size))
@@ -41,7 +41,7 @@ def draw_plane(rng: np.random.Generator, cut: Cut, recipe: FollowingRecipe) -> P
 
 
 def filmed_faces(cut: Cut, plane: Plane, recipe: FollowingRecipe) -> tuple[FilmedFace, ...]:
-    """Each as an upright card of the usual height, as far off as makes it look as large as its box."""
+    """Model each face as an upright card of standard height, at the distance that matches its box."""
     rig, head_m = recipe.rig, recipe.faces.head_m
     places = cut.boxes[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
     corners, centres = (
@@ -66,9 +66,11 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 def unseen_for_a_while(
     rng: np.random.Generator, cut: Cut, plane: Plane, rig: Rig, label: Label
 ) -> tuple[Plane, Pair | None] | None:
-    """The plane and, unless it is the usual one, the start. None if this person walks too little.
+    """Stage a label whose target is out of view for a while.
 
-    The person is in the picture throughout, so it is known where they are while the camera does not see them.
+    Returns the plane and the starting pose (None for the default), or None if the person walks too little.
+    The person is in the footage throughout, so their position is known even when the camera does not see
+    them.
     """
     assert label.walk
     (pan, tilt), (across, down) = rig.joints, rig.view.fov_rad
@@ -83,7 +85,7 @@ def unseen_for_a_while(
     edge_rad = heading * across / 2 / math.cos(level)
     if label.walk == "in":
         return plane, (pan.clamp(then + edge_rad), tilt.clamp(level + rng.uniform(-0.35, 0.35) * down))
-    # They can leave the view only where the joint stops.
+    # The camera follows them, so they can leave the view only at a joint limit.
     beyond = (pan.upper if heading > 0 else pan.lower) + edge_rad
     if abs(beyond + last - then) > 0.97 * math.pi:
         return None

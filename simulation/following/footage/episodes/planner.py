@@ -1,4 +1,7 @@
-"""Episode number to scenario on footage: a pure function of the recipe and the footage library."""
+"""Maps an episode's number to a scenario on footage. It depends only on the recipe and the library.
+
+A rehearsal is a run of a scenario without rendering, to check its label before any frames are made.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,7 +28,7 @@ from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
 _TRIES, _PROBES, _MOST_TRIES = 200, 3, 4000
-"""A label that comes out so often in the first number of tries is all but sure to in the last."""
+"""A label that succeeds `_PROBES` times in `_TRIES` is almost certain to succeed in `_MOST_TRIES`."""
 _SIDES = {"person_left": -1, "person_right": 1}
 
 Rehearsal = tuple[FootageScenario, Signals]
@@ -45,11 +48,11 @@ class FootagePlanner(BasePlanner):
         self.slots = mix.slots(shares)
 
     def rehearsals(self, index: int) -> Iterator[Rehearsal]:
-        """An episode's scenario, and then others for the case that its frames turn out too faint."""
+        """Yield an episode's scenario, then fallbacks for use if its frames turn out too faint."""
         group = self.group(index)
         rng, twin = self._rng(SCENE, group.first), index - group.first
         yield from (scene[twin] for scene in self._draw(rng, group, _TRIES))
-        # These twins, or this label in a held-out split, are rare or cannot be had.
+        # The footage may not support these twins or this split. Fall back to a single episode, then to train.
         single, rng = group.singles()[twin], self._rng(SCENE, index, 1)
         for alone, tries in (single, _TRIES), (replace(single, split="train"), _MOST_TRIES):
             yield from (scene[0] for scene in self._draw(rng, alone, tries))
@@ -57,7 +60,7 @@ class FootagePlanner(BasePlanner):
     def rehearsal(self, index: int) -> Rehearsal:
         return next(self.rehearsals(index))
 
-    def _sayable(self, name: str) -> list[str]:
+    def _labels_with_commands(self, name: str) -> list[str]:
         return [
             other
             for other in meanings(name)
@@ -68,7 +71,7 @@ class FootagePlanner(BasePlanner):
     def _obstacle(self, name: str) -> str | None:
         if why := self._repertoire.obstacle(name) or walking.obstacle(LABELS[name], self.recipe.rig):
             return why
-        if not self._sayable(name):
+        if not self._labels_with_commands(name):
             return f"`wordings` has no command for `{meanings(name)[0]}`"
         scenes = self._draw(self._rng(PROBE, 0), strata.Group(0, (name,), "train"), _TRIES)
         found = len(list(islice(scenes, _PROBES)))
@@ -81,7 +84,7 @@ class FootagePlanner(BasePlanner):
         ]
 
     def _draw(self, rng: np.random.Generator, group: strata.Group, tries: int) -> Iterator[list[Rehearsal]]:
-        """Scenes whose rehearsals pass the gates' own tests, so that no planned label can be false."""
+        """Yield scenes whose rehearsals pass the gates' label checks."""
         recipe, rig = self.recipe, self.recipe.rig
         for _ in range(tries):
             cut = self._repertoire.draw(rng, group.labels[0], group.split).cut(rng, rig, recipe.length)
@@ -92,7 +95,7 @@ class FootagePlanner(BasePlanner):
                 self._scenario(rng, group, n, layout, target or 0) for n, target in enumerate(targets)
             )
             scene = [(each, rollout(BlindEngine(rig.frame, rig), each, None)) for each in scenarios]
-            if all(_is_sound(signals) for _, signals in scene):
+            if all(_passes_label_checks(signals) for _, signals in scene):
                 yield scene
 
     def _layout(
@@ -125,7 +128,7 @@ class FootagePlanner(BasePlanner):
     def _scenario(
         self, rng: np.random.Generator, group: strata.Group, twin: int, layout: FootageLayout, target: int
     ) -> FootageScenario:
-        spoken = mix.borrowed(rng, self._sayable(group.labels[twin]), self.slots)
+        spoken = mix.borrowed(rng, self._labels_with_commands(group.labels[twin]), self.slots)
         cmd, wording = self._phrasebook.draw(rng, spoken, None, group.split)
         conduct = self._conduct(rng, group, twin, len(layout.frames))
         return FootageScenario(
@@ -134,7 +137,7 @@ class FootagePlanner(BasePlanner):
 
 
 def _target(cut: Cut, name: str) -> int | None:
-    """The face that a label's command means: -1 for none, and None if that is in doubt."""
+    """Return the index of the face that a label's command means: -1 for nobody, None if ambiguous."""
     label = LABELS[name]
     if not label.picks:
         return 0 if label.follows else -1
@@ -150,7 +153,7 @@ def _target(cut: Cut, name: str) -> int | None:
     return face if label.beats and label.beats(target, others).all() else None
 
 
-def _is_sound(rehearsal: Signals) -> bool:
+def _passes_label_checks(rehearsal: Signals) -> bool:
     if untrue(rehearsal) or unseen(rehearsal):
         return False
     if rehearsal.target < 0:

@@ -1,4 +1,4 @@
-"""A scenario on footage into the bytes of its episode file."""
+"""Renders a scenario on footage into the bytes of an episode file."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -29,8 +29,8 @@ _LOOK_EVERY_S = 0.4
 _MOST_TAKES = 30
 
 
-class _Witness:
-    """Notes what the gates need to know of the footage itself, from its pictures before they are warped."""
+class _SourceMeasurements:
+    """Measures the source pictures before warping, so that the gates can compare the frames with them."""
 
     def __init__(self, scenario: FootageScenario) -> None:
         self._scenario, self._colours = scenario, Colours(scenario.layout.sensor)
@@ -72,18 +72,18 @@ class FootageRecorder(BaseRecorder):
         self, scenario: FootageScenario, library: FootageLibrary, metadata: dict[str, Any] | None = None
     ) -> Recording:
         """`metadata` is stored in place of the run's own, so that a replay can be compared byte for byte."""
-        layout, witness = scenario.layout, _Witness(scenario)
+        layout, measurements = scenario.layout, _SourceMeasurements(scenario)
         item = next(item for item in library.items if item.id == layout.item)
 
         def scene() -> PatchedScreening:
-            pictures = witness.watch(library.pictures(item, layout.frames))
+            pictures = measurements.watch(library.pictures(item, layout.frames))
             return PatchedScreening(layout.plane, pictures, layout.patchwork)
 
         writer, signals = self._run(scenario, scene, rescue=True)
-        return writer.finish(signals.replace(metadata=metadata or signals.metadata | witness.facts))
+        return writer.finish(signals.replace(metadata=metadata or signals.metadata | measurements.facts))
 
-    def first_clear(self, scenarios: Iterable[FootageScenario], library: FootageLibrary) -> Recording:
-        """How bright and sharp footage is shows only in its frames, so a faint take gives way to the next."""
+    def record_first_clear(self, scenarios: Iterable[FootageScenario], library: FootageLibrary) -> Recording:
+        """Record the first scenario whose frames are clear enough, which is known only after rendering."""
         fault: str | None = "no scene can be planned"
         for scenario in islice(scenarios, _MOST_TAKES):
             recording = self.record(scenario, library)

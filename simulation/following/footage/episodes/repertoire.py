@@ -1,4 +1,4 @@
-"""Which shots of a footage library can prove which labels."""
+"""Which shots of a footage library are suitable for which labels."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ from ocelot.simulation.following.footage.library import FootageLibrary
 from ocelot.simulation.following.labels import LABELS, Label
 
 _LEAST_TRAVEL = 1.5
-"""In heights of the face, for somebody who is to walk in or out."""
+"""How far a person must move, in face heights, to be shown walking in or out."""
 _LACKING = {
     "nobody": "is sure to show nobody; add an empty room with --nobody",
     "one": "is sure to show just one person",

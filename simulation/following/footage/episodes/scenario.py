@@ -1,4 +1,4 @@
-"""The whole description of an episode on footage, as stored in its metadata. It names no file."""
+"""The full description of an episode on footage, as stored in its metadata. It contains no file names."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class FootageLayout(BaseLayout):
     item: str
     """The id of the still or clip."""
     frames: tuple[int, ...]
-    """The one that each step shows."""
+    """The source frame that each step shows."""
     plane: Plane
     patchwork: Patchwork
 

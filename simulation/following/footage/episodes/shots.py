@@ -1,4 +1,4 @@
-"""The parts of a library's stills and clips in which it is sure who is where."""
+"""Shots: the parts of stills and clips in which it is certain who is where."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,16 +13,16 @@ from ocelot.simulation.following.footage.tracks import Stretch, runs, stretches_
 
 SHORTEST_S = 1.5
 _LONGEST_DOUBT_S = 0.2
-"""A face that is sure just before and just after so short a doubt is still there."""
+"""Uncertain gaps up to this long are bridged, if the face is certain on both sides."""
 _SMOOTHING_S = 0.1
-"""A detector's boxes jitter, which the oracle would take for movement and pass on to the actions."""
+"""Smooths the detector's jitter, which the oracle would otherwise copy into the actions."""
 _HEAD, _BODY = (-0.4, -0.5, 0.4, 0.4), (-1.4, 0.9, 1.4, np.inf)
-"""Their edges from those of the face's box, in heights of the box."""
+"""Offsets from a face's box to the edges of the head and of the body, in face heights."""
 _SCRAP_TRIES, _NARROWEST_SCRAP = 400, 0.06
 _MIDDLE = 0.35, 0.35, 0.65, 0.65
-"""What the window keeps of a picture with nobody in it."""
+"""The part of an empty picture that cropping always keeps."""
 _MOST_CUT = 1, 1, 1, 0.5
-"""Of the way from each edge to the heads. Some of the body always stays."""
+"""The most that is cropped from each edge, as a share of the way to the heads. Some body always stays."""
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,21 @@ class Cut:
     """(S, 5): a frame's number and a box, for all that may be a face in these frames."""
 
     def is_outermost(self, face: int, sign: int) -> bool:
-        """Whether not even a doubtful face, or one in the background, is further left (-1) or right (1)."""
+        """Whether no other face, even a doubtful or background one, is further left (-1) or right (1)."""
         steps = np.searchsorted(self.frames, self.suspects[:, 0]).clip(max=len(self.frames) - 1)
         edge = self.boxes[steps, face, 1 + sign]
         return bool((sign * (self.suspects[:, 1::2].mean(axis=1) - edge) < 0).all())
 
     def patchwork(self, rng: np.random.Generator) -> Patchwork | None:
-        """None if the faces fill the picture."""
+        """Choose a crop, and a scrap of background to fill the surroundings.
+
+        None if faces fill the picture.
+        """
         size = np.tile(self.item.size, 2)
         faces = np.concatenate([self.boxes[0], self.suspects[self.suspects[:, 0] == self.frames[0], 1:]])
         shares = np.sort(rng.uniform(-0.2, 1.2, (_SCRAP_TRIES, 2, 2)).clip(0, 1), axis=1)
         tried = shares[(np.ptp(shares, axis=1) >= _NARROWEST_SCRAP).all(axis=1)].reshape(-1, 4) * size
-        people = np.concatenate([_about(faces, _HEAD), _about(faces, _BODY)]).clip(0, size)
+        people = np.concatenate([_expanded(faces, _HEAD), _expanded(faces, _BODY)]).clip(0, size)
         for taken in people, people[: len(faces)]:
             apart = (tried[:, None, :2] >= taken[:, 2:]) | (tried[:, None, 2:] <= taken[:, :2])
             if len(free := tried[apart.any(axis=2).all(axis=1)]):
@@ -58,7 +61,7 @@ class Cut:
             return None
         scrap = free[(free[:, 2:] - free[:, :2]).prod(axis=1).argmax()]
         # The window never cuts a face, nor anything that may be one.
-        kept = _about(np.concatenate([self.boxes.reshape(-1, 4), self.suspects[:, 1:]]), _HEAD)
+        kept = _expanded(np.concatenate([self.boxes.reshape(-1, 4), self.suspects[:, 1:]]), _HEAD)
         kept = kept + FADE * size.min() * np.array([-1, -1, 1, 1]) if len(kept) else size[None] * _MIDDLE
         least = np.concatenate([np.min(kept, axis=0)[:2], np.max(kept, axis=0)[2:]]).clip(0, size)
         whole = size * (0, 0, 1, 1)
@@ -67,7 +70,7 @@ class Cut:
         return Patchwork(window, tuple(boxes), scrap, int(rng.integers(2**31)))
 
 
-def _about(faces: np.ndarray, reach: tuple[float, ...]) -> np.ndarray:
+def _expanded(faces: np.ndarray, reach: tuple[float, ...]) -> np.ndarray:
     return faces + (faces[:, 3:] - faces[:, 1:2]) * reach
 
 
@@ -88,7 +91,7 @@ class Shot:
 
     @property
     def seconds(self) -> float:
-        """A still counts as one."""
+        """The duration. A still counts as one second."""
         return len(self.boxes) / self.item.rate_hz if isinstance(self.item, Clip) else 1.0
 
     @cached_property
@@ -98,12 +101,12 @@ class Shot:
         return float(np.ptp(box[:, ::2].mean(axis=1)) / np.median(box[:, 3] - box[:, 1]))
 
     def cut(self, rng: np.random.Generator, rig: Rig, most_steps: int) -> Cut:
-        """A clip plays in real time, so it may end sooner."""
+        """Choose the frames for one episode. A clip plays in real time, so it may give under `most_steps`."""
         pace = self.item.rate_hz / rig.rate_hz if isinstance(self.item, Clip) else 0
         last = len(self.boxes) - 1
         times = np.arange(min(most_steps, int(last / pace) + 1) if pace else most_steps) * pace
         times = times + rng.integers(int(max(last - times[-1], 0)) + 1)
-        # Between two frames the boxes move on, or a rig that is faster than the clip would see jerks.
+        # Interpolate the boxes, or they would move in jerks on a rig with a higher frame rate than the clip.
         before, share = times.astype(int), (times % 1)[:, None, None]
         boxes = (1 - share) * self.boxes[before] + share * self.boxes[np.minimum(before + 1, last)]
         frames = self.first + np.rint(times).astype(int)
@@ -119,13 +122,13 @@ def _smoothed(boxes: np.ndarray, rate_hz: int) -> np.ndarray:
         return boxes
     sigma = _SMOOTHING_S * rate_hz
     reach = int(3 * sigma) + 1
-    # An odd reflection carries a walker on at the same speed beyond each end.
+    # Odd reflection extends the motion at constant speed beyond each end.
     padded = np.pad(boxes.reshape(len(boxes), -1), [(reach, reach), (0, 0)], "reflect", reflect_type="odd")
     return cv2.GaussianBlur(padded, (1, 2 * reach + 1), sigma)[reach:-reach].reshape(boxes.shape)
 
 
 def _clear_of_the_edge(stretch: Stretch, item: Item) -> np.ndarray:
-    """For each frame, whether the middle of every face is well inside the seam."""
+    """Return the frames in which every face's middle is clear of the picture's faded border."""
     boxes, seam = stretch.boxes, FADE * min(item.size)
     inset = (boxes[..., 2:] - boxes[..., :2]) / 4
     inside = (boxes[..., :2] + inset >= seam) & (boxes[..., 2:] - inset <= np.subtract(item.size, seam))

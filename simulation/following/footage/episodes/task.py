@@ -1,4 +1,4 @@
-"""`follow-face` on a footage library, as the machinery sees it. The library takes the assets' place."""
+"""The `RobotTask` implementation of `follow-face` on footage. The library is passed as its `assets`."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -37,7 +37,7 @@ class FollowFilmed(Following):
         recipe = self.recipe
         self._recorder = self._recorder or FootageRecorder(recipe.rig, ENGINE, recipe.driver, recipe.frames)
         scenarios = (scenario for scenario, _ in self.planner.rehearsals(index))
-        return self._recorder.first_clear(scenarios, self.planner.library)
+        return self._recorder.record_first_clear(scenarios, self.planner.library)
 
     def close(self) -> None:
         self._recorder = None
@@ -48,7 +48,7 @@ class FollowFilmed(Following):
 
     @cached_property
     def usual_length(self) -> int:
-        """An episode ends with its clip."""
+        """The mean length of a sample of episodes. An episode ends early if its clip does."""
         return round(fmean(self.planner.rehearsal(index)[0].length for index in range(_SAMPLE)))
 
     def real_people(self) -> str | None:

@@ -21,7 +21,7 @@ class _Labelled(BaseModel):
 
 
 def key(path: Path) -> str:
-    """The same for a path as typed and as listed: macOS stores an accent apart from its letter."""
+    """Normalise a path for comparison. macOS stores file names with decomposed accents."""
     return unicodedata.normalize("NFC", os.path.abspath(path))  # noqa: PTH100
 
 
@@ -41,7 +41,7 @@ def _read(path: Path) -> list[_Labelled]:
 
 
 def read_given_faces(files: Iterable[Path]) -> dict[str, tuple[Box, ...]]:
-    """By the `key` of each picture's path."""
+    """Return the boxes of each picture, by the `key` of its path."""
     given: dict[str, tuple[Box, ...]] = {}
     for path in files:
         for entry in _read(path):

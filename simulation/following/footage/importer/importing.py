@@ -1,4 +1,4 @@
-"""Adds photos, videos and bags to a footage library. A file is listed only once it is stored whole."""
+"""Adds photos, videos and bags to a footage library. A file is listed only after it is fully stored."""
 
 import hashlib
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ from ocelot_data.report.movie import write_video
 _SMALLEST_FACE_PX = 4
 _SMALLEST_SIDE_PX = 32
 _HELD_OUT: dict[int, Split] = {4: "val", 9: "test"}
-"""By place among each ten stills, or ten clips. The first few are trained on."""
+"""Splits by position modulo 10, counted separately for stills and clips. All others are in train."""
 
 
 @dataclass
@@ -70,7 +70,7 @@ def _files(pictures: Path, library: Path) -> dict[str, Path]:
 
 @contextmanager
 def _editing(folder: Path) -> Iterator[dict[str, Item]]:
-    """The library's items by id, which are saved however the import ends. Other imports wait."""
+    """Lock the library and yield its items by id. They are saved even if the import fails."""
     strangers = {path.name for path in folder.glob("[!.]*")} - {MEDIA}
     if folder.is_file() or (strangers and MANIFEST not in strangers):
         raise InputError(f"{folder} holds other things; name a footage library, or a new folder for one")
@@ -129,7 +129,7 @@ def _add_still(
         rgb = flatten(read_photo(path))
     except Unusable:
         raise
-    except Exception as error:  # decoders raise errors of every type, and one photo must not end the import
+    except Exception as error:  # Decoders can raise anything, and one photo must not end the import.
         raise Unusable(f"cannot be read ({type(error).__name__})") from error
     size = rgb.shape[1], rgb.shape[0]
     if min(size) < _SMALLEST_SIDE_PX:
@@ -153,7 +153,7 @@ def _add_clip(source: Video, name: str, digest: str, labeller: Labeller, media: 
     stored = media / f"{digest}.mp4"
     with closing(source):
         watcher = ClipWatcher(labeller, source.rate_hz)
-        # An episode starts anywhere, and decoding starts at a key frame.
+        # Frequent key frames make seeking cheap, and episodes start anywhere in a clip.
         options = {"preset": "ultrafast", "g": str(2 * source.rate_hz)}
         write_video(stored, watcher.watch(source.pictures()), source.rate_hz, **options)
     sightings = watcher.sightings()
@@ -165,8 +165,8 @@ def _add_clip(source: Video, name: str, digest: str, labeller: Labeller, media: 
     )
 
 
-def _filed(item: Item, items: dict[str, Item], split: Split | None, nobody: bool | None) -> Item:
-    """With its split and the user's word on it. What an earlier import settled stays, unless it is given."""
+def _with_split(item: Item, items: dict[str, Item], split: Split | None, nobody: bool | None) -> Item:
+    """Set an item's split and `faceless_is_empty`. Earlier values are kept unless new ones are given."""
     earlier, place = items.get(item.id), sum(other.kind == item.kind for other in items.values())
     if nobody is None:
         nobody = any(each.faceless_is_empty for each in (item, earlier) if each)
@@ -179,7 +179,7 @@ def _filed(item: Item, items: dict[str, Item], split: Split | None, nobody: bool
 
 
 def _remarks(library: FootageLibrary, item: Item, chosen: Split | None) -> Iterator[str]:
-    """What the user may not expect of a file that was added."""
+    """Yield warnings about a file that was added."""
     clip = isinstance(item, Clip)
     faces = (
         len(item.faces)
@@ -218,7 +218,7 @@ def add_footage(
         imported.remarks.append(f"faces.json names {Path(stray).name}, which is not among the photos")
 
     labeller, library, first_names = Labeller(detector), FootageLibrary(folder, ()), dict[str, str]()
-    # What needs no detector comes first, so that it is kept if the model cannot be had.
+    # Import files that need no detector first, so that they are kept if the model cannot be downloaded.
     queue = sorted(files.items(), key=lambda file: given_faces.key(file[1]) not in given)
     with _editing(folder) as items:
         for name, path in progress(queue, len(queue)):
@@ -236,9 +236,9 @@ def add_footage(
                     item = _add_clip(video, name, digest, labeller, folder / MEDIA)
                 else:
                     item = _add_still(path, name, digest, boxes, labeller, folder / MEDIA)
-                items[digest] = item = _filed(item, items, split, nobody)
+                items[digest] = item = _with_split(item, items, split, nobody)
                 if isinstance(item, Clip):
-                    _save(folder, items)  # A clip takes minutes, which a killed import must not lose.
+                    _save(folder, items)  # Save now: a clip takes minutes, and the import may be killed.
             except Unusable as reason:
                 imported.skipped[name] = str(reason)
             else:

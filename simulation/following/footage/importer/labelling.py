@@ -20,7 +20,7 @@ _SEARCH_PX, _CLOSE_UP_PX = 640, 256
 """YuNet knows faces of up to about 300 pixels, so a close-up is found only in a smaller picture."""
 _THUMBNAIL = 96, 96
 _CHANGED_LEVELS = 12
-"""Above the noise and flicker of a thumbnail's pixel."""
+"""The change in a thumbnail's pixel that counts as motion, rather than noise or flicker."""
 _CHANGE_S = 0.5
 """Someone who stands still sways visibly in this time, though not from one frame to the next."""
 _INNER = np.s_[14:-14, 14:-14]
@@ -54,7 +54,7 @@ class Labeller:
         return rows
 
     def faces(self, rgb: np.ndarray) -> tuple[tuple[Box, ...], tuple[Box, ...]]:
-        """A still's faces, and those in its background. Raises `Unusable` if one of the first is in doubt."""
+        """Return a still's main and background faces. Raises `Unusable` if a main face is uncertain."""
         found = self.candidates(rgb)
         heights, sure = found[:, 3] - found[:, 1], found[:, 4] >= SURE_SCORE
         counted = heights >= MINOR_SHARE * heights[sure].max(initial=0)
@@ -65,7 +65,7 @@ class Labeller:
 
 
 class ClipWatcher:
-    """Gathers a clip's sightings while its pictures pass through to be stored."""
+    """Detects faces and motion in a clip's frames as they stream to the encoder."""
 
     def __init__(self, labeller: Labeller, rate_hz: int) -> None:
         self._labeller = labeller

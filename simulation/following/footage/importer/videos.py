@@ -24,9 +24,9 @@ MAX_RATE_HZ = 15
 _LONGEST_GAP_S = 60
 _NO_PICTURES = "it holds no pictures; it may be sound alone, or cut short"
 _TABLE_SIDE = 52
-"""Every fifth level of each colour."""
+"""The size of the colour look-up table: every fifth level of each channel."""
 _TIMED_MESSAGES = 16
-"""A bag does not state its rate, so that of its first frames is taken."""
+"""A bag does not state its frame rate, so it is measured over this many messages."""
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def _decoding() -> Iterator[None]:
 
 
 def _to_srgb(primaries: int, transfer: int) -> ImageFilter.Color3DLUT | None:
-    """For HDR, which phones record by default. A table is many times faster than converting each frame."""
+    """Return a look-up table to sRGB, or None if none is needed. Phones record HDR by default."""
     blue_green_red = np.indices([_TABLE_SIDE] * 3).reshape(3, 1, -1).T * 255 // (_TABLE_SIDE - 1)
     grid = Image.fromarray(blue_green_red[..., ::-1].astype(np.uint8))
     converted = colours.from_codes(grid, primaries, transfer)
@@ -52,7 +52,10 @@ def _to_srgb(primaries: int, transfer: int) -> ImageFilter.Color3DLUT | None:
 
 
 class Video(ABC):
-    """Made upright, no larger than `LONGEST_SIDE_PX` and steady at `rate_hz`. Raises `Unusable`."""
+    """A video, made upright, scaled to fit `LONGEST_SIDE_PX` and resampled to `rate_hz`.
+
+    Raises `Unusable`.
+    """
 
     def __init__(
         self, own_rate_hz: float, pixel_aspect: float = 1, table: ImageFilter.Color3DLUT | None = None
@@ -67,7 +70,7 @@ class Video(ABC):
         """Release the file."""
 
     def _timed(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        """Each frame, with the time at which it gives way to the next."""
+        """Yield each frame with its end time."""
         frames, usual_s = self._frames(), 1 / self._own_rate_hz
         if (shown := next(frames, None)) is None:
             raise Unusable(_NO_PICTURES)
@@ -83,7 +86,7 @@ class Video(ABC):
         yield shown, now_s + usual_s
 
     def pictures(self) -> Iterator[np.ndarray]:
-        """RGB: what a player shows in the middle of each step. A frame that is held is the same array."""
+        """Yield the RGB frame shown at the middle of each step. A repeated frame is the same array object."""
         made, size, turns = 0, None, 0
         for frame, until_s in self._timed():
             if size is None:

@@ -20,6 +20,7 @@ from ocelot.robot.config.parameters import NODES, S, load
 from ocelot.robot.config.rig_settings import load_rig
 from ocelot.robot.errors import RobotError
 from ocelot.robot.network.launch import ros_environment
+from ocelot.robot.nodes.exit_guard import END_SIGNALS, ExitGuard, FailSafe
 
 
 class RobotNode(Node, Generic[S]):
@@ -42,6 +43,10 @@ class RobotNode(Node, Generic[S]):
     def close(self) -> None:
         """Leave things safe. Publishers still work."""
 
+    def fail_safe(self) -> FailSafe | None:
+        """What another process can do in place of `close`, if the node hangs before it has closed."""
+        return None
+
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         # A Pi has no battery for its clock, so the date leaps when the network comes up.
         self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -60,25 +65,34 @@ class RobotNode(Node, Generic[S]):
 
 
 def run(make_node: Callable[[], RobotNode]) -> None:
-    """Spin a node until a signal asks it to end, then close it. A bad setting is one line and exit 2."""
+    """Spin a node until a signal asks it to end, then close it. If that hangs, `ExitGuard` kills it.
+
+    A bad setting prints one line and exits with status 2.
+    """
     ending = threading.Event()
-    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+    for number in END_SIGNALS:
         signal.signal(number, lambda *_: ending.set())
+    guard = ExitGuard()
     os.environ.update(ros_environment())
     cv2.setNumThreads(min(cv2.getNumberOfCPUs() // 2, 4))  # the servos must never wait for a core
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node, executor = make_node(), SingleThreadedExecutor()
         try:
+            guard.set_fail_safe(node.fail_safe())
+            node.add_post_set_parameters_callback(lambda _: guard.set_fail_safe(node.fail_safe()))
             executor.add_node(node)
             node.get_logger().info("ready")
             while not ending.is_set():
                 executor.spin_once(timeout_sec=0.2)
         finally:
+            guard.start_countdown()  # an exception may have ended the loop
             node.close()
+            guard.set_fail_safe(None)
             node.destroy_node()
     except RobotError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     finally:
+        guard.start_countdown()  # the node may have failed to start
         rclpy.shutdown()

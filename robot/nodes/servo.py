@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import JointState
@@ -10,9 +11,11 @@ from std_srvs.srv import Trigger
 from ocelot.robot.config.parameters import ServoSettings
 from ocelot.robot.errors import RobotError
 from ocelot.robot.hardware.head import PERIOD_S, Head
+from ocelot.robot.hardware.servo import Servos
 from ocelot.robot.network.stop_sockets import RELEASE, STOP, Answer, ServiceSocket
 from ocelot.robot.nodes import topics
 from ocelot.robot.nodes.base import RobotNode, run
+from ocelot.robot.nodes.exit_guard import FailSafe
 
 
 class ServoNode(RobotNode[ServoSettings]):
@@ -32,6 +35,10 @@ class ServoNode(RobotNode[ServoSettings]):
         for each in self._sockets:
             each.close()
         self._head.close()
+
+    def fail_safe(self) -> FailSafe:
+        """Cut the pulses. Only the node knows the head's angles, so nothing else can centre it gently."""
+        return partial(Servos(self.settings, self.rig).move, None)
 
     def _offer(self, service: str, act: Callable[[], Answer]) -> ServiceSocket:
         """Serve it both through ROS and on a socket."""

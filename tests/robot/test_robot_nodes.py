@@ -271,3 +271,40 @@ class TestServoNode:
         _, nodes = servo
         assert nodes.start(TRACKER, kp_pna=2).wait(60) == 2
         assert nodes.log(TRACKER) == "error: kp_pna is not a parameter; use kp_pan\n"
+
+
+class TestHungNode:
+    """The middleware deadlocks while it holds the GIL, so no Python signal handler can run."""
+
+    @staticmethod
+    def start_turning(nodes, chip, hang_in):
+        module = f"tests.support.ros_hanging_servo {hang_in}"
+        nodes.start(module)
+        # Channel 5 is set while it runs, so the settings that the node started with would miss it.
+        assert nodes.probe("set", "servo_node", "tilt.channel", 5) == ""
+        nodes.probe("drive", [0.3, 0])
+        until(lambda: chip.pulse_us(5) and joint_pos(chip)[0] > 0.07, "the head turns left")
+        return module
+
+    @staticmethod
+    def assert_ends_safely(nodes, chip, module):
+        nodes.processes[module].terminate()
+        assert nodes.processes[module].wait(30) == -signal.SIGKILL
+        assert (chip.pulse_us(0), chip.pulse_us(5)) == (None, None)
+        assert "did not end" in nodes.log(module)
+
+    @pytest.mark.parametrize("hang_in", ["destroy_node", "exit"])
+    def test_a_hang_after_closing_ends_with_the_head_centred(self, tmp_path, hang_in):
+        chip = Chip(tmp_path)
+        with running_nodes(tmp_path) as nodes:
+            self.assert_ends_safely(nodes, chip, self.start_turning(nodes, chip, hang_in))
+            assert joint_pos(chip)[0] == pytest.approx(0, abs=0.012)
+
+    def test_a_hang_before_closing_ends_with_the_pulses_cut_and_the_stack_in_the_log(self, tmp_path):
+        chip = Chip(tmp_path)
+        with running_nodes(tmp_path) as nodes:
+            module = self.start_turning(nodes, chip, "publish")
+            until(lambda: "hanging" in nodes.log(module), "the node hangs")
+            assert chip.pulse_us(0) and chip.pulse_us(5)
+            self.assert_ends_safely(nodes, chip, module)
+            assert "in _step" in nodes.log(module)

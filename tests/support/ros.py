@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +99,9 @@ class Nodes:
     def log(self, module):
         return (self.folder / f"{module}.log").read_text()
 
+    def print_log(self, module):
+        print(f"--- {module}\n{self.log(module)}")
+
 
 @contextmanager
 def running_nodes(folder):
@@ -107,12 +110,11 @@ def running_nodes(folder):
         try:
             yield nodes
         finally:
-            for process in nodes.processes.values():
-                process.terminate()
-            nodes.probe.close()
-            for module, process in nodes.processes.items():
-                try:
+            with ExitStack() as cleanup:  # every node is killed and its log shown, even if one does not end
+                for module, process in nodes.processes.items():
+                    cleanup.callback(nodes.print_log, module)
+                    cleanup.callback(process.kill)
+                    process.terminate()
+                nodes.probe.close()
+                for process in nodes.processes.values():
                     process.wait(30)
-                finally:
-                    process.kill()
-                    print(f"--- {module}\n{nodes.log(module)}")

@@ -53,7 +53,9 @@ def still_library(scratch, stills, size=(640, 480)):
 def save_video(path, pictures, times_ms=None, rotation_deg=0, codec="libx264", transfer=1):
     """At 10 frames a second, unless each frame's time is given."""
     with av.open(str(path), "w") as video:
-        options = {"preset": "ultrafast", "crf": "12", "x265-params": "log-level=none:lossless=1"}
+        options = {"preset": "ultrafast", "crf": "12"}
+        if codec == "libx265":
+            options["x265-params"] = "log-level=none:lossless=1"
         stream = video.add_stream(codec, 10, options, time_base=Fraction(1, 1000))
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.color_trc = transfer

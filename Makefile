@@ -53,14 +53,19 @@ bench: real-deps robosuite-env
 	$(PYTHON) -m benchmarks.scale 3000 10 1
 	$(PYTHON) -m benchmarks.commands 100
 	$(PYTHON) -m benchmarks.commands 1000
+	$(PYTHON) -m benchmarks.features 20
+	$(PYTHON) -m benchmarks.features 200
 	$(PYTHON) -m benchmarks.gazebo 100
 	$(PYTHON) -m benchmarks.gazebo 500 --frames jpeg --stock-frames 0
 	$(PYTHON) -m benchmarks.reader 20
+	$(PYTHON) -m benchmarks.reader 200
 	$(PYTHON) -m benchmarks.export 50
+	$(PYTHON) -m benchmarks.export 500
 	$(PYTHON) -m benchmarks.curation 3000
 	$(PYTHON) -m benchmarks.curation 20000
 	$(PYTHON) -m benchmarks.videos $(OCELOT_TEST_DATA)/real/clips/two-turning.mp4 $(OCELOT_TEST_DATA)/real/yunet.onnx
 	$(PYTHON) -m benchmarks.tracker 8
+	$(PYTHON) -m benchmarks.tracker 80
 	$(PYTHON) -m benchmarks.arm oracle 1000
 	$(PYTHON) -m benchmarks.arm oracle 60 0.001
 	$(PYTHON) -m benchmarks.arm flow 100
@@ -68,3 +73,6 @@ bench: real-deps robosuite-env
 	$(PYTHON) -m benchmarks.arm data 100
 	$(PYTHON) -m benchmarks.arm lift 100 docs/images/arm-and-robosuite.jpg
 	$(PYTHON) -m benchmarks.environment 200
+	$(PYTHON) -m benchmarks.environment 2000
+	$(PYTHON) -m benchmarks.environment 5 PickPlace-v0
+	$(PYTHON) -m benchmarks.environment 50 PickPlace-v0

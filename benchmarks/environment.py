@@ -1,6 +1,6 @@
 """Steps a second of the Gymnasium environment on one core, under the oracle's actions, resets included.
 
-python -m benchmarks.environment EPISODES
+python -m benchmarks.environment EPISODES [FollowFace-v0|PickPlace-v0]
 """
 
 import sys
@@ -11,14 +11,16 @@ import gymnasium
 
 if __name__ == "__main__":
     cv2.setNumThreads(0)
-    with gymnasium.make("ocelot:ocelot/FollowFace-v0") as env:
+    name = sys.argv[2] if sys.argv[2:] else "FollowFace-v0"
+    with gymnasium.make(f"ocelot:ocelot/{name}") as env:
         steps, resetting_s, started = 0, 0.0, time.process_time()
         for episode in range(episodes := int(sys.argv[1])):
-            before, truncated = time.process_time(), False
+            before, ended = time.process_time(), False
             _, info = env.reset(seed=episode)
             resetting_s += time.process_time() - before
-            while not truncated:
-                _, _, _, truncated, info = env.step(info["oracle_action"])
+            while not ended:
+                _, _, terminated, truncated, info = env.step(info["oracle_action"])
+                ended = terminated or truncated
                 steps += 1
         seconds = time.process_time() - started
     print(f"{steps / seconds:,.0f} steps a CPU-second; a reset takes {1000 * resetting_s / episodes:.0f} ms")

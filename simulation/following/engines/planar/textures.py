@@ -112,10 +112,10 @@ def surface(texture: Path | Outlook, plane: Plane, size: tuple[int, int], focal:
     The camera never travels, so that footprint is fixed. `plane` is seen squarely.
     """
     source = surface_image(texture, (plane.across[0], plane.down[1]))
-    picture = sharp = cv2.cvtColor(cv2.resize(source, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2RGBA)
+    picture = sharp = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
     for sigma, weight in _blur_weights(plane, size, focal):
         picture = cv2.blendLinear(cv2.GaussianBlur(sharp, (0, 0), sigma), picture, weight, 1 - weight)
-    return cv2.copyMakeBorder(picture, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    return cv2.cvtColor(cv2.copyMakeBorder(picture, 1, 1, 1, 1, cv2.BORDER_REPLICATE), cv2.COLOR_RGB2RGBA)
 
 
 @lru_cache(maxsize=16)

@@ -8,6 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ocelot.robot.policies.search_area import Area, SearchArea
+
 CASCADE = Path(cv2.data.haarcascades, "haarcascade_frontalface_alt2.xml")  # type: ignore[attr-defined]
 SCALE_STEP = 1.1
 PATIENCE = 15
@@ -69,10 +71,14 @@ class HaarDetector:
     def __init__(self) -> None:
         self._cascade = cv2.CascadeClassifier(str(CASCADE))
 
-    def everywhere(self, view: np.ndarray, min_size: int, min_neighbors: int) -> list[Detection]:
-        """Every face in an RGB view."""
-        boxes = self._boxes(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), min_size, max(view.shape), min_neighbors)
-        return [Detection.from_box(*box) for box in boxes]
+    def everywhere(
+        self, view: np.ndarray, min_size: int, min_neighbors: int, area: Area | None = None
+    ) -> list[Detection]:
+        """Every face in an RGB view, or in one area of it."""
+        left, top, right, bottom = area or (0, 0, view.shape[1], view.shape[0])
+        grey = cv2.cvtColor(view[top:bottom, left:right], cv2.COLOR_RGB2GRAY)
+        boxes = self._boxes(grey, min_size, max(view.shape), min_neighbors)
+        return [Detection.from_box(left + x, top + y, side, neighbors) for x, y, side, neighbors in boxes]
 
     def at(self, view: np.ndarray, guess: Detection, enough: int) -> Detection | None:
         """Detect a face of about this position and size, at any confidence.
@@ -105,14 +111,18 @@ class FaceLock:
         self._last = Detection(0, 0, 0)
         self._patience = self._age = 0
         self._confirmed = False
+        self._area = SearchArea()
 
     def release(self) -> None:
         self._patience = 0
+        self._area.reset()
 
     def find(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Detection | None:
         if not self._patience:
-            face, self._confirmed, self._age = self._pick(view, min_size, min_neighbors), False, 0
+            area, self._confirmed, self._age = self._area.next(view), False, 0
+            face = self._pick(view, min_size, min_neighbors, area) if area else None
         else:
+            self._area.reset()
             face, self._age = self._find_again(view, min_neighbors), self._age + 1
             if face and not self._confirmed and self._age >= RECHECK_FRAMES:
                 face, self._age = self._recheck(view, face, min_size, min_neighbors), 0
@@ -128,10 +138,12 @@ class FaceLock:
             self._patience -= 1
         return face
 
-    def _pick(self, view: np.ndarray, min_size: int, min_neighbors: int) -> Detection | None:
+    def _pick(
+        self, view: np.ndarray, min_size: int, min_neighbors: int, area: Area | None = None
+    ) -> Detection | None:
         """Return the largest face that a second detection confirms, ignoring those with few neighbours."""
         faces = []
-        for face in self._detector.everywhere(view, min_size, min_neighbors):
+        for face in self._detector.everywhere(view, min_size, min_neighbors, area):
             # A real face is detected again after resampling, while a false positive seldom is.
             again = self._detector.at(view, face, 2 * min_neighbors)
             if again and face.neighbors + again.neighbors >= 3 * min_neighbors:

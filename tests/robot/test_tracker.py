@@ -48,6 +48,22 @@ def test_one_whole_frame_search_is_enough_to_centre_a_face_from_a_corner(monkeyp
     assert len(searches) == 1
 
 
+def test_an_empty_room_is_searched_once_a_second_and_a_newcomer_is_found_at_once(monkeypatch):
+    room, tracker, areas, everywhere = Room(BEHIND), HaarTracker(RIG), [], HaarDetector.everywhere
+    monkeypatch.setattr(
+        HaarDetector, "everywhere", lambda *given: areas.append(given[-1]) or everywhere(*given)
+    )
+    noise = np.random.default_rng(0)
+    for _ in range(20):
+        noisy = room.seen.frame + noise.normal(0, 8, room.seen.frame.shape)
+        assert tracker.act(noisy.clip(0, 255).astype(np.uint8)) == (0, 0)
+    assert areas == [(0, 0, 640, 480)] * 2
+    room.place_at_pixel(500, 200, distance_m=2)
+    tracker.act(room.step())
+    assert math.dist((tracker.face.u, tracker.face.v), (500, 200)) < 12
+    assert areas[2][0] > 320
+
+
 def test_it_stays_on_one_person_when_another_comes_nearer():
     room, tracker = (
         Room((1.8, 0.0, 1.0), (2.0, -0.8, 1.0)),

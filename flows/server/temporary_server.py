@@ -72,6 +72,9 @@ def _serve(listener: int) -> None:
     os.environ |= {
         "PREFECT_HOME": home,
         "PREFECT_SERVER_UI_ENABLED": "false",
+        # This server has no automations, and nobody reads its events. Both services cost CPU time.
+        "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
         "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
         "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",

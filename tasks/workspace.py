@@ -11,14 +11,23 @@ from ocelot_data.errors import InputError
 from ocelot_data.locks import lock
 
 
+def _work_folder(dataset: Path) -> Path:
+    return dataset.parent / f".{dataset.name}.work"
+
+
+def passed_folder(dataset: Path) -> Path:
+    """Where `collect` records which of the dataset's files have passed the gates."""
+    return _work_folder(dataset.resolve()) / "passed"
+
+
 class Workspace:
     def __init__(self, output: str) -> None:
         root = Path(output).expanduser().resolve()
         require_replaceable(Path(output).expanduser())
         self.dataset = Folder(root)
-        self.folder = root.parent / f".{root.name}.work"
+        self.folder = _work_folder(root)
         self.shard = Shard(self.folder / "shard")
-        self.memory = self.folder / "passed"
+        self.memory = passed_folder(root)
         self.verified = self.folder / "verified"
 
     @contextmanager

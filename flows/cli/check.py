@@ -43,16 +43,23 @@ def report(
 ) -> None:
     """Write one self-contained HTML page about a dataset."""
     from ocelot.simulation.registry import task_of
+    from ocelot.simulation.version import code_version
+    from ocelot.tasks.workspace import passed_folder
     from ocelot_data.atomic import write_text
     from ocelot_data.dataset.plain import open_folder
     from ocelot_data.gates.check import check
+    from ocelot_data.gates.inspection import Inspector
+    from ocelot_data.gates.memory import PassedFiles
     from ocelot_data.parallel import cores
     from ocelot_data.report.page import build_report, render_html
 
     folder = open_folder(dataset)
     robot_task = task_of(folder, task)
     page = output or folder.beside("report.html")
-    verdict = check(folder, robot_task.gates, cores(), progress=progress_bar)
+    inspector = Inspector(folder.features, robot_task.gates)
+    # Files that passed during collection are not read again, unless they are to meet other gates.
+    passed = None if task else PassedFiles(passed_folder(dataset), inspector, code_version(), read_only=True)
+    verdict = check(folder, robot_task.gates, cores(), passed, progress_bar)
     write_text(page, render_html(build_report(folder, verdict, robot_task.illustrator)))
     print(page)
 

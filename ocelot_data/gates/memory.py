@@ -1,10 +1,11 @@
-"""Which files have already passed the episode gates, so that none is inspected twice.
+"""A record of the files that have passed the episode gates, so that none is inspected twice.
 
-Any number of processes add to it, each in a journal of its own.
+Any number of processes can add to it, each in a journal of its own.
 """
 
 import hashlib
 import uuid
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -15,16 +16,20 @@ from ocelot_data.gates.inspection import Inspection, Inspector
 
 
 class PassedFiles:
-    """A pass is forgotten once the file's size, time or index row changes, or the code does."""
+    """A pass stops counting when the file's size, time or index row changes, or the code does."""
 
-    def __init__(self, folder: Path, inspector: Inspector, code_version: str) -> None:
-        folder.mkdir(exist_ok=True)
-        self._journal = folder / uuid.uuid4().hex
+    def __init__(
+        self, folder: Path, inspector: Inspector, code_version: str, read_only: bool = False
+    ) -> None:
+        """Use `read_only` without the dataset's lock, as a run may be writing to the record."""
+        if not read_only:
+            folder.mkdir(exist_ok=True)
+        self._journal, self._read_only = folder / uuid.uuid4().hex, read_only
         self._inspector, self._code = inspector, code_version
         self._record = np.dtype([("key", "S32"), ("tally", "<i4", (inspector.tally_size,))])
 
     def key(self, path: Path, entry: Entry | None) -> bytes:
-        """Take it before the file is read. A link to the file has the same one."""
+        """Call this before the file is read. A hard link to the file has the same key."""
         stat = path.stat() if path.exists() else None
         state = (self._code, entry, stat and (stat.st_size, stat.st_mtime_ns))
         return hashlib.sha256(repr(state).encode()).hexdigest()[:32].encode()
@@ -33,24 +38,26 @@ class PassedFiles:
         return Inspection(entry, {}, self._known[key]) if key in self._known else None
 
     def keep(self, key: bytes, inspection: Inspection) -> None:
-        if not inspection.faults:
+        if not (inspection.faults or self._read_only):
             with self._journal.open("ab") as journal:
                 journal.write(np.array((key, inspection.tally), self._record).tobytes())
 
     def learn(self, path: Path, entry: Entry) -> None:
-        """Inspect a file now. If it is at fault, that is left for `check` to find and tell."""
+        """Inspect a file now, and record it if it passes. `check` finds and reports the others."""
         self.keep(self.key(path, entry), self._inspector.inspect((path, entry)))
 
     def forget_the_rest(self) -> None:
-        """Delete every other journal. Call it once `keep` has been told of each file that still passes."""
-        for journal in set(self._journal.parent.iterdir()) - {self._journal}:
+        """Delete every other journal. Call it after `keep` has recorded each file that still passes."""
+        for journal in () if self._read_only else set(self._journal.parent.iterdir()) - {self._journal}:
             journal.unlink()
 
     @cached_property
     def _known(self) -> dict[bytes, np.ndarray]:
         known: dict[bytes, np.ndarray] = {}
-        for journal in self._journal.parent.iterdir():
-            # A kill can cut the last record short.
-            passes = np.fromfile(journal, self._record, journal.stat().st_size // self._record.itemsize)
-            known.update(zip(passes["key"].tolist(), passes["tally"], strict=True))
+        for journal in self._journal.parent.glob("*"):
+            # A run may have deleted it meanwhile, or it may be another user's. Its files are then inspected.
+            with suppress(OSError):
+                # A killed process can leave a partial last record.
+                passes = np.fromfile(journal, self._record, journal.stat().st_size // self._record.itemsize)
+                known.update(zip(passes["key"].tolist(), passes["tally"], strict=True))
         return known

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
+from ocelot.flows.cli.check import report
 from ocelot.simulation.following.assets import open_library
 from ocelot.simulation.following.engines import open_engine
 from ocelot.simulation.following.episode.rollout import rollout
@@ -14,6 +15,8 @@ from ocelot.simulation.following.language.phrasebook import built_in
 from ocelot.simulation.following.planning.visibility import target_look
 from ocelot.simulation.following.task import FollowFace
 from ocelot.simulation.following.world.scenario import Scenario
+from ocelot.simulation.version import code_version
+from ocelot.tasks.workspace import passed_folder
 from ocelot_data.dataset.folder import Folder
 from ocelot_data.dataset.indexing import write_index
 from ocelot_data.errors import InputError
@@ -304,6 +307,25 @@ def test_what_a_worker_learnt_spares_the_sound_files_a_second_reading(dataset_co
     )
     assert check(dataset_copy, memory=memory(dataset_copy, tmp_path)).as_json() == unaided.as_json()
     assert read == ["ep_000003"] and len(list((tmp_path / "memory").iterdir())) == 1
+
+
+def test_the_report_command_reads_only_the_files_that_changed_since_they_passed(dataset_copy, monkeypatch):
+    (passed := passed_folder(dataset_copy)).parent.mkdir()
+    inspector, read, inspect = (
+        Inspector(Folder(dataset_copy).features, FollowFace.gates),
+        [],
+        Inspector.inspect,
+    )
+    check(dataset_copy, memory=PassedFiles(passed, inspector, code_version()))
+    journals = {path: path.read_bytes() for path in passed.iterdir()}
+    flip_a_byte(dataset_copy / "episodes/ep_000003.h5")
+    monkeypatch.setattr(
+        Inspector, "inspect", lambda self, job: read.append(job[0].stem) or inspect(self, job)
+    )
+    report(dataset_copy)
+    assert read == ["ep_000003"]
+    assert "ep_000003: its checksum" in Folder(dataset_copy).beside("report.html").read_text()
+    assert {path: path.read_bytes() for path in passed.iterdir()} == journals
 
 
 def test_plain_files_get_the_gates_that_they_allow(sound_dataset, tmp_path):

@@ -8,7 +8,7 @@
 #   docker compose --profile sim up              the tracker in the simulator, on any machine
 #   docker compose --profile oracle up           the oracle in the simulator
 #
-# The profile "" is the one in force when none is named, so that naming one leaves the hardware out.
+# The profile "" applies only when no profile is named. So `--profile sim` does not start the hardware.
 name: ocelot-robot
 
 x-service: &service
@@ -37,7 +37,7 @@ x-node: &node
     - &state state:/state
     - &frames frames:/dev/shm
 
-# All of /dev is in sight, so that a device may come and go, but only I2C and video devices will open.
+# All of /dev is mounted, so that devices can be replugged. The rules allow only I2C and video devices.
 x-hardware: &hardware
   <<: *node
   volumes: [*project, *state, *frames, "/dev:/dev"]

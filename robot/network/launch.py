@@ -36,10 +36,13 @@ def ros_environment() -> dict[str, str]:
 
 
 def _free_dead_segments() -> None:
-    """Delete the shared memory of killed processes. A live one locks `NAME_el` before it makes `NAME`."""
+    """Delete the shared memory of killed processes.
+
+    Fast DDS locks `NAME_el` before it creates the segment `NAME`, so a segment in use is never deleted.
+    """
     for segment in Path("/dev/shm").glob("fastrtps_" + "[0-9a-f]" * 16):
         lock = segment.with_name(f"{segment.name}_el")
-        with suppress(OSError), lock.open("rb") as file:  # held, gone meanwhile, or another user's
+        with suppress(OSError), lock.open("rb") as file:  # in use, already deleted, or another user's
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             segment.unlink()
             lock.unlink()
@@ -62,11 +65,11 @@ def _call_servo_node(command: list[str]) -> stop_sockets.Answer | None:
 
 
 def _warn_of_other_network() -> None:
-    """Isolated containers and those on the LAN cannot see each other. Each locks a file to say its kind."""
+    """Warn if nodes run with the other ROS_NETWORK. Each container locks a file named after its own."""
     if _profile() == "loopback":
         return
     mine, other = ("lan", "loopback") if _profile() == "lan" else ("loopback", "lan")
-    with suppress(OSError):  # a warning is not worth a failed start
+    with suppress(OSError):  # a failed check must not stop the command
         held = os.open(state_path(f"{mine}.lock"), os.O_RDONLY | os.O_CREAT)
         os.set_inheritable(held, True)  # the command keeps the lock for as long as it runs
         fcntl.flock(held, fcntl.LOCK_SH)

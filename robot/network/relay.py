@@ -22,7 +22,7 @@ _Endpoint = tuple[socket.AddressFamily, str | tuple]
 
 
 def _copy(source: socket.socket, sink: socket.socket) -> None:
-    """Until the source ends. A failure shuts both sockets, which ends the opposite copy too."""
+    """Copy until the source ends. A failure shuts both sockets, which ends the opposite copy too."""
     try:
         while chunk := source.recv(_CHUNK_BYTES):
             sink.sendall(chunk)

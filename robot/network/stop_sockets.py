@@ -1,6 +1,7 @@
 """The emergency stop and its release over Unix sockets, which reach the servo node whatever its network.
 
-Each service has a socket in the state folder. To connect is to call it, so the node never waits for a client.
+Each service has a socket in the state folder. Connecting is the whole request, so the node never waits for a
+client to send anything.
 """
 
 import os
@@ -56,7 +57,7 @@ class ServiceSocket:
 
 
 def call(service: str) -> Answer | None:
-    """None if no servo node on this machine answers."""
+    """Call a service. Returns None if no servo node on this machine answers."""
     with socket.socket(socket.AF_UNIX) as connection:
         try:
             connection.connect(str(_path(service)))

@@ -1,4 +1,4 @@
-"""What every node shares: validated parameters, a steady timer and an orderly end."""
+"""What every node shares: validated parameters, a monotonic timer and a clean shutdown."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ from ocelot.robot.nodes.exit_guard import END_SIGNALS, ExitGuard, FailSafe
 
 
 class RobotNode(Node, Generic[S]):
-    """Its parameters are those of the file, then of `--ros-args`, then of any valid later change."""
+    """Parameters come from the settings file. `--ros-args` overrides them, and so do valid changes later."""
 
     def __init__(self, model: type[S]) -> None:
         super().__init__(NODES[model], automatically_declare_parameters_from_overrides=True)
@@ -34,21 +34,22 @@ class RobotNode(Node, Generic[S]):
         for name, value in self.settings.flat().items():
             if not self.has_parameter(name):
                 self.declare_parameter(name, value)
-            self.set_descriptor(name, ParameterDescriptor(dynamic_typing=True))  # or ROS refuses 2 for 2.0
+            # Without dynamic typing, ROS refuses the integer 2 for a float parameter.
+            self.set_descriptor(name, ParameterDescriptor(dynamic_typing=True))
         self.add_on_set_parameters_callback(self._on_set)
 
     def configure(self, settings: S) -> None:
         """Take new settings, or refuse them with a `RobotError`."""
 
     def close(self) -> None:
-        """Leave things safe. Publishers still work."""
+        """Leave the hardware safe before the node ends. Publishers still work at this point."""
 
     def fail_safe(self) -> FailSafe | None:
         """What another process can do in place of `close`, if the node hangs before it has closed."""
         return None
 
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
-        # A Pi has no battery for its clock, so the date leaps when the network comes up.
+        # A Pi has no battery for its clock, so the system time jumps when the network comes up.
         self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def complain(self, error: Exception | str) -> None:
@@ -74,7 +75,7 @@ def run(make_node: Callable[[], RobotNode]) -> None:
         signal.signal(number, lambda *_: ending.set())
     guard = ExitGuard()
     os.environ.update(ros_environment())
-    cv2.setNumThreads(min(cv2.getNumberOfCPUs() // 2, 4))  # the servos must never wait for a core
+    cv2.setNumThreads(min(cv2.getNumberOfCPUs() // 2, 4))  # leave cores free for the servo node
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node, executor = make_node(), SingleThreadedExecutor()

@@ -1,4 +1,4 @@
-"""camera_node: publishes the source's views, and reconnects whenever it drops."""
+"""camera_node: publishes frames from a camera, a video or a bag, and reconnects after a failure."""
 
 import threading
 from contextlib import closing
@@ -19,7 +19,7 @@ class CameraNode(RobotNode[CameraSettings]):
         super().__init__(CameraSettings)
         self._images = self.create_publisher(Image, topics.IMAGE, 1)
         self._closing = threading.Event()
-        # A thread, so that a camera that hangs blocks neither a new source nor the end.
+        # Read in a thread, so that a hung camera does not block parameter changes or shutdown.
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         self.every(_RETRY_S, self._require_reader)

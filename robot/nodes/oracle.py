@@ -1,4 +1,7 @@
-"""oracle_node: drives `/cmd_vel` from the simulator's true poses. The simulation supplies the oracle."""
+"""oracle_node: drives `/cmd_vel` with the oracle, a controller that reads true poses and not the camera.
+
+The simulation package passes the oracle in, since the robot's code must not import that package.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -31,7 +34,7 @@ class OracleNode(RobotNode[OracleSettings]):
         self._oracle = self._make_oracle(settings, self.rig)
 
     def _on_message(self, message: PoseArray | JointState) -> None:
-        """Act once the poses and the joint angles of one instant have both come."""
+        """Send a command once the poses and the joint angles with the same timestamp have both arrived."""
         if isinstance(message, PoseArray):
             self._poses = message
         else:

@@ -41,7 +41,7 @@ class ServoNode(RobotNode[ServoSettings]):
         return partial(Servos(self.settings, self.rig).move, None)
 
     def _offer(self, service: str, act: Callable[[], Answer]) -> ServiceSocket:
-        """Serve it both through ROS and on a socket."""
+        """Offer a service both through ROS and on a Unix socket."""
 
         def on_request(_request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
             response.success, response.message = act()

@@ -1,4 +1,4 @@
-"""sim_node: a simulated world in place of camera_node and servo_node. The simulation supplies it."""
+"""sim_node: a simulated world in place of camera_node and servo_node. The caller passes the world in."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -23,7 +23,7 @@ class World(Protocol):
     joint_pos: Pair
     joint_vel: Pair
     face_pos: np.ndarray
-    """(F, 3) in the world, with the face that the command means first."""
+    """(F, 3) positions in the world frame. The first is the face that the command refers to."""
 
     def step(self, velocity: Pair) -> None:
         """Advance by one frame."""

@@ -1,4 +1,4 @@
-"""The topics' names, and their messages from and to plain values."""
+"""Topic names, QoS profiles, and conversions between ROS messages and plain values."""
 
 import array
 
@@ -21,14 +21,14 @@ FACE_POSES = "sim/face_poses"
 COMMAND = "sim/command"
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""For subscribers. Publishers are reliable, which suits every subscriber, web_video_server's included."""
+"""Subscribers keep only the newest message. Publishers stay reliable, which matches any subscriber."""
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def image(view: np.ndarray, stamp: Time) -> Image:
     height, width, _ = view.shape
     header = Header(stamp=stamp, frame_id="camera_link")
-    data = array.array("B", view.tobytes())  # any other type is checked byte by byte
+    data = array.array("B", view.tobytes())  # rclpy validates any other type byte by byte, slowly
     return Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=data)
 
 
@@ -46,7 +46,7 @@ def joint_state(position: Pair, velocity: Pair, stamp: Time) -> JointState:
 
 
 def roi(face: Detection | None) -> RegionOfInterest:
-    """Empty for no face."""
+    """The face's box, or an empty one if there is no face."""
     left, top, width, height = face.box if face else (0, 0, 0, 0)
     return RegionOfInterest(x_offset=max(left, 0), y_offset=max(top, 0), width=width, height=height)
 

@@ -16,7 +16,7 @@ from ocelot.robot.rig import STILL
 
 
 def _arrival_s(info: dict[str, Any]) -> float:
-    """Not the header's stamp: a bag's or the simulator's is on another clock."""
+    """When a message arrived. Its header's stamp may be on another clock: a bag's or the simulator's."""
     return info["received_timestamp"] / 1e9
 
 
@@ -27,7 +27,7 @@ class TrackerNode(RobotNode[TrackerSettings]):
         self._joints = JointLog(keep=1)
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
         self._faces = self.create_publisher(RegionOfInterest, topics.FACE_ROI, 1)
-        # First, so that angles which came while the policy ran are taken before the next frame.
+        # Subscribed first, so that angles that arrived while the policy ran are read before the next frame.
         self.create_subscription(JointState, topics.JOINT_STATES, self._on_joints, topics.NEWEST)
         self.create_subscription(Image, topics.IMAGE, self._on_image, topics.NEWEST)
 
@@ -45,7 +45,7 @@ class TrackerNode(RobotNode[TrackerSettings]):
 
     def _on_image(self, image: Image, info: dict[str, Any]) -> None:
         if not self.settings.enabled:
-            return  # in silence, so that something else may drive
+            return  # publish nothing, so that another node can drive the head
         try:
             view = views.from_message(image, self.rig)
             velocity = self._pilot.steer(view, _arrival_s(info), self._joints.at(_arrival_s(info)))

@@ -1,4 +1,4 @@
-"""visualizer_node: the camera's frames with the tracker's work drawn on them."""
+"""visualizer_node: the camera's frames with the tracker's box and velocity drawn on them."""
 
 import time
 
@@ -61,7 +61,7 @@ class VisualizerNode(RobotNode[VisualizerSettings]):
         self._timeout.command(topics.velocity_of(command), time.monotonic())
 
     def _on_image(self, image: Image) -> None:
-        """Publish the frame before this one: the box and the command that came since are its own."""
+        """Annotate and publish the previous frame, since the latest box and command were computed from it."""
         previous, face, self._image, self._face = self._image, self._face, image, None
         if previous is None:
             return

@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 from ocelot.robot.config.parameters import ServoSettings
 from ocelot.robot.errors import RobotError
 from ocelot.robot.hardware.head import PERIOD_S, Head
-from ocelot.robot.hardware.servo import Servos
+from ocelot.robot.hardware.servo import ServoDriver
 from ocelot.robot.network.stop_sockets import RELEASE, STOP, Answer, ServiceSocket
 from ocelot.robot.nodes import topics
 from ocelot.robot.nodes.base import RobotNode, run
@@ -38,7 +38,7 @@ class ServoNode(RobotNode[ServoSettings]):
 
     def fail_safe(self) -> FailSafe:
         """Cut the pulses. Only the node knows the head's angles, so nothing else can centre it gently."""
-        return partial(Servos(self.settings, self.rig).move, None)
+        return partial(ServoDriver(self.settings, self.rig).move, None)
 
     def _offer(self, service: str, act: Callable[[], Answer]) -> ServiceSocket:
         """Offer a service both through ROS and on a Unix socket."""

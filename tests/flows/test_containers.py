@@ -179,7 +179,8 @@ from ocelot.simulation.worker.job import Job
 from ocelot.tasks.workers.containers import ContainerWorker, connect
 from ocelot.tasks.workers.image import ensure_image
 here = pathlib.Path.cwd()
-(here / "shard/journals").mkdir(parents=True)
+for name in ("drafts", "episodes", "journals"):
+    (here / "shard" / name).mkdir(parents=True)
 paths = {"shard": here / "shard", "lifeline": here / "line"}
 job = Job(settings={"frames": "jpeg"}, numbers=range(5000), **paths)
 worker = ContainerWorker(job, ensure_image(connect()), "test", 1, False)

@@ -9,9 +9,9 @@ from ocelot.robot.config.model import Model
 from ocelot.simulation.settings import Settings, validated
 
 MARK = "@ocelot "
-"""Starts a message, among whatever else a policy or a library prints."""
+"""The prefix that tells a worker's messages from whatever a policy or a library prints."""
 MessageKind = Literal["ready", "done", "failed", "refused"]
-"""After `refused`, another try cannot help."""
+"""An episode that `failed` is tried again. `refused` means a bad input or a full disk, and ends the run."""
 
 
 def _settings(value: Any) -> Settings:
@@ -21,8 +21,10 @@ def _settings(value: Any) -> Settings:
 class Job(Model):
     settings: Annotated[Settings, BeforeValidator(_settings), PlainSerializer(Settings.flat)]
     numbers: tuple[int, ...]
+    """The episodes to make, in order."""
     shard: Path
     lifeline: Path
+    """A file that the run keeps locked for as long as it lasts."""
     evaluating: bool = False
     memory: Path | None = None
-    """If given, each file goes through the gates while it is still cached, and its pass is kept here."""
+    """If given, the worker runs the quality gates on each file it writes, and records here which passed."""

@@ -1,7 +1,8 @@
-"""Ties workers to the process that wants their work, however that process ends.
+"""Stops workers when their run ends, even if the run is killed.
 
-A run holds a file lock, which its supervisors watch, even from other machines. A supervisor holds its
-worker's standard input open, which also works where locks do not reach, as in Docker Desktop's containers.
+The run holds a lock on a file, its lifeline. Each supervisor, on any machine, stops when that lock is gone.
+A worker in turn exits when its supervisor's pipe to its standard input closes. Workers do not watch the
+lock, because locks do not reach into Docker Desktop's containers.
 """
 
 import os
@@ -16,7 +17,7 @@ from ocelot_data.locks import lock
 
 @contextmanager
 def hold(folder: Path) -> Iterator[Path]:
-    """Supervisors given the path work for as long as this block does."""
+    """Create and lock a lifeline in this folder, until the block ends."""
     path = folder / f"lifeline-{uuid.uuid4().hex}"
     with path.open("w") as file:
         lock(file.fileno(), path, wait=True)
@@ -27,18 +28,19 @@ def hold(folder: Path) -> Iterator[Path]:
 
 
 def is_cut(path: Path) -> bool:
+    """Whether the run has ended: the file is gone, or nobody holds its lock."""
     with suppress(FileNotFoundError), path.open() as file:
         return lock(file.fileno(), path, shared=True)
     return True
 
 
 def exit_when_input_closes() -> None:
-    """For a worker. Whatever else reads its standard input, such as a policy, finds it empty."""
-    line = os.dup(0)
+    """Called by a worker. Other code that reads standard input, such as a policy, then finds it empty."""
+    pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch() -> None:
-        os.read(line, 1)
+        os.read(pipe, 1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,1 +1,1 @@
-"""Starting workers as processes or containers, and watching over them."""
+"""Starting workers as processes or containers, here or on a Dask cluster, and supervising them."""

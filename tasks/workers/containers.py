@@ -30,6 +30,7 @@ def connect() -> docker.DockerClient:
 
 
 def remove_all(run: str) -> None:
+    """Remove every container of this run."""
     for container in connect().containers.list(
         all=True, filters={"label": f"{RUN_LABEL}={run}"}, sparse=True
     ):
@@ -48,7 +49,7 @@ def _mounts(job: Job) -> list[Mount]:
 
 
 def _user(client: docker.DockerClient) -> str:
-    """Who, inside a container, is the user that runs this."""
+    """The `uid:gid` inside a container that corresponds to the current user outside it."""
     engine = client.info()
     rootless = any("name=rootless" in option for option in engine.get("SecurityOptions") or ())
     # Both map the container's root to the user. Docker Desktop under WSL has another kernel, and does not.
@@ -62,7 +63,7 @@ class ContainerWorker:
         self._memory_gb = memory_gb
         name = f"ocelot-{uuid.uuid4().hex[:16]}"
         variables = {"HOME": "/tmp", "GZ_PARTITION": name, "OCELOT_CACHE": str(cache_folder())}
-        # The same arithmetic as outside, to the last bit.
+        # OpenBLAS must choose the same routines as outside, or the episodes' bytes could differ.
         variables |= {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
         variables |= job.settings.open_task().variables()
         client = connect()
@@ -102,7 +103,7 @@ class ContainerWorker:
             yield from whole
 
     def stop(self) -> str:
-        with suppress(APIError):  # It has gone, or is going, by itself.
+        with suppress(APIError):  # Docker is already removing it.
             self._container.remove(force=True)
         if self._input:
             self._input.close()

@@ -23,7 +23,7 @@ _one_build = threading.Lock()
 
 
 def ensure_image(client: docker.DockerClient) -> str:
-    """The tag of the image for this code. The first build takes minutes, and one for new code seconds."""
+    """The tag of the image for this code. A first build takes minutes; after a code change, seconds."""
     context, arguments = build_context(), build_arguments()
     tag = image_tag(context, arguments)
     with _one_build:
@@ -86,8 +86,8 @@ def _build(client: docker.DockerClient, tag: str, context: bytes, arguments: dic
         )
     except (BuildError, APIError) as error:
         output = "".join(entry.get("stream", "") for entry in getattr(error, "build_log", ()))
-        said = [line for line in re.sub(r"\x1b\[\d*m", "", output).splitlines() if "error" in line.lower()]
-        cause = " ".join(" ".join([*said[-2:], str(error)[:200]]).split())
+        errors = [line for line in re.sub(r"\x1b\[\d*m", "", output).splitlines() if "error" in line.lower()]
+        cause = " ".join(" ".join([*errors[-2:], str(error)[:200]]).split())
         raise InputError(
             f"cannot build the worker image ({cause}); the build needs the network and a base image "
             "with micromamba, which OCELOT_BASE_IMAGE may name"

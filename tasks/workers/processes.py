@@ -13,7 +13,7 @@ from ocelot.simulation.worker.job import Job
 _TUNING = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
-    # Or glibc hands each episode's buffers back to the kernel, and the next one faults them in again.
+    # Without these, glibc returns each episode's buffers to the kernel, and the next one pays page faults.
     "MALLOC_TOP_PAD_": str(32 << 20),
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
 }
@@ -21,10 +21,10 @@ _TUNING = {
 
 class Worker(Protocol):
     def lines(self) -> Iterator[bytes]:
-        """All that it prints, until it ends."""
+        """The worker's output, line by line, until it ends."""
 
     def stop(self) -> str:
-        """End it, with whatever it started, and say how it ended."""
+        """Kill the worker and its child processes. Returns how it ended, for an error message."""
 
 
 def python_arguments(job: Job) -> list[str]:
@@ -32,7 +32,7 @@ def python_arguments(job: Job) -> list[str]:
 
 
 def environment(job: Job) -> dict[str, str]:
-    """The working folder is on the import path only if the user's own policy or task may lie there."""
+    """A worker's variables. It imports from the working folder only if it runs the user's policy or task."""
     return _TUNING | {"PYTHONSAFEPATH": "" if job.settings.runs_user_code else "1"}
 
 

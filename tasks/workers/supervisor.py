@@ -1,4 +1,4 @@
-"""Seeing a job through: a worker that hangs or dies is replaced, and its episode tried again."""
+"""Running a job to its end. A worker that hangs or dies is replaced, and its episode is tried again."""
 
 import json
 import queue
@@ -16,11 +16,11 @@ from ocelot.tasks.workers.processes import ProcessWorker, Worker
 from ocelot_data.errors import InputError
 
 TRIES = 3
-_HOPELESS_AFTER = 3 * TRIES
-"""Workers in a row that finished nothing."""
+_MAX_FAILED_WORKERS = 3 * TRIES
+"""A job gives up after this many workers in a row have finished no episode."""
 _START_S = 120
 _EXIT_S = 5
-_SHARD_FRAMES, _SHARD_EPISODES = 250_000, 5000
+_MAX_SHARD_FRAMES, _MAX_SHARD_EPISODES = 250_000, 5000
 
 
 class Stopped(Exception):
@@ -29,12 +29,13 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Launcher:
-    """How a run starts its workers. It travels to wherever a shard runs."""
+    """How a run starts its workers. It is pickled and sent to Dask hosts."""
 
     settings: Settings
     run: str
 
     def starter(self) -> Callable[[Job], Worker]:
+        """The function that starts a worker. Builds the Docker image first, if it is needed and missing."""
         if self.settings.runner == "process":
             return ProcessWorker
         from ocelot.tasks.workers.containers import ContainerWorker, connect
@@ -47,20 +48,23 @@ class Launcher:
 
 
 def split(job: Job, workers: int) -> list[Job]:
-    """Equal shards, a whole number of them to a worker. They are few, as each costs a start and a task."""
+    """Split a job into equal shards, the same number for each worker.
+
+    Shards are large, because each one costs a process start and a Prefect task.
+    """
     total = len(job.numbers)
-    most = max(1, min(_SHARD_EPISODES, _SHARD_FRAMES // job.settings.open_task().usual_length))
+    most = max(1, min(_MAX_SHARD_EPISODES, _MAX_SHARD_FRAMES // job.settings.open_task().usual_length))
     count = min(total, workers * -(-total // (workers * most)))
     parts = (job.numbers[total * n // count : total * (n + 1) // count] for n in range(count))
     return [job.model_copy(update={"numbers": part}) for part in parts]
 
 
 def supervise(job: Job, launcher: Launcher, warn: Callable[[str], object]) -> dict[int, str]:
-    """Returns the episodes that could not be made, each with the cause."""
+    """Make the job's episodes on this machine. Returns those that failed, each with the cause."""
     start, pending = launcher.starter(), deque(job.numbers)
     failures: dict[int, str] = {}
     tries: Counter[int] = Counter()
-    fruitless = 0
+    failed_workers = 0
     while pending:
         if lifeline.is_cut(job.lifeline):
             raise Stopped
@@ -73,27 +77,27 @@ def supervise(job: Job, launcher: Launcher, warn: Callable[[str], object]) -> di
         warn(f"episode {pending[0]}, try {tries[pending[0]]} of {TRIES}: {cause}")
         if tries[pending[0]] == TRIES:
             failures[pending[0]] = cause
-        fruitless = fruitless + 1 if len(pending) == before else 0
+        failed_workers = failed_workers + 1 if len(pending) == before else 0
         if pending[0] in failures:
             pending.popleft()
-        if fruitless == _HOPELESS_AFTER:
+        if failed_workers == _MAX_FAILED_WORKERS:
             return failures | dict.fromkeys(pending, f"not tried, as every worker failed: {cause}")
     return failures
 
 
 def _follow(worker: Worker, job: Job, pending: deque[int], timeout_s: float) -> str:
-    """Tick off episodes until the worker ends or must be ended; returns why it did."""
+    """Remove episodes from `pending` as the worker finishes them. Returns why the worker ended."""
     lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
 
-    def pump() -> None:
+    def read_lines() -> None:
         try:
             for line in worker.lines():
                 lines.put(line)
         finally:
             lines.put(None)
 
-    threading.Thread(target=pump, daemon=True).start()
-    cause = last_words = ""
+    threading.Thread(target=read_lines, daemon=True).start()
+    cause = last_line = ""
     limit_s, since = float(_START_S), time.monotonic()
     try:
         while not cause:
@@ -115,7 +119,7 @@ def _follow(worker: Worker, job: Job, pending: deque[int], timeout_s: float) -> 
             elif time.monotonic() - since > limit_s:
                 cause = f"no episode within the time limit of {limit_s:g} s (timeout_s)"
             else:
-                last_words = text or last_words
+                last_line = text or last_line
     finally:
         ending = worker.stop()
-    return cause or f"the worker {ending}" + (f" after: {last_words[:300]}" if last_words else "")
+    return cause or f"the worker {ending}" + (f" after: {last_line[:300]}" if last_line else "")

@@ -10,7 +10,7 @@ from prefect import get_client, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import CancelledRun
 from prefect.runtime import flow_run
-from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from ocelot.simulation.worker import lifeline
 from ocelot.simulation.worker.job import Job
@@ -61,7 +61,8 @@ def collect_shards(plan: Plan) -> dict[int, str]:
             launcher.starter()  # Builds a missing image once, not once for each shard.
             workers = settings.worker_count
         # Dask has its own queue, and needs every shard in it to use hosts that join later.
-        runner = stack.enter_context(ThreadPoolTaskRunner(None if cluster else workers))
+        runner: TaskRunner[Any] = ThreadPoolTaskRunner(None if cluster else workers)
+        stack.enter_context(runner)
         progress = stack.enter_context(ProgressBars("Collecting", len(plan.pending), plan.task.usual_length))
         # The runner waits for its tasks as it closes, so the lifeline must be cut before that.
         job = plan.job(stack.enter_context(lifeline.hold(plan.workspace.folder)))

@@ -106,7 +106,9 @@ def test_a_shard_that_loses_too_many_workers_lists_its_episodes(dask, cluster, j
 
 
 def test_a_host_that_does_not_see_the_runs_lock_is_named(dask, cluster, job, monkeypatch):
-    monkeypatch.setattr(lifeline, "is_cut", lambda _: threading.current_thread() is not threading.main_thread())
+    monkeypatch.setattr(
+        lifeline, "is_cut", lambda _: threading.current_thread() is not threading.main_thread()
+    )
     dask.scale(1)
     with pytest.raises(InputError, match=r"the Dask host \S+ does not share .* --output"):
         cluster.supervise(job, LAUNCHER, print)

@@ -22,6 +22,10 @@ def _listed(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",")]
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 @export.command()
 def lerobot(
     dataset: DatasetPath,
@@ -47,11 +51,13 @@ def lerobot(
     )
     for split, counts in written.items():
         print(
-            f"{out / split}: {counts.episodes} episodes, {counts.frames} frames "
-            f"(from {counts.source_episodes} episodes, {counts.source_frames} frames)"
+            f"{out / split}: {_counted(counts.episodes, 'episode')}, {_counted(counts.frames, 'frame')} "
+            f"(from {_counted(counts.source_episodes, 'episode')}, {_counted(counts.source_frames, 'frame')})"
         )
     if not whole_episodes:
-        print("Episodes are cut where another action was executed than the label, so that chunks are true.")
+        print(
+            "Episodes are cut where the executed action differs from the label, to keep action chunks valid."
+        )
     print(f"Load a split with LeRobotDataset('local/ocelot', root={str(out / next(iter(written)))!r})")
 
 

@@ -120,7 +120,7 @@ def ocelot(monkeypatch, *arguments):
 def test_the_commands(uneven, tmp_path, monkeypatch, capsys):
     assert ocelot(monkeypatch, "lerobot", uneven, tmp_path / "a", "--split", "val, test") == 0
     assert sorted(path.name for path in (tmp_path / "a").iterdir()) == ["test", "val"]
-    assert f"(from {len(listed(uneven, 'val'))} episodes" in capsys.readouterr().out
+    assert f"(from {len(listed(uneven, 'val'))} episode" in capsys.readouterr().out
     assert (
         ocelot(
             monkeypatch, "droid", uneven, tmp_path / "b", "--episode", "2", "--skip-tracks", "--lab", "ours"

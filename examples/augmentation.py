@@ -1,4 +1,4 @@
-"""Warped, recoloured and cluttered crops of a dataset's frames, on which train_policy.py learns faces."""
+"""Augmented crops of a dataset's frames, from which train_policy.py learns to detect faces."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,11 +11,11 @@ TILE = 56
 """A crop's side, in pixels."""
 MOST_FACES = 4
 Labels = Mapping[str, tuple[np.ndarray, ...]]
-"""By episode: the faces, (N, F, features) with x, y and height first, and the props' pixels, (N, D, 2)."""
+"""By episode: face labels (N, F, features), starting with x, y and height, and prop pixels (N, D, 2)."""
 
 
 def recolour(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
-    """Another camera in another light: focus, saturation, colour balance, exposure, haze and contrast."""
+    """Randomise sharpness, saturation, colour balance, exposure, haze and contrast."""
     sharpness, saturation, exposure, lift = rng.uniform((-1, 0.4, -0.35, -12), (1.5, 1.6, 0.5, 20))
     haze = 0.6 * rng.random() ** 3
     picture = cv2.addWeighted(picture, 1 + sharpness, cv2.GaussianBlur(picture, (3, 3), 0), -sharpness, 0)
@@ -28,7 +28,7 @@ def recolour(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
 
 
 def roughen(rng: np.random.Generator, tile: np.ndarray, scrap: np.ndarray) -> np.ndarray:
-    """Photographs are less tidy than drawings: uneven light, fine texture, and things in the way."""
+    """Add uneven light, fine texture and occlusion by `scrap`, which photographs have and renders lack."""
     coarse, fine = (rng.standard_normal((side, side), np.float32) for side in rng.integers((3, 12), (12, 40)))
     light = cv2.resize(coarse * 0.4 * rng.random(), (TILE, TILE), interpolation=cv2.INTER_CUBIC)
     gain = np.exp(light + cv2.resize(fine * 0.15 * rng.random(), (TILE, TILE)))
@@ -41,7 +41,7 @@ def roughen(rng: np.random.Generator, tile: np.ndarray, scrap: np.ndarray) -> np
 
 
 def crops(rng: np.random.Generator, data: Dataset, labels: Labels) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Without end: warped crops about the faces and props of a random frame, and from anywhere in it."""
+    """Yield (crop, face labels) forever: warped crops around faces, props and random points of frames."""
     scrap: np.ndarray = np.zeros((TILE, TILE, 3), np.uint8)
     while True:
         sample = data[rng.integers(len(data))]
@@ -54,13 +54,13 @@ def crops(rng: np.random.Generator, data: Dataset, labels: Labels) -> Iterator[t
             warp[0] *= 1 if rng.random() < 0.5 else -1
             offset = np.add(shift, TILE / 2) - warp @ centre
             picture = cv2.warpAffine(sample["frame"], np.column_stack([warp, offset]), (TILE, TILE))
-            moved = np.full((MOST_FACES, faces.shape[1]), 1000, np.float32)  # spare rows are far away
+            moved = np.full((MOST_FACES, faces.shape[1]), 1000, np.float32)  # unused rows are far outside
             nearest = np.sort(np.abs(faces[:, :2] - centre).max(axis=1).argsort()[:MOST_FACES])
             moved[: len(faces)] = faces[nearest]
             moved[:, :2] = moved[:, :2] @ warp.T + offset
             moved[:, 2] *= warp[1, 1]
             if np.abs(moved[:, :2] - TILE / 2).max(axis=1).min() > TILE:
-                # With no face near, two crops make clutter such as no drawn room has.
+                # If no face is near, mix two crops to get more clutter than a rendered room has.
                 blots = cv2.resize(rng.random((rng.integers(2, 12),) * 2, np.float32), (TILE, TILE)) > 0.5
                 earlier, scrap = scrap, np.rot90(picture, int(rng.integers(4))).copy()
                 picture = np.where(blots[..., None], earlier, picture) if rng.random() < 0.5 else picture

@@ -1,4 +1,4 @@
-"""What both training examples need: their arguments, the parts that read the command, and the ONNX export."""
+"""Shared by both training examples: argument parsing, command-conditioned modules and the ONNX export."""
 
 import argparse
 from pathlib import Path
@@ -32,9 +32,9 @@ class CommandEncoder(nn.Module):
 
 
 def choice_odds(eligible: Tensor, merit: Tensor) -> Tensor:
-    """The log-odds of each of (B, K, 1) candidates and, last, of nobody.
+    """The log-probability that each of (B, K, 1) candidates is the target and, last, that none is.
 
-    A candidate is the target if it is eligible and no other that is eligible beats it.
+    A candidate is the target if it is eligible and no other eligible candidate has a higher merit.
     """
     eligible = eligible.clamp(1e-6, 1 - 1e-4)
     beaten = eligible.mT * (merit.mT - merit).sigmoid() * (1 - torch.eye(merit.shape[1], device=merit.device))
@@ -46,7 +46,7 @@ def _way() -> nn.Module:
 
 
 class Search(nn.Module):
-    """With nobody to follow, the command says whether to search, and the joint angles say which way."""
+    """With no target in view, the command decides whether to search and the joint angles which way."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,16 +54,16 @@ class Search(nn.Module):
         self.way = _way()
 
     def forward(self, state: Tensor, meaning: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-odds of searching, (B, 1), and its action."""
+        """Return the log-odds of searching, (B, 1), and the search action."""
         return 3 * self.asked(meaning) - 2, self.action(state)
 
     def action(self, state: Tensor) -> Tensor:
         return self.way(state * state.new_tensor([2, 6]))
 
     def refine(self, episodes: list[Signals], steps: int) -> None:
-        """Fit the way afresh, to every frame of episodes that search. It needs no pictures, so that is quick.
+        """Retrain the search action on all frames of these episodes. No images are read, so this is fast.
 
-        The loss is robust, as the frames after the person is found say nothing of the way.
+        The loss is robust to outliers, because frames after the person is found are not part of the search.
         """
         if not episodes:
             return
@@ -90,7 +90,7 @@ def parser(description: str, steps: int) -> argparse.ArgumentParser:
 
 
 def parse(flags: argparse.ArgumentParser) -> tuple[argparse.Namespace, Dataset]:
-    """The arguments and the train split. Whatever would fail after training is refused here."""
+    """Return the arguments and the train split. Bad arguments are rejected now, before the long training."""
     args = flags.parse_args()
     if args.steps < 1 or args.seed < 0:
         flags.error("--steps must be 1 or more, and --seed 0 or more")
@@ -106,11 +106,11 @@ def parse(flags: argparse.ArgumentParser) -> tuple[argparse.Namespace, Dataset]:
 
 
 def example_inputs() -> dict[str, Tensor]:
-    """What a policy takes besides the frame."""
+    """Example values of a policy's inputs other than the frame."""
     return {"command": torch.from_numpy(encode_command("")[None]), "state": torch.zeros(1, 2)}
 
 
 def export(model: nn.Module, inputs: dict[str, Tensor], output: str, path: Path) -> None:
-    """`inputs` holds an example of each, by name."""
+    """Export `model` as ONNX. `inputs` maps each input's name to an example value."""
     names = {"input_names": list(inputs), "output_names": [output]}
     torch.onnx.export(model.eval(), tuple(inputs.values()), path, **names, external_data=False, verbose=False)

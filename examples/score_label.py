@@ -1,4 +1,4 @@
-"""Score a policy on one label alone, of which `ocelot evaluate` would take many episodes to see enough.
+"""Score a policy on a single label, which `ocelot evaluate` would sample only now and then.
 
 python examples/score_label.py policy.onnx absent --episodes 96 --engine gazebo
 """

@@ -26,13 +26,13 @@ from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
 MOSAIC, CELL = 224, 8
-"""In pixels: a square of training crops, and a cell of the heat map."""
+"""In pixels: the side of a mosaic of training crops, and of a heat map cell."""
 TILES, HARD_TILES, SEARCHED = 64, 16, 2
-"""In a step: the crops, the hard negatives among them, and the frames searched for more of those."""
+"""Per training step: crops, hard negatives among them, and frames mined for new hard negatives."""
 CANDIDATES = 6
 TYPICAL_HEIGHT = 25
 SOMEBODY, COMPANY = -0.25, 2.0
-"""Log-odds that the best candidate needs for the camera to move, and that are then added to every one."""
+"""In log-odds: the detection threshold for moving the camera, and the boost then given to all candidates."""
 rng = np.random.default_rng(0)
 
 
@@ -61,7 +61,7 @@ def middle(frames: Tensor) -> Tensor:
 
 
 class Finder(nn.Module):
-    """For each cell: is a face here, how far off is its centre, how tall is it, which attributes has it?"""
+    """Face detector. For each cell it predicts a face logit, the centre offset, the height and attributes."""
 
     def __init__(self, attributes: int) -> None:
         super().__init__()
@@ -79,11 +79,11 @@ class Finder(nn.Module):
 
     def candidates(self, frames: Tensor, mirror: bool = True) -> Tensor:
         """(B, CANDIDATES, features): the heat map's peaks, each a soft-argmax over its 3x3 cells."""
-        # The crops showed black beyond a frame's edge, so a face that is cut off there looks familiar.
+        # Training crops are black beyond the frame's edge. Pad likewise, so that cut-off faces are found.
         rim = 2 * CELL
         padded = F.pad(frames.float(), (0, 0, rim, rim + -frames.shape[2] % CELL, rim, rim))
         maps = self(padded)
-        if mirror:  # A face is still one in a mirror; a false one seldom is.
+        if mirror:  # False detections seldom survive mirroring, so average both views.
             signs = torch.tensor([1.0, -1.0] + [1.0] * (maps.shape[1] - 2))[:, None, None]
             maps = (maps + signs * self(padded.flip(2)).flip(3)) / 2
         maps = maps[..., 2:-2, 2:-2]
@@ -98,7 +98,7 @@ class Finder(nn.Module):
 
 
 class Chooser(nn.Module):
-    """The command sets which faces it can mean, what counts in one's favour, and how briskly to turn."""
+    """Chooses a face and an action. The command sets which faces qualify, how they rank, and the gain."""
 
     def __init__(self, attributes: int) -> None:
         super().__init__()
@@ -110,10 +110,10 @@ class Chooser(nn.Module):
         self.realness.weight.data.fill_(1)
 
     def forward(self, candidates: Tensor, meaning: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The log-odds of each option; each candidate's action and fit to the command; the cues' weights."""
+        """Return the options' log-probabilities, the candidates' actions and command fit, and cue weights."""
         logit, position, height, attributes = candidates.tensor_split([1, 3, 4], 2)
         real = self.realness(logit).sigmoid()
-        # The finder's confidence is squashed, or the clearest face would outvote the one that is meant.
+        # Bound the finder's confidence, or the clearest face would outrank the one the command describes.
         off_centre, has = position.norm(dim=2, keepdim=True), (attributes / 5).tanh()
         cues = torch.cat([4 * real, off_centre, 16 * position[..., :1], 8 * height, 3 * has], 2)
         taste = self.taste(meaning)
@@ -132,7 +132,7 @@ class Policy(nn.Module):
 
     def forward(self, frame: Tensor, command: Tensor, state: Tensor) -> Tensor:
         candidates, meaning = self.finder.candidates(frame), self.chooser.command(command)
-        # Next to a sure face, a doubtful one is far more likely to be real than it is in an empty room.
+        # A weak detection is far more likely to be real beside a confident one than in an empty room.
         boost = F.pad(torch.tensor([COMPANY]), (0, candidates.shape[2] - 1))
         odds, actions, described, _ = self.chooser(candidates + boost, meaning)
         best, (searching, way) = odds[:, :CANDIDATES].argmax(1), self.chooser.search(state, meaning)
@@ -156,7 +156,7 @@ def face_labels(episode: Signals, attributes: list[str]) -> np.ndarray:
 
 
 def distractor_px(episode: Signals) -> np.ndarray:
-    """(N, D, 2): where the props are that a careless model takes for faces."""
+    """(N, D, 2): pixel positions of the props that could be mistaken for faces."""
     points = [item["position"] for item in episode.metadata["scenario"]["layout"]["distractors"]]
     rig = rig_of(episode)
     return rig.project(np.reshape(points, (-1, 3)), episode.joint_pos, rig.frame_camera)
@@ -164,7 +164,7 @@ def distractor_px(episode: Signals) -> np.ndarray:
 
 @torch.no_grad()
 def false_faces(finder: Finder, data: Dataset, labels: Labels) -> Iterator[np.ndarray]:
-    """Hard negatives: crops of what the finder now takes for a face, in a random frame turned and zoomed."""
+    """Mine hard negatives: yield crops of the finder's false detections in a rotated, zoomed random frame."""
     sample = data[rng.integers(len(data))]
     faces, size = labels[sample["episode"]][0][sample["step"]], sample["frame"].shape[1::-1]
     turn, zoom = rng.choice([0, 0, 90, 180, 270]) + rng.normal(0, 10), rng.uniform(0.7, 1.5)
@@ -179,7 +179,7 @@ def false_faces(finder: Finder, data: Dataset, labels: Labels) -> Iterator[np.nd
 
 
 def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
-    # Laid side by side as whole frames, so that the network meets no more edges than it will in use.
+    # Tile the crops into frame-sized mosaics, so that image borders are no more common than at inference.
     side, cells = MOSAIC // TILE, TILE // CELL
     maps = finder(tiles.view(-1, side, side, TILE, TILE, 3).transpose(2, 3).reshape(-1, MOSAIC, MOSAIC, 3))
     maps = maps.unflatten(3, (side, cells)).unflatten(2, (side, cells)).permute(0, 2, 4, 3, 5, 1)
@@ -192,7 +192,7 @@ def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
     known, has = face[..., 3:].isfinite(), (face[..., 3:] == 1).float()
     at_faces = (F.smooth_l1_loss(maps[..., 1:4], geometry, reduction="none", beta=0.05)).sum(2)
     at_faces += (known * F.binary_cross_entropy_with_logits(maps[..., 4:], has, reduction="none")).sum(2)
-    # The nearest cell is always within 6 pixels. A little further out, either answer will do.
+    # The nearest cell is always within 6 pixels. Cells a little further out count as neither on nor off.
     on, off = distance < 6, distance > (0.3 * face[..., 2]).clamp(10, 30)
     everywhere = F.binary_cross_entropy_with_logits(maps[..., 0], on.float(), reduction="none")
     return ((on | off) * everywhere + 0.25 * ~off * at_faces).sum() / len(tiles)
@@ -200,7 +200,7 @@ def finder_loss(finder: Finder, tiles: Tensor, faces: Tensor) -> Tensor:
 
 @torch.no_grad()
 def muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
-    """PyTorch's own Muon works in bfloat16, which many CPUs run ten times slower."""
+    """One Muon update in float32. PyTorch's Muon uses bfloat16, which is ten times slower on many CPUs."""
     assert weights.grad is not None
     update = weights.grad.lerp(momentum.lerp_(weights.grad, 0.05), 0.95)
     values, vectors = torch.linalg.eigh(update @ update.T)
@@ -247,7 +247,7 @@ def train_finder(finder: Finder, data: Dataset, labels: Labels, steps: int, bf16
 
 @torch.no_grad()
 def sightings(data: Dataset, finder: Finder, bf16: bool) -> tuple[Tensor, ...]:
-    """For a few random frames: the candidates, the command and state, the right option, and the action."""
+    """A batch for the chooser: candidates, command, state, correct option, target visibility and action."""
     batch = torch.utils.data.default_collate([data[n] for n in rng.integers(len(data), size=8)])
     frames = torch.from_numpy(np.stack([recolour(rng, frame) for frame in batch["frame"].numpy()]))
     with torch.autocast("cpu", enabled=bf16):
@@ -274,10 +274,10 @@ def train_chooser(chooser: Chooser, seen: list[Tensor], steps: int) -> None:
         asked = ~visible * F.binary_cross_entropy_with_logits(
             searching[:, 0], searches.float(), reduction="none"
         )
-        # A target that the finder missed must not teach that the command means nobody.
+        # Skip frames where the finder missed a visible target: they would wrongly teach "no target".
         choice = (found | ~visible) * F.cross_entropy(odds, target, reduction="none")
         imitation = (choice + misfit + asked).mean()
-        return imitation + 0.02 * taste.abs().mean()  # a cue that the command does not need goes to zero
+        return imitation + 0.02 * taste.abs().mean()  # L1: drives unused cue weights to zero
 
     optimise(chooser, steps, loss)
 

@@ -29,26 +29,29 @@ from ocelot_data.episode.signals import Signals
 from ocelot_data.parallel import cores
 
 PATCH, WIDTH = 14, 384
-"""DINOv2-small's: pixels on a patch's side, and numbers in its token."""
+"""For DINOv2-small: a patch's side in pixels, and the token dimension."""
 LAYERS = 10
-"""Of its 12. The last two cost time, and tell faces no better."""
+"""How many of its 12 layers are used. The last two add time and do not improve face detection."""
 CUES = 8
-"""Numbers that describe a face to the command: they learn to hold its size, a hat, glasses or a beard."""
+"""Size of a face's learned descriptor, which comes to encode its size, hat, glasses and beard."""
 CANDIDATES = 6
 BANDS = 3
-"""A candidate is described by its own patches, and by those a row above and below: a hat, or a beard."""
+"""Patch rows that describe a candidate: its own, one above (for a hat) and one below (for a beard)."""
 BATCH = 48
 TOKEN_NOISE = 1.0
-"""In standard deviations. With weight decay it keeps the probe to broad features, which real faces share."""
+"""In standard deviations. With weight decay, it limits the probe to features that transfer to real faces."""
 HARD = 8
-"""How much more often a frame is drawn while the choice in it is wrong."""
+"""Extra sampling weight of a frame on which the model currently chooses wrongly."""
 SPARSITY = 1e-4
-"""The cost of each piece of a word that counts. It leaves the telling ones, which new wordings share."""
+"""Sparsity penalty on the 4-gram embeddings. It keeps the informative ones, which new wordings share."""
 FUSSY, FUSSY_DOUBT = -0.7, 0.15
-"""A search, or a command with such log-odds of meaning nobody, follows a face only under this much doubt.
-One wrong frame would turn the camera to the wrong thing, while one missed frame costs next to nothing."""
+"""Thresholds for following a face only when confident.
+
+During a search, or if the command's log-odds of matching nobody exceed `FUSSY`, a face is followed only if
+P(nobody) is below `FUSSY_DOUBT`. A false positive turns the camera away, while a missed frame costs little.
+"""
 SETTLED_RAD_S = 0.02
-"""A slower action is zero, so that the servos rest once the face is centred."""
+"""Slower actions are set to zero, so that the servos rest once the face is centred."""
 
 Choice = tuple[Tensor, Tensor]
 """The log-probability of each option and, last, of nobody; the action for each option."""
@@ -84,7 +87,7 @@ class Backbone(nn.Module):
 
 
 class Head(nn.Module):
-    """Finds the few places that could be a face, lets the command choose one, and turns to it."""
+    """Detects a few candidate faces, chooses one according to the command, and turns towards it."""
 
     def __init__(self, grid: tuple[int, ...], tokens: Tensor) -> None:
         super().__init__()
@@ -97,7 +100,7 @@ class Head(nn.Module):
         self.probe.weight.data *= 0.1
         cells = torch.cartesian_prod(*map(torch.arange, grid))
         self.register_buffer("neighbours", ((cells[:, None] - cells).abs().amax(2) <= 1).float())
-        # A hidden layer here told attributes no better, and made one training in six fail.
+        # Linear, because a hidden layer does not improve the attributes and makes one run in six fail.
         self.looks = nn.Sequential(nn.Dropout(0.3), nn.Linear(BANDS * WIDTH, CUES))
         self.demands = nn.Linear(MEANING, 1 + CUES)
         self.fussy = nn.Linear(MEANING, 1)
@@ -109,18 +112,18 @@ class Head(nn.Module):
         self.spread = nn.Parameter(torch.tensor(-1.0))
 
     def choices(self, tokens: Tensor, meaning: Tensor) -> tuple[Choice, Choice]:
-        """A choice among all patches, which ignores whom the command means, and one among the candidates."""
+        """Return two choices: among all patches, whichever face is meant, and among the candidates."""
         weights = self.probe.weight / self.std
         maps = F.linear(tokens, weights, -weights @ self.mean)
         if self.training:
-            # The same as noise on every token, for far less work.
+            # Equivalent to adding noise to every token, but much cheaper.
             maps = maps + TOKEN_NOISE * torch.randn_like(maps) * self.probe.weight.norm(dim=1)
         logit, position = maps[..., 0] - 4.0 * self.threshold, self.places + 0.05 * maps[..., 1:]
         odds, fussy = F.pad(logit, (0, 1)).log_softmax(1), self.may_mean_nobody(meaning)
         nobody = torch.logaddexp(odds[:, -1:], odds[:, :-1].logsumexp(1, True) + F.logsigmoid(fussy))
         anywhere = torch.cat([odds[:, :-1] + F.logsigmoid(-fussy), nobody], 1), self.turn(position, meaning)
 
-        # Each peak of the heat map is a candidate, placed and described by a soft-argmax about it.
+        # Each heat map peak is a candidate. A soft-argmax around it gives its position and descriptor.
         highest = F.max_pool2d(logit.unflatten(1, (1, *self.grid)), 3, 1, 1).flatten(1)
         best, cells = torch.where(logit == highest, logit, -20).topk(CANDIDATES)
         shares = F.normalize(self.neighbours[cells] * (logit.sigmoid()[:, None] + 1e-6), 1, 2)
@@ -152,7 +155,10 @@ class Head(nn.Module):
         return (gain * position * position.new_tensor([-1, 1])).maximum(-cap).minimum(cap)
 
     def misfit(self, actions: Tensor, action: Tensor) -> Tensor:
-        """Student's t: a moving face adds a feed-forward term, which one frame does not show."""
+        """Student's t loss.
+
+        It is robust to a moving face's feed-forward term, which one frame cannot show.
+        """
         squared = ((actions - action[:, None]) / self.spread.exp()).square().sum(2)
         return 2.5 * squared.log1p() + 2 * self.spread
 
@@ -184,7 +190,7 @@ def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions:
     groups = [(head.probe.parameters(), 1.0), (head.looks.parameters(), 0.1), (others, 0.02)]
     optimiser = torch.optim.AdamW([{"params": group, "weight_decay": decay} for group, decay in groups])
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [3e-3, 3e-3, 1e-2], steps + 1, pct_start=0.1)
-    # Only with nobody to follow is the action exactly zero. Such frames show what is not meant.
+    # The action is exactly zero only without a target. Oversample those frames as negative examples.
     usual, doubt = 1 + 3 * (actions == 0).all(1), torch.ones(len(actions))
     batch = torch.empty(BATCH, *tokens.shape[1:], device=device)
     for _ in track(range(steps), "Training"):
@@ -206,7 +212,7 @@ def asks_for_a_search(head: Head, episode: Signals) -> bool:
 
 
 def write_backbone(backbone: Backbone, frame: np.ndarray, path: Path) -> None:
-    """With 8-bit weights, which run half as fast again on a CPU."""
+    """Export the backbone with 8-bit weights, which run 1.5 times as fast on a CPU."""
     draft = path.with_suffix(".draft")
     export(backbone, {"frame": torch.from_numpy(frame[None])}, "tokens", draft)
     model = onnx.load(draft, "protobuf")
@@ -216,7 +222,7 @@ def write_backbone(backbone: Backbone, frame: np.ndarray, path: Path) -> None:
 
 
 def write_tokens(data: Dataset, rows: list[int], encoder: Backbone | Path, path: Path) -> None:
-    """The backbone is frozen, so each frame goes through it once: as ONNX on a CPU, or as it is on a GPU."""
+    """Cache each frame's tokens, as the backbone is frozen. Uses ONNX on a CPU and PyTorch on a GPU."""
     if isinstance(encoder, Path):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -255,7 +261,7 @@ def main() -> None:
         flags.error("--frames must be 1 or more")
     logging.disable(logging.WARNING)
 
-    # Evenly over the episodes, whatever their lengths, so that as many scenes as possible take part.
+    # Sample episodes evenly, whatever their lengths, to include as many scenes as possible.
     count, pick = min(args.frames, len(data)), np.random.default_rng(0)
     places = (np.arange(count) + pick.random(count)) * len(data.names) / count
     rows = (
@@ -269,7 +275,7 @@ def main() -> None:
         lessons.append((encode_command(sample["cmd"]), sample["state"], sample["action"]))
     commands, states, actions = (torch.from_numpy(np.stack(part)) for part in zip(*lessons, strict=True))
 
-    # Beside the output, as the temporary folder is often held in memory.
+    # Put the cache beside the output, because the system's temporary folder is often in RAM.
     with tempfile.TemporaryDirectory(prefix=".features-", dir=args.output.parent) as scratch:
         cache = args.cache or Path(scratch)
         cache.mkdir(parents=True, exist_ok=True)

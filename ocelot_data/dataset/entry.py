@@ -12,7 +12,7 @@ from ocelot_data.episode.features import Features
 from ocelot_data.episode.signals import Signals
 
 EPISODE_FILES = "episodes/[!.]*.h5"
-"""Hidden files are no episodes: a Mac leaves a `._` file beside each one that it copies."""
+"""Skips hidden files, because macOS leaves a `._` file beside each file that it copies."""
 
 
 class Entry(NamedTuple):
@@ -36,10 +36,10 @@ class Entry(NamedTuple):
     driver: str = ""
     """What moved the robot: a policy, or `oracle`. Empty if the index predates this column."""
     code_version: str = ""
-    """Of the code that made the episode. The file does not hold it, so that equal episodes stay equal."""
+    """The version that made the episode. It is kept out of the file, so equal episodes have equal bytes."""
 
     def flat(self) -> list[Any]:
-        """A value for each of `columns`."""
+        """The row as a flat list, in the order of `columns`."""
         moments = chain.from_iterable(zip(self.action_mean, self.action_std, strict=True))
         return [*self[:5], *self.split_keys, *self[6:10], *self.frame_counts, *moments, *self[-2:]]
 
@@ -75,13 +75,13 @@ def number(episode: str) -> int:
 
 
 def intact(path: Path, entry: Entry) -> bool:
-    """Whether the file holds the bytes that its row describes."""
+    """Whether the file matches the checksum in its index row."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest() == entry.sha256
 
 
 def fingerprint(signals: Signals) -> str:
-    """Empty for an episode that does not say which scene it shows."""
+    """A hash of the scene, engine, command and trajectory. Empty if the episode has no scenario id."""
     if not (scene := signals.facts.get("scenario_id")):
         return ""
     run = f"{scene} {signals.facts.get('engine')} {signals.cmd}".encode()
@@ -90,7 +90,7 @@ def fingerprint(signals: Signals) -> str:
 
 
 def describe(episode: str, signals: Signals, content: bytes | memoryview, frame_counts: list[int]) -> Entry:
-    """The row for a file's content. What the episode does not say is left empty."""
+    """Build an episode's index row. Fields that its metadata lacks are left empty."""
     facts, sha256, action = signals.facts, hashlib.sha256(content).hexdigest(), signals.action.astype(float)
     with np.errstate(invalid="ignore"):
         mean, std = action.mean(axis=0).tolist(), action.std(axis=0).tolist()

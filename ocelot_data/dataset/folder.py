@@ -32,7 +32,7 @@ class Metadata(Features):
 
 
 class Contents(NamedTuple):
-    """A row for each episode, in numpy arrays, which forked workers share; they would copy Python objects."""
+    """One row per episode. Forked workers share numpy arrays, whereas they would copy Python objects."""
 
     names: np.ndarray
     lengths: np.ndarray
@@ -42,18 +42,18 @@ class Contents(NamedTuple):
 class Folder:
     file_type = EpisodeFile
     gates_that_apply: dict[str, str] | None = None
-    """None for all of them. Otherwise their names, each with its rule here, or "" for the usual one."""
+    """The gates to run, each with a replacement rule text or "" to keep the default. None runs all."""
 
     def __init__(self, root: Path | str) -> None:
         self.root = Path(root)
-        self._shelf = str(self.root / "episodes")
+        self._episodes_dir = str(self.root / "episodes")
 
     def exists(self) -> bool:
         return (self.root / INDEX).exists()
 
     def filename(self, episode: str) -> str:
-        """The same as `path`, where joining a `Path` would add 5% to the read of a frame."""
-        return f"{self._shelf}/{episode}.h5"
+        """Like `path`, but a string: building a `Path` would add 5% to the time to read a frame."""
+        return f"{self._episodes_dir}/{episode}.h5"
 
     def path(self, episode: str) -> Path:
         return Path(self.filename(episode))
@@ -62,7 +62,7 @@ class Folder:
         return self.file_type(self.path(episode), self.features)
 
     def beside(self, ending: str) -> Path:
-        """Where a file about the dataset goes, as it is no part of it."""
+        """The path `<dataset>-<ending>` next to the dataset, for files that are not part of it."""
         root = self.root.absolute()
         return root.with_name(f"{root.name}-{ending}")
 
@@ -86,22 +86,22 @@ class Folder:
         return self.metadata().sources
 
     def libraries(self) -> list[str]:
-        """The asset libraries of all its runs, by names that open from anywhere."""
+        """The asset libraries of all its runs, as `builtin` or absolute paths."""
         return sorted({name for source in self.sources() for name in source.libraries(self.root)})
 
     def planned_labels(self) -> dict[str, float]:
-        """Those that every source planned, each with the least share that one gave it, or else 1."""
+        """The labels that every source planned, each with its smallest planned share (1 if none is set)."""
         sources = self.sources()
         common = [name for s in sources[:1] for name in s.labels if all(name in s.labels for s in sources)]
         return {name: min(s.label_shares.get(name, 1) for s in sources) for name in common}
 
     def table(self, strict: bool = True) -> pa.Table:
-        """The index. Being replaced last and at once, it alone says which episodes the dataset holds.
+        """Read the index. It is written last and atomically, so it defines which episodes the dataset holds.
 
-        With `strict`, an edited split list is refused, as whoever edited it expects it to be followed.
+        With `strict`, an edited split list is an error, since the edit would otherwise be silently ignored.
         """
         versions = {source.code_version for source in self.sources()}
-        # An older index lacks these columns, and then only a single version tells what made each episode.
+        # An older index lacks these columns. The code version can be inferred only if there is just one.
         implied = {"driver": "", "code_version": versions.pop() if len(versions) == 1 else ""}
         try:
             with pq.ParquetFile(self.root / INDEX) as file:
@@ -120,7 +120,7 @@ class Folder:
         return [Entry.from_flat(self.features, row) for row in zip(*values, strict=True)]
 
     def episodes(self) -> dict[str, Entry | None]:
-        """Each with its row of the index, whatever the split lists say."""
+        """Index rows by episode name, without checking the split lists."""
         return {entry.episode: entry for entry in self.entries(strict=False)}
 
     def files(self) -> set[str]:
@@ -150,13 +150,13 @@ class Folder:
         return list(filter(None, map(str.strip, lines)))
 
     def _require_unedited_lists(self, table: pa.Table) -> None:
-        homes = dict(zip(table["episode"].to_pylist(), table["split"].to_pylist(), strict=True))
+        split_of = dict(zip(table["episode"].to_pylist(), table["split"].to_pylist(), strict=True))
         for split in SPLITS:
             if not (path := self.split_list(split)).exists():
                 continue
             # While a dataset is being extended, its lists already name episodes that the index lacks.
             listed = set(self.listed(split))
-            if edited := [name for name, home in homes.items() if (home == split) != (name in listed)]:
+            if edited := [name for name, home in split_of.items() if (home == split) != (name in listed)]:
                 raise InputError(
                     f"{path} was edited: it {'gained' if edited[0] in listed else 'lacks'} {edited[0]}, but "
                     "the index decides the splits; restore the list, or move it out of the dataset"

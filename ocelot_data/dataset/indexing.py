@@ -1,4 +1,4 @@
-"""Writing all of a dataset but its episodes."""
+"""Writing a dataset's index, split lists and metadata."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -19,7 +19,7 @@ _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), list: pa.list_
 def write_index(
     folder: Folder, features: Features, entries: Sequence[Entry], sources: list[Source], extensible: bool
 ) -> None:
-    """With the split lists and the metadata. The episodes must already be in place."""
+    """Write the split lists, the metadata and then the index. The episodes must already be in place."""
     for split in SPLITS:
         write_text(folder.split_list(split), "".join(f"{e.episode}\n" for e in entries if e.split == split))
     figures = summarise(entries, features).as_json()

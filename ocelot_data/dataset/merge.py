@@ -1,4 +1,4 @@
-"""Shards and datasets into one dataset. Frames are linked, never copied or encoded again."""
+"""Merging shards and datasets into one dataset. Episode files are hard-linked, not re-encoded."""
 
 import errno
 import os
@@ -38,7 +38,7 @@ class Merged:
 
 
 def link(source: Path, target: Path) -> None:
-    """Give a file a second name; only across file systems, or on one without links, is it copied."""
+    """Hard-link a file. Copy it instead across file systems, or where links are not supported."""
     try:
         os.link(source, target)
     except OSError as error:
@@ -48,7 +48,7 @@ def link(source: Path, target: Path) -> None:
 
 
 def absorb(dataset: Folder, shard: Shard) -> None:
-    """Make a dataset of a run's shard, or extend one with it. After a kill, call it again."""
+    """Create or extend a dataset from a run's shard. Safe to call again after an interruption."""
     plan = shard.plan()
     fresh = [entry for entry in shard.entries() if number(entry.episode) < plan.episodes]
     files = [(entry, shard.path(entry.episode)) for entry in fresh]
@@ -61,8 +61,8 @@ def absorb(dataset: Folder, shard: Shard) -> None:
 
 def _extend(dataset: Folder, files: list[tuple[Entry, Path]], sources: list[Source]) -> None:
     (dataset.root / "episodes").mkdir(exist_ok=True)
-    for remains in dataset.root.rglob(f".*{DRAFT_SUFFIX}"):
-        remains.unlink()
+    for old_draft in dataset.root.rglob(f".*{DRAFT_SUFFIX}"):
+        old_draft.unlink()
     for entry, path in files:
         with atomically(dataset.path(entry.episode)) as draft:
             link(path, draft)
@@ -74,7 +74,7 @@ def _extend(dataset: Folder, files: list[tuple[Entry, Path]], sources: list[Sour
 
 
 def merge(output: Path, inputs: Sequence[Path]) -> Merged:
-    """A new dataset of the inputs' episodes, renumbered in order, without duplicates."""
+    """Create a dataset from the inputs' episodes, renumbered in order and without duplicates."""
     if holder := next((path for path in inputs if output.resolve().is_relative_to(path.resolve())), None):
         raise InputError(f"{output} lies inside the input {holder}; merge into a folder beside it")
     runs = _runs(inputs, output)
@@ -101,7 +101,7 @@ def merge(output: Path, inputs: Sequence[Path]) -> Merged:
 def create(
     root: Path, features: Features, files: list[tuple[Entry, Path]], sources: list[Source], extensible: bool
 ) -> None:
-    """A new dataset of links to these files, each under its row's name."""
+    """Create a dataset by linking each file under the episode name in its row."""
     with new_folder(root) as draft:
         folder = Folder(draft)
         (draft / "episodes").mkdir()
@@ -150,7 +150,7 @@ def _dataset_run(dataset: Folder, output: Path) -> _Run:
 
 
 def _require_compatible(first: _Run, run: _Run) -> None:
-    """Runs may differ in anything but what they hold, how frames are stored, and what the data means."""
+    """Require the same task, rig, frame encoding, `must_agree` settings and features in both runs."""
     settings = "frames", *first.features.must_agree
     for described in (
         lambda r: {"task": r.features.task},

@@ -24,10 +24,10 @@ from ocelot_data.pan_tilt.features import features as pan_tilt_features
 
 
 def open_folder(path: Path | str) -> Folder:
-    """A dataset; or plain files, given as one file or as a folder that has no index."""
+    """Open a dataset, a single plain file, or a folder of plain files that has no index."""
     folder = Folder(path)
     root, metadata = folder.root, folder.root / METADATA
-    # A dataset of ours that has lost its index is damaged, not plain.
+    # An Ocelot dataset that has lost its index must be reported as damaged, not read as plain files.
     ours = metadata.is_file() and b'"asset_digest"' in metadata.read_bytes()
     if ours or folder.exists() or (root / "shard.json").exists():
         return folder
@@ -39,13 +39,13 @@ def open_folder(path: Path | str) -> Folder:
 class PlainSignals(Signals):
     @property
     def facts(self) -> Mapping[str, Any]:
-        """Another collector's `label` or `split` need not mean what ours does."""
+        """Empty, because another collector's `label` or `split` may mean something different."""
         return {}
 
 
 class PlainFile(EpisodeFile):
     def signals(self) -> Signals:
-        """The velocities may be of any float type."""
+        """Read the signals, converting velocities of any float type to float32."""
         arrays = {
             name: self._array(name, (len(self),), None, {}).astype(np.float32)
             for name in self.features.arrays
@@ -72,7 +72,7 @@ class PlainFolder(Folder):
 
     @cached_property
     def features(self) -> Features:
-        """Those of schema 1 that are left. The frames' size is that of the first file that opens."""
+        """The subset of schema 1 that plain files hold. The frame size comes from the first readable file."""
         rig = schema1.RIG
         for path in self._paths.values():
             with suppress(*DAMAGE), path.open("rb") as opened, h5py.File(opened) as file:

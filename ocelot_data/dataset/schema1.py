@@ -1,6 +1,6 @@
-"""Datasets and shards of schema 1, which are all of the task `follow-face` and do not say what they hold.
+"""Reading datasets and shards of schema 1, which store no features and are all of the task `follow-face`.
 
-They are described as they are opened, and nothing in them is rewritten.
+Their features are inferred when they are opened. No file is rewritten.
 """
 
 import json
@@ -26,11 +26,11 @@ RIG: dict[str, Any] = {
     "servo": None,
 }
 RIG_WITNESSES = 3
-"""How many episodes are asked for the rig. Three outvote a damaged one."""
+"""How many episodes are read to infer the rig. With three, a majority overrules a damaged one."""
 
 
 def upgrade_metadata(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Takes the content of a dataset's `metadata.json`."""
+    """Convert the content of a dataset's `metadata.json` to the current schema."""
     rig = _rig(folder)
     settings = fields["settings"] and fields["settings"] | {"task": TASK, "rig": rig}
     sources = [_source(source, rig) for source in fields["sources"]]
@@ -38,7 +38,7 @@ def upgrade_metadata(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def upgrade_plan(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Takes the content of a shard's `shard.json`."""
+    """Convert the content of a shard's `shard.json` to the current schema."""
     rig = _rig(folder)
     return fields | {"features": features(rig), "source": _source(fields["source"], rig)}
 
@@ -48,7 +48,7 @@ def _source(source: dict[str, Any], rig: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rig(folder: Path) -> dict[str, Any]:
-    """The owner may have edited the URDF, and only the episodes show that."""
+    """Infer the rig from the episodes, which are the only record of any edits to the URDF."""
     found = []
     for path in islice(folder.glob(EPISODE_FILES), RIG_WITNESSES):
         with suppress(*DAMAGE, ArithmeticError), path.open("rb") as opened, h5py.File(opened) as file:

@@ -15,18 +15,18 @@ class Source(BaseModel):
     assets: list[str]
     """`builtin`, or library folders relative to the folder that holds the dataset."""
     driver_digest: str = ""
-    """Of the ONNX file that moved the robot, if one did."""
+    """Digest of the ONNX policy that drove the robot, if any."""
     settings: dict[str, Any]
     labels: list[str]
-    """Those that were planned."""
+    """The labels that were planned."""
     label_shares: dict[str, float] = {}
-    """Of the episodes, as planned. Empty where the labels have no set shares."""
+    """Each label's planned share of the episodes. Empty if the labels have no fixed shares."""
     labels_left_out: dict[str, str]
     subset: bool = False
     """Whether the dataset holds only a chosen part of these episodes."""
 
     def libraries(self, dataset: Path) -> list[str]:
-        """The assets' names as they open from anywhere, for the dataset or shard at this path."""
+        """The libraries as `builtin` or absolute paths, for the dataset or shard at this path."""
         home = dataset.resolve().parent
         return [name if name == "builtin" else os.path.normpath(home / name) for name in self.assets]
 
@@ -37,7 +37,7 @@ class Source(BaseModel):
         return self.model_copy(update={"code_version": code_version})
 
     def differences(self, other: "Source") -> list[str]:
-        """Whatever makes episode i of one differ from episode i of the other, by intent."""
+        """The differences in settings, assets or driver that make the two produce different episodes."""
         found = list(differences(self.settings, other.settings))
         if self.asset_digest != other.asset_digest:
             found.append(f"the assets (digest {self.asset_digest[:8]}, not {other.asset_digest[:8]})")
@@ -47,7 +47,7 @@ class Source(BaseModel):
 
 
 def relative_assets(names: Iterable[str], dataset: Path) -> list[str]:
-    """Libraries as a dataset records them, so that they are found in every clone."""
+    """Make library paths relative to the dataset's parent, so that they resolve in every clone."""
     home = dataset.resolve().parent
     return [
         name if name == "builtin" else f"./{os.path.relpath(Path(name).expanduser().resolve(), home)}"

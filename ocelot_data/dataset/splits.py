@@ -1,4 +1,4 @@
-"""Whether anything stands in two splits."""
+"""Detecting leakage between splits."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from ocelot_data.episode.features import Features
 
 
 def leaks(entries: Sequence[Entry], features: Features) -> dict[str, str]:
-    """The episodes that use a scenario, or an item of a split key, outside the split that uses it most."""
+    """Find episodes that use a scenario or split key item outside the split that uses it most."""
 
     def ingredients(entry: Entry) -> Iterator[tuple[str, str]]:
         if entry.scenario_id:
@@ -20,12 +20,12 @@ def leaks(entries: Sequence[Entry], features: Features) -> dict[str, str]:
     for entry in entries:
         for ingredient in ingredients(entry):
             uses[ingredient][entry.split] += 1
-    homes = {
+    main_splits = {
         ingredient: splits.most_common(1)[0][0] for ingredient, splits in uses.items() if len(splits) > 1
     }
     return {
-        entry.episode: f"{kind} {name} is in both {homes[kind, name]} and {entry.split}"
-        for entry in (entries if homes else ())
+        entry.episode: f"{kind} {name} is in both {main_splits[kind, name]} and {entry.split}"
+        for entry in (entries if main_splits else ())
         for kind, name in ingredients(entry)
-        if homes.get((kind, name), entry.split) != entry.split
+        if main_splits.get((kind, name), entry.split) != entry.split
     }

@@ -1,4 +1,4 @@
-"""Figures over many episodes."""
+"""Summary statistics of a dataset."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Statistics:
     action_mean: list[float]
     action_std: list[float]
     shares: dict[str, float]
-    """Those of `Features.shares`."""
+    """The value of each ratio in `Features.shares`."""
 
     def as_json(self) -> dict[str, Any]:
         figures = asdict(self)

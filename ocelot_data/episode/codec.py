@@ -12,7 +12,7 @@ Encoding = Literal["raw", "jpeg"]
 
 
 def frames_name(encoding: Encoding, suffix: str) -> str:
-    """Of a camera's frames in an episode file. `suffix` is from `Features.suffix`."""
+    """The HDF5 name of a camera's frames. `suffix` comes from `Features.suffix`."""
     return f"frames{suffix}_jpeg" if encoding == "jpeg" else f"frames{suffix}"
 
 

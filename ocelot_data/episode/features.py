@@ -1,4 +1,4 @@
-"""What a dataset says that it holds. The reader, the general gates, the report and the exports go by this."""
+"""The description of a dataset's contents, used by the reader, general gates, report and exports."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,7 +13,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
 Size = tuple[PositiveInt, PositiveInt]
 """Width and height."""
 Rows = Callable[[str], np.ndarray]
-"""Gives the rows of a stored array, by its name, for the frames in question."""
+"""Takes a stored array's name and returns its rows for the frames being read."""
 _RESERVED = (
     "frame",
     "cmd",
@@ -26,11 +26,11 @@ _RESERVED = (
     "index",
     "task_index",
 )
-"""Names, and starts of names, that the reader or LeRobot gives a meaning of its own."""
+"""Names and name prefixes that the reader or LeRobot already uses."""
 
 
 def in_picture(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """Which of (..., 2) pixels lie between the centres of the picture's first and last."""
+    """Which (..., 2) pixel coordinates are inside the picture, measured to its outermost pixel centres."""
     return ((pixels >= 0) & (pixels <= np.array(size) - 1)).all(axis=-1)
 
 
@@ -44,15 +44,15 @@ class Array(_Frozen):
     shape: tuple[str | int, ...]
     dtype: str
     stand_in: str = ""
-    """The extra whose values it takes in a file that is older than this array."""
+    """The name of the extra that substitutes for this array in older files that lack it."""
 
 
 class Column(_Frozen):
-    """A value for each frame, made of stored arrays side by side."""
+    """A per-frame value, made by concatenating stored arrays."""
 
     arrays: tuple[str, ...] = ()
     names: tuple[Name, ...] = ()
-    """Of its parts. Without any, it is a single number."""
+    """The names of its components. Empty for a scalar."""
     units: tuple[str, ...] = ()
     index: str = ""
     """A stored integer that picks one object along the arrays' second axis; −1 picks none, and gives zeros.
@@ -61,7 +61,7 @@ class Column(_Frozen):
     """
 
     def values(self, rows: Rows, frames: int, indices: Mapping[str, np.ndarray]) -> np.ndarray:
-        """For some frames of an episode. `indices` holds its stored integers."""
+        """The column's values for some frames of an episode. `indices` holds its stored integers."""
         arrays = self.arrays
         if not self.index:
             parts = list(map(rows, arrays))
@@ -80,22 +80,22 @@ class Features(_Frozen):
     robot: str = ""
     """The kind of robot, as LeRobot's `robot_type`."""
     rig: dict[str, Any] = {}
-    """The robot's own figures. Two rigs never share a dataset."""
+    """The robot's parameters. All episodes of a dataset have the same rig."""
     rate_hz: PositiveInt
     cameras: Annotated[dict[Name, Size], Field(min_length=1)]
     arrays: dict[Name, Array]
     state: Column | None
     action: Column
     action_span: tuple[float, float] = (-1, 1)
-    """What the report's histograms cover."""
+    """The range of the report's action histograms."""
     extras: dict[Name, Column] = {}
-    """What else the reader and the LeRobot export give with each frame."""
+    """Further columns that the reader and the LeRobot export provide with each frame."""
     split_keys: dict[Name, str] = {}
-    """Lists in an episode's metadata whose items may not occur in two splits, with a word for an item."""
+    """Metadata lists whose items must not occur in two splits, each with the noun for an item in messages."""
     frame_counts: tuple[Name, ...] = ()
     """Kinds of frame that the index counts for each episode."""
     shares: dict[Name, tuple[str, str]] = {}
-    """Statistics of the dataset: one of those counts over another."""
+    """Ratios to report for the dataset, each as (numerator, denominator) from `frame_counts`."""
     must_agree: tuple[str, ...] = ()
     """Settings that change what the data means, so that runs which differ in them are not merged."""
 
@@ -122,5 +122,5 @@ class Features(_Frozen):
         return {"action": self.action} | ({"state": self.state} if self.state else {}) | self.extras
 
     def suffix(self, camera: str) -> str:
-        """What follows `frames` in a file, and `frame` in a sample: nothing if there is one camera."""
+        """The camera's suffix for `frames` in a file and `frame` in a sample. Empty if it is the only one."""
         return f"_{camera}" if len(self.cameras) > 1 else ""

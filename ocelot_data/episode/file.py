@@ -34,7 +34,7 @@ class StoredFrames:
 
     def __init__(self, stored: h5py.Dataset, encoding: codec.Encoding, size: Size) -> None:
         self.stored, self.encoding, self.size = stored, encoding, size
-        # Inflating our own chunks with ISA-L is several times faster than HDF5's filter.
+        # Decompressing chunks directly with ISA-L is several times faster than HDF5's gzip filter.
         self._direct = (
             encoding == "raw"
             and stored.chunks == (1, *stored.shape[1:])
@@ -71,13 +71,13 @@ class StoredFrames:
 
 
 class EpisodeFile:
-    """An open episode. Whatever does not match its dataset's features raises `InputError`."""
+    """An open episode file. Raises `InputError` if it does not match its dataset's features."""
 
     def __init__(self, path: Path, features: Features, content: BinaryIO | None = None) -> None:
         """`content`, if given, is read in place of the file."""
         self.path, self.features = path, features
         try:
-            # Given a path, HDF5 would lock the file, and fail on a disk that has no locks.
+            # Pass a file object: given a path, HDF5 locks the file, which fails on some file systems.
             self._opened = None if content else path.open("rb")
             self.file = h5py.File(content or self._opened, "r")
         except OSError as error:
@@ -104,21 +104,21 @@ class EpisodeFile:
             self._opened.close()
 
     def frames(self) -> dict[str, list[np.ndarray]]:
-        """All of them, by camera."""
+        """All frames, by camera."""
         return {name: list(camera.frames()) for name, camera in self.cameras.items()}
 
     def frames_at(self, step: int) -> list[np.ndarray]:
-        """One for each camera."""
+        """Each camera's frame at this step."""
         return [camera.frame(step) for camera in self.cameras.values()]
 
     def offset(self, name: str, dtype: np.dtype) -> int | None:
-        """Where in the file an array starts; None unless it lies there in one plain piece of that type."""
+        """An array's byte offset in the file, or None unless it is stored contiguously with this dtype."""
         if (stored := self._open(name)).dtype != dtype:
             return None
         return stored.get_offset() if all(stored.shape) else 0
 
     def stand_ins(self) -> dict[str, Column]:
-        """The arrays that this file is too old to hold, each with what takes its place."""
+        """The arrays that this older file lacks, each with the column that substitutes for it."""
         return {
             name: self.features.extras[array.stand_in]
             for name, array in self.features.arrays.items()
@@ -171,9 +171,9 @@ class EpisodeFile:
     def _array(
         self, name: str, shape: tuple[str | int, ...], dtype: str | None, sizes: dict[str, int]
     ) -> np.ndarray:
-        """Through h5py's low-level calls, which cost a fifth of `file[name][()]`.
+        """Read and validate an array. h5py's low-level calls take a fifth of the time of `file[name][()]`.
 
-        `sizes` holds what the letters of a shape stand for. The first array with a letter settles it.
+        `sizes` maps the letters in shapes to lengths. The first array that uses a letter sets its length.
         """
         stored = self._open(name)
         if len(shape) == len(stored.shape):

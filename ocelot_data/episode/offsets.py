@@ -1,7 +1,7 @@
-"""Reading an episode's rows and frames straight from their place in the file.
+"""Reading an episode's rows and frames by byte offset, bypassing HDF5.
 
-HDF5 needs longer to open a file than a frame needs to decode, and a shuffled epoch wants another file
-for every frame. So HDF5 is asked once where things lie, and from then on plain reads fetch them.
+Opening a file with HDF5 takes longer than decoding a frame, and a shuffled epoch opens a different file for
+every frame. So the offsets are looked up once with HDF5, and later reads use plain file I/O.
 """
 
 import struct
@@ -33,13 +33,13 @@ class Offsets:
     rows: dict[str, tuple[int, _Row]]
     """For each array: its place in `starts`, and the type and shape of a row. Episodes share this."""
     cameras: tuple[np.ndarray | int, ...]
-    """For each: (N, 2), the start and size of each `raw` chunk; or where the JPEGs' references start."""
+    """Per camera: (N, 2) offsets and sizes of `raw` chunks, or the offset of the JPEG references."""
 
     @classmethod
     def find(cls, episode: EpisodeFile, signals: Signals, names: list[str]) -> Self | None:
-        """For the arrays with these names, which have a row for each frame.
+        """Look up the offsets of the frames and of the named per-frame arrays.
 
-        None for a file that another tool has laid out anew, with chunks, filters or types of its choice.
+        Returns None if another tool has rewritten the file with other chunks, filters or types.
         """
         plan = episode.file.id.get_create_plist()
         starts = [episode.offset(name, signals.arrays[name].dtype) for name in names]

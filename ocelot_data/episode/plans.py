@@ -1,6 +1,6 @@
-"""Where an episode's consecutive actions are a plan that was carried out, for any task.
+"""Action chunks for any task, and the runs of frames in which the labelled actions were executed.
 
-A task marks the other frames in a bool array named `perturbed`.
+A task marks the frames in which a different action was executed in a bool array named `perturbed`.
 """
 
 from collections.abc import Callable
@@ -12,14 +12,14 @@ from ocelot_data.episode.signals import Signals
 
 PERTURBED = "perturbed"
 Replan = Callable[[Rows, int, int], np.ndarray]
-"""Takes an episode's arrays, a step and a count. Gives what the oracle would do from that step on."""
+"""Takes an episode's arrays, a step and a count. Returns that many oracle actions from that step on."""
 
 
 def carried_out(episode: Signals) -> list[range]:
     """The runs of frames that are not perturbed.
 
-    Where a policy drove, nearly every frame is perturbed and its label is the point of the episode. Such a
-    frame then ends a run, and is not dropped: no action follows it, so none is wrong.
+    If a policy drove, nearly every frame is perturbed, and those labels are why the episode was collected. A
+    perturbed frame is then kept as the last of its run, where no later action can be invalidated by it.
     """
     perturbed = episode.arrays.get(PERTURBED, np.zeros(len(episode), bool))
     kept = int(episode.metadata.get("driver", "oracle") != "oracle")
@@ -31,7 +31,7 @@ def carried_out(episode: Signals) -> list[range]:
 def chunk(
     action: np.ndarray, perturbed: np.ndarray | None, rows: Rows, replan: Replan | None, step: int, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The oracle's next `size` actions, and which of them are padding: repeats of the last that is known."""
+    """The oracle's next `size` actions, and a mask of the padding, which repeats the last known action."""
     known, usable = action[step : step + size], size
     if perturbed is not None and (cuts := np.flatnonzero(perturbed[step : step + size])).size:
         cut = cuts.item(0)

@@ -36,11 +36,11 @@ class Signals:
 
     @property
     def facts(self) -> Mapping[str, Any]:
-        """The metadata, as far as Ocelot's schema gives it a meaning."""
+        """The metadata whose meaning Ocelot's schema defines."""
         return self.metadata
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with another `cmd`, `metadata` or any array."""
+        """A copy with `cmd`, `metadata` or any of the arrays replaced."""
         fields = {name: changes.pop(name) for name in ("cmd", "metadata") if name in changes}
         arrays = {**self.arrays, **{name: np.asarray(values) for name, values in changes.items()}}
         return dataclasses.replace(self, arrays=arrays, **fields)

@@ -1,4 +1,4 @@
-"""Making the bytes of an episode file."""
+"""Encoding an episode file in memory."""
 
 import io
 import json
@@ -16,24 +16,26 @@ from ocelot_data.episode.codec import Encoding, frames_name
 from ocelot_data.episode.features import SCHEMA_VERSION, Features, Size
 from ocelot_data.episode.signals import Signals
 
-_JPEG_STEPS = [[11] * 64, [12] * 64]
-"""Flat quantisation of brightness and colour. JPEG's usual tables, made for eyes, need a third more bytes
-to keep every frame above 34 dB."""
+_JPEG_QUANT_TABLES = [[11] * 64, [12] * 64]
+"""Flat quantisation tables for luma and chroma.
+
+JPEG's standard perceptual tables need a third more bytes to keep every frame above 34 dB.
+"""
 
 
 def encoder(encoding: Encoding, size: Size) -> Callable[[np.ndarray], bytes]:
     """Turns RGB frames, one at a time, into JPEG files or the zlib streams that HDF5's gzip filter reads."""
     if encoding == "raw":
-        # At levels 1 and 2, about one frame in 10,000 gets other bytes if the stack lies elsewhere.
+        # Levels 1 and 2 are not reproducible: about one frame in 10,000 varies with the stack's address.
         return lambda frame: isal_zlib.compress(np.ascontiguousarray(frame).data, 3)
-    # Pillow holds four bytes a pixel, and shares a buffer that already has them.
+    # Pillow stores four bytes per pixel, and can use a buffer in that layout without copying it.
     padded = np.empty((size[1], size[0], 4), np.uint8)
     picture = Image.frombuffer("RGBX", size, padded, "raw", "RGBX", 0, 1)
 
     def to_jpeg(frame: np.ndarray) -> bytes:
         cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA, padded)
         stored = io.BytesIO()
-        picture.save(stored, "JPEG", qtables=_JPEG_STEPS, subsampling="4:4:4")
+        picture.save(stored, "JPEG", qtables=_JPEG_QUANT_TABLES, subsampling="4:4:4")
         return stored.getvalue()
 
     return to_jpeg
@@ -41,7 +43,7 @@ def encoder(encoding: Encoding, size: Size) -> Callable[[np.ndarray], bytes]:
 
 class Recording(NamedTuple):
     signals: Signals
-    """As they are stored."""
+    """The signals with their stored dtypes."""
     content: memoryview
     """The whole file."""
 
@@ -49,7 +51,7 @@ class Recording(NamedTuple):
 class EpisodeWriter:
     """Takes the frames one step at a time, then the signals.
 
-    The file is built in memory: HDF5 does not survive a full disk, and one plain write does.
+    The file is built in memory, because HDF5 cannot recover from a full disk while a plain write can.
     """
 
     def __init__(self, features: Features, encoding: Encoding) -> None:

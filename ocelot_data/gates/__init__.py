@@ -1,1 +1,1 @@
-"""The quality gates. `ocelot_data.gates.check.check` runs them all."""
+"""The gates: automatic quality checks on a dataset. `ocelot_data.gates.check.check` runs them all."""

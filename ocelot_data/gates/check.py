@@ -19,7 +19,7 @@ from ocelot_data.parallel import in_parallel
 from ocelot_data.progress import Progress, unwatched
 
 _SERIAL_FRAMES = 3000
-"""Up to here, starting processes costs more than it saves."""
+"""Up to this many frames, starting worker processes takes more time than it saves."""
 
 _File = tuple[Path, Entry | None]
 
@@ -31,7 +31,7 @@ def check(
     memory: PassedFiles | None = None,
     progress: Progress = unwatched,
 ) -> Verdict:
-    """Read every episode from the disk, but for those that `memory` knows, and judge the dataset."""
+    """Run all gates on a dataset. Files that `memory` records as passed are not read again."""
     episodes, features, applying = folder.episodes(), folder.features, folder.gates_that_apply
     inspector = Inspector(features, task if applying is None else TaskGates(), folder.file_type)
     jobs = [(folder.path(name), entry) for name, entry in episodes.items()]
@@ -43,7 +43,7 @@ def check(
         for name, fault in inspection.faults.items():
             offenders[name][episode] = fault
         if inspection.entry:
-            # The index's own row where they agree, so that a large dataset is held in memory once.
+            # Reuse the index's row if it matches, so that a large index is not held in memory twice.
             entries.append(indexed if indexed and not inspection.faults else inspection.entry)
         counts += inspection.tally
     offenders["files"] |= dict.fromkeys(
@@ -57,7 +57,7 @@ def check(
         *task.balance(statistics, tally),
     ]
     if any(source.subset for source in folder.sources()):
-        # These show that a run came out as planned. A subset is as uneven as its user chose.
+        # Balance gates check a run against its plan. They do not apply to a subset that a user chose.
         balance = [replace(g, status="not enforced") if g.status == "failed" else g for g in balance]
     gates = [
         *(Gate.faultless(name, rule, offenders[name]) for name, rule in rules.items()),

@@ -41,14 +41,14 @@ def splits(folder: Folder, episodes: Sequence[str], entries: Sequence[Entry]) ->
 
 
 def label_share(statistics: Statistics, planned: Mapping[str, float]) -> Gate:
-    """Shows the label that has the least of what it needs."""
+    """Check that each planned label is frequent enough, and report the one that does worst."""
     if not planned:
         return Gate("label_share", "each planned label has its share", "not run")
-    # With over ten labels, half of an even share will do.
+    # The usual minimum is 5%, or half of an equal share if there are over ten labels.
     episodes, usual = max(statistics.episodes, 1), 0.5 / max(len(planned), 10)
 
     def needed(label: str) -> float:
-        """A label that was meant to be rare needs half of its own share, in whole episodes."""
+        """The minimum share. For a label planned to be rare: half its share, rounded down to episodes."""
         return (
             usual if planned[label] >= 1.4 * usual else math.floor(planned[label] / 2 * episodes) / episodes
         )

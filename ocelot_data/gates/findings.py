@@ -1,4 +1,4 @@
-"""What the gates last found in a dataset, kept so that the viewer can show it without reading a frame."""
+"""The result of a dataset's last check, saved so that the viewer can show it without reading frames."""
 
 import hashlib
 import os
@@ -17,11 +17,11 @@ class LastCheck(BaseModel):
     index_sha256: str
     checked: datetime
     failed: dict[str, dict[str, str]]
-    """Each gate that failed, with its offenders and their causes. A gate on the whole dataset has none."""
+    """For each failed gate, the offending episodes and causes. A dataset-wide gate lists no episodes."""
 
 
 class Findings:
-    """They are kept in a cache, as the dataset's own folder may be read-only or versioned."""
+    """Stores the last check in a cache, as the dataset's own folder may be read-only or versioned."""
 
     def __init__(self, cache: Path, dataset: Folder) -> None:
         self._index = dataset.root / INDEX

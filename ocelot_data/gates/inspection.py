@@ -1,4 +1,4 @@
-"""Putting one episode through every gate that judges episodes."""
+"""Running the per-episode gates on one episode."""
 
 import io
 from collections.abc import Mapping
@@ -25,15 +25,15 @@ GENERAL_RULES = {
 @dataclass(frozen=True)
 class Inspection:
     entry: Entry | None
-    """As read from the file; None if it could not be read."""
+    """The index row computed from the file, or None if the file could not be read."""
     faults: dict[str, str]
-    """By gate."""
+    """The cause of each failure, by gate name."""
     tally: np.ndarray
 
 
 @dataclass(frozen=True)
 class Inspector:
-    """For the episodes of one dataset."""
+    """Inspects the episodes of one dataset."""
 
     features: Features
     gates: TaskGates
@@ -76,11 +76,11 @@ class Inspector:
         return {gate: fault for gate, fault in found.items() if fault}
 
     def judge_frames(self, signals: Signals, frames: Mapping[str, list[np.ndarray]]) -> dict[str, str]:
-        """The same, of each camera's decoded frames."""
+        """Like `judge`, but takes each camera's decoded frames."""
         return self.judge(signals, {name: Pictures.of_frames(some) for name, some in frames.items()})
 
     def disagreement(self, found: Entry, indexed: Entry) -> str | None:
-        """The first column in which a file's row is not the index's."""
+        """The first column in which the row computed from a file differs from the index, or None."""
         if found.sha256 != indexed.sha256:
             return "checksum"
         for column, ours, theirs in zip(columns(self.features), found.flat(), indexed.flat(), strict=True):

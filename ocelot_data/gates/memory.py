@@ -16,12 +16,12 @@ from ocelot_data.gates.inspection import Inspection, Inspector
 
 
 class PassedFiles:
-    """A pass stops counting when the file's size, time or index row changes, or the code does."""
+    """A recorded pass is invalidated by a change to the file's size, mtime or index row, or to the code."""
 
     def __init__(
         self, folder: Path, inspector: Inspector, code_version: str, read_only: bool = False
     ) -> None:
-        """Use `read_only` without the dataset's lock, as a run may be writing to the record."""
+        """Pass `read_only` unless you hold the dataset's lock, as a run may be writing to the record."""
         if not read_only:
             folder.mkdir(exist_ok=True)
         self._journal, self._read_only = folder / uuid.uuid4().hex, read_only
@@ -55,7 +55,7 @@ class PassedFiles:
     def _known(self) -> dict[bytes, np.ndarray]:
         known: dict[bytes, np.ndarray] = {}
         for journal in self._journal.parent.glob("*"):
-            # A run may have deleted it meanwhile, or it may be another user's. Its files are then inspected.
+            # Skip a journal that was just deleted or is unreadable. Its files are simply inspected again.
             with suppress(OSError):
                 # A killed process can leave a partial last record.
                 passes = np.fromfile(journal, self._record, journal.stat().st_size // self._record.itemsize)

@@ -1,4 +1,4 @@
-"""A camera's frames as the gates look at them: in grey, and for the most part as thumbnails."""
+"""Greyscale frames and thumbnails, which are what the gates inspect."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import simplejpeg
 from ocelot_data.episode.file import StoredFrames
 
 _BLANK_STD = 0.5
-"""In levels, between blocks of 16 by 16 pixels, over which noise averages out."""
+"""In grey levels, measured over the means of 16×16 blocks so that sensor noise averages out."""
 
 
 def thumbnail(grey_frame: np.ndarray) -> np.ndarray:
@@ -28,7 +28,7 @@ def _grey(frame: np.ndarray) -> np.ndarray:
 class Pictures:
     thumbnails: list[np.ndarray]
     grey: Callable[[int], np.ndarray]
-    """Gives a whole frame, by its number."""
+    """Returns the full-size greyscale frame with this number."""
 
     @classmethod
     def of_frames(cls, frames: list[np.ndarray]) -> Self:
@@ -37,7 +37,7 @@ class Pictures:
 
     @classmethod
     def of_stored(cls, camera: StoredFrames) -> Self:
-        """A JPEG yields its grey, and its thumbnail, for much less than a full decode."""
+        """JPEGs are decoded directly to grey and at reduced size, which is much faster than a full decode."""
         if camera.encoding == "raw":
             return cls(
                 [thumbnail(_grey(frame)) for frame in camera.frames()], lambda n: _grey(camera.frame(n))

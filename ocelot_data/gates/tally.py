@@ -11,7 +11,7 @@ _BINS = 41
 
 
 def bin_edges(features: Features) -> np.ndarray:
-    """The ends of the action's span lie in the middle of the outer bins, which also take all beyond them."""
+    """The outer bins are centred on the ends of `action_span`, and also count all values beyond them."""
     low, high = features.action_span
     half = (high - low) / (_BINS - 1) / 2
     return np.linspace(low - half, high + half, _BINS + 1)

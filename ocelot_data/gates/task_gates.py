@@ -14,12 +14,12 @@ from ocelot_data.gates.verdict import Gate
 
 
 class TaskGates:
-    """This one adds none. An instance is sent to other processes, so it must pickle."""
+    """The base class adds no gates. Instances are sent to other processes, so they must be picklable."""
 
     rules: ClassVar[Mapping[str, str]] = {}
-    """The gates on each episode: by name, what passes."""
+    """The per-episode gates: each name with a description of what passes."""
     outcomes: ClassVar[tuple[str, ...]] = ()
-    """Those among them whose failure means that the robot failed, while the recording is true."""
+    """The gates in `rules` whose failure means that the robot failed the task, not that the data is bad."""
     tally_size: ClassVar[int] = 0
 
     def faults(self, episode: Signals, pictures: Mapping[str, Pictures] | None) -> Mapping[str, str | None]:

@@ -9,7 +9,7 @@ from ocelot_data.dataset.statistics import Statistics
 from ocelot_data.gates.tally import Tally
 
 ENFORCED_FROM = 100
-"""Fewer episodes than this cannot be expected to be balanced."""
+"""Balance gates are enforced from this many episodes. Smaller datasets are often unbalanced by chance."""
 Status = Literal["passed", "failed", "not enforced", "not run"]
 
 
@@ -23,7 +23,7 @@ class Gate:
     offenders: dict[str, str] = field(default_factory=dict)
     """The episodes at fault, each with its cause."""
     unit: str = ""
-    """Of the figure. Without one it is a share, or a count of episodes."""
+    """The unit of `figure`. If empty, the figure is a share or a count of episodes."""
 
     @classmethod
     def faultless(cls, name: str, rule: str, offenders: dict[str, str]) -> Self:
@@ -34,13 +34,13 @@ class Gate:
     def balance(
         cls, name: str, rule: str, figure: float, threshold: float, met: bool, of: Statistics, unit: str = ""
     ) -> Self:
-        """A gate on a figure of the whole dataset, which a small one need not meet."""
+        """A gate on a statistic of the whole dataset. It is not enforced on small datasets."""
         status: Status = "not enforced" if of.episodes < ENFORCED_FROM else "passed" if met else "failed"
         return cls(name, rule, status, figure, threshold, unit=unit)
 
     @property
     def shown(self) -> str:
-        """The figure as people read it."""
+        """The figure formatted for display."""
         if self.figure is None:
             return "–"
         if self.threshold == 0:
@@ -61,7 +61,7 @@ class Verdict:
     statistics: Statistics
     tally: Tally
     entries: list[Entry] = field(repr=False)
-    """Of the episodes that could be read."""
+    """The index rows of the episodes that could be read."""
 
     @property
     def failed(self) -> list[Gate]:

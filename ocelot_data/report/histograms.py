@@ -7,7 +7,7 @@ from ocelot_data.gates.tally import Tally, bin_edges
 
 
 def write_histograms(folder: Path, tally: Tally) -> None:
-    """A file for each part of the action. Those that another task left are deleted."""
+    """Write one CSV file per action component, and delete histograms left by another task."""
     edges, header = bin_edges(tally.features), "value,percent\n"
     centres = ((edges[:-1] + edges[1:]) / 2).round(6) + 0.0  # Adding zero turns -0.0 into 0.0.
     paths = [folder / f"{name}.csv" for name in tally.features.action.names]

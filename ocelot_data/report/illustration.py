@@ -18,12 +18,12 @@ INK, FAINT = "#b8641b", "#c9ccd1"
 
 
 class Illustrator:
-    """This one puts the cameras side by side, and draws nothing on them."""
+    """The base class puts the cameras side by side and draws no annotations."""
 
     legend = ""
     """What the marks on a frame mean."""
     plots = 0
-    """How many plots of its own `plot` draws."""
+    """How many task-specific plots `plot` draws."""
 
     def draw(self, frames: Sequence[np.ndarray], episode: Signals, step: int) -> np.ndarray:
         """A new picture of one step, from each camera's frame."""

@@ -23,7 +23,7 @@ def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int, **x264: st
 
 
 def preview(pictures: Iterable[np.ndarray], fps: int) -> bytes:
-    """The same in memory, smaller and sooner made, to embed in a page."""
+    """Encode a smaller, faster MP4 in memory, for embedding in a page."""
     _encode(content := io.BytesIO(), pictures, fps, {"preset": "superfast", "crf": "28"})
     return content.getvalue()
 
@@ -36,7 +36,7 @@ def _encode(
     with av.open(file, "w", format="mp4") as video:
         stream = video.add_stream("libx264", fps, options)
         for number, picture in enumerate(pictures):
-            # H.264 as players know it has even sides.
+            # Most players require H.264 frames of even width and height.
             picture = np.pad(picture, [(0, side % 2) for side in picture.shape[:2]] + [(0, 0)], "edge")
             if number == 0:
                 stream.codec_context.height, stream.codec_context.width = picture.shape[:2]

@@ -25,7 +25,7 @@ _CLIP_SCALE = 2 / 3
 
 @dataclass(frozen=True)
 class Picture:
-    """A still or a moving one."""
+    """An encoded image or video."""
 
     content: bytes
     media_type: str
@@ -106,7 +106,7 @@ def _sample(folder: Folder, entry: Entry, illustrator: Illustrator) -> Still:
 
 
 def _clip(folder: Folder, entry: Entry, illustrator: Illustrator) -> Clip:
-    """A few seconds around the telling step."""
+    """A clip of a few seconds around the illustrator's `telling_step`."""
     with folder.open(entry.episode) as file:
         signals, rate_hz = file.signals(), folder.features.rate_hz
         length = min(len(file), CLIP_S * rate_hz)

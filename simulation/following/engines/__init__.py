@@ -7,7 +7,7 @@ from ocelot.simulation.following.recipe import EngineName
 
 
 def open_engine(name: EngineName, size: tuple[int, int] | None = None, rig: Rig | None = None) -> Engine:
-    """By default it draws dataset frames of the default rig. Raises `InputError` if it is not installed."""
+    """Create an engine, by default at the default rig's frame size. Raises `InputError` if not installed."""
     rig = rig or make_rig()
     size = size or rig.frame
     if name == "gazebo":

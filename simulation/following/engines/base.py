@@ -1,4 +1,4 @@
-"""The interface behind which every engine stands."""
+"""The interface that every engine implements."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ocelot.simulation.following.world.scene import Scene
 
 
 class EngineError(RuntimeError):
-    """The engine died or lost a frame. The episode in flight is void; the next `load` starts afresh."""
+    """The engine crashed or lost a frame. Discard the current episode; the next `load` restarts it."""
 
 
 @dataclass(frozen=True)

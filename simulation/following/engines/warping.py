@@ -14,7 +14,7 @@ def warp(
 ) -> np.ndarray:
     """The homography's third coordinate must be positive in front of the camera."""
     view = cv2.warpPerspective(texture, pixel_from_texel, size, borderValue=beyond)
-    # A homography also shows what lies behind the camera, upside down. Only the sign of this tells.
+    # A homography also maps points behind the camera, upside down. Mask them by their sign of w.
     across, down, offset = cv2.invert(pixel_from_texel)[1][2].tolist()
     if min(0, across * size[0]) + min(0, down * size[1]) + offset <= 0:
         behind = across * np.arange(size[0]) + down * np.arange(size[1])[:, None] + offset <= 0

@@ -1,1 +1,1 @@
-"""Running a scenario: the rollout loop, the kicks, and what drives and records it."""
+"""Running a scenario: the rollout loop, kicks (deliberate camera perturbations), and recording."""

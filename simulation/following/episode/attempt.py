@@ -16,7 +16,7 @@ from ocelot_data.episode.signals import Signals
 
 
 class FollowingAttempt:
-    """Following never ends early, so success is judged at the last frame, as `ocelot evaluate` judges it."""
+    """An episode never ends early. Success is judged at the last frame, as in `ocelot evaluate`."""
 
     def __init__(self, engine: Engine, scenario: Scenario, scene: Scene, rehearsal: Signals) -> None:
         self._scenario, self._run = scenario, begin(engine, scenario, scene, watched=True)
@@ -30,7 +30,7 @@ class FollowingAttempt:
 
     @property
     def state(self) -> np.ndarray:
-        # Rounding can leave a joint a hair past its limit.
+        # Rounding can leave a joint slightly past its limit.
         return np.clip(self._run.commanded_pos, self._mount.lower, self._mount.upper)
 
     @property

@@ -1,4 +1,4 @@
-"""Driving the target off centre, so that the data shows how to come back from everywhere."""
+"""Kicks: camera perturbations that move the target off centre, so that the data shows recoveries."""
 
 import math
 
@@ -8,21 +8,21 @@ from ocelot.robot.rig import Pair, Rig
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.scenario import Kick
 
-_PLASTIC = 1.324717957244746
-"""Multiples of its first two inverse powers fill the unit square evenly, in any stretch."""
+_PLASTIC_NUMBER = 1.324717957244746
+"""The plastic number. It generates the R2 sequence, any run of which covers the unit square evenly."""
 _EDGE_BIAS = 0.3
-"""Below 1, landings crowd towards the edges, as every path to them also crosses the middle."""
+"""Below 1, landing points are biased to the edges, since every path to them also covers the middle."""
 _EDGE_MARGIN = 6 / 640
-"""Of the picture's width."""
+"""A fraction of the picture's width."""
 _EASE_OUT = 2.5
 _MAX_VELOCITY = 3.0
 _LONG_GAP, _LONG_GAP_SHARE = 4, 0.06
-"""A few gaps last this many times longer, or no long action chunk would ever be whole."""
+"""A few gaps between kicks are this many times longer, so that some long action chunks are unbroken."""
 
 
 def landing(serial: int, offset: Pair, across: Pair) -> Pair:
-    """The `serial`th point of a sequence that is stratified over the picture, within a span of its width."""
-    x, y = (2 * ((serial / _PLASTIC**power + shift) % 1) - 1 for power, shift in enumerate(offset, 1))
+    """Point `serial` of a low-discrepancy sequence over the picture, within the horizontal span `across`."""
+    x, y = (2 * ((serial / _PLASTIC_NUMBER**power + shift) % 1) - 1 for power, shift in enumerate(offset, 1))
     outwards = max(abs(x), abs(y), 1e-9) ** (_EDGE_BIAS - 1)
     return across[0] + (across[1] - across[0]) * (1 + x * outwards) / 2, (1 + y * outwards) / 2
 
@@ -30,7 +30,7 @@ def landing(serial: int, offset: Pair, across: Pair) -> Pair:
 def schedule(
     rng: np.random.Generator, recipe: FollowingRecipe, index: int, offset: Pair, across: Pair, length: int
 ) -> tuple[Kick, ...]:
-    """The kicks of episode `index`. Its start takes landing `index`, and its kicks take later stretches."""
+    """The kicks of episode `index`. Its start uses landing point `index`, and its kicks use later ones."""
     kicks, rig = recipe.kicks, recipe.rig
     planned: list[Kick] = []
     # In a short episode the first kick comes early, or there would be none.
@@ -56,7 +56,7 @@ def pose_for(rig: Rig, target_world: np.ndarray, head_m: float, where: Pair) -> 
 
 
 def velocity(goal: Pair, joint_pos: Pair, steps_left: int, feedforward: Pair, dt: float) -> Pair:
-    """A command that eases into `goal`, which moves with the target, on the kick's last step."""
+    """A velocity command that eases out to reach the moving `goal` on the kick's last step."""
     share = 1 - (1 - 1 / steps_left) ** _EASE_OUT
     pan, tilt = (
         min(max(share * (to - at) / dt + drift, -_MAX_VELOCITY), _MAX_VELOCITY)

@@ -1,4 +1,4 @@
-"""A scenario into the bytes of its episode file."""
+"""Recording a scenario as the bytes of an episode file."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -29,7 +29,7 @@ def load_driver(spec: str, rig: Rig) -> tuple[Policy | None, tuple[int, int]]:
 
 
 class BaseRecorder(ABC):
-    """Holds an engine and a driver from one episode to the next."""
+    """Keeps an engine and a driver open across episodes."""
 
     def __init__(self, rig: Rig, engine: str, driver: str, encoding: Encoding) -> None:
         self._engine_name, self._driver_name, self._encoding = engine, driver, encoding
@@ -42,11 +42,11 @@ class BaseRecorder(ABC):
     def _run(
         self, scenario: BaseScenario, scene: Callable[[], Any], rescue: bool
     ) -> tuple[EpisodeWriter, Signals]:
-        """The writer holds the frames, and waits for the signals."""
+        """Run the scenario. Returns the signals and a writer that holds the frames and is not finished."""
         for driver in self._driver, None:
             writer = EpisodeWriter(features(scenario.rig), self._encoding)
             signals = rollout(self._engine, scenario, scene(), writer.add_frames, driver, rescue)
-            # From the poses that a policy chose, the command may no longer single the target out.
+            # A policy's poses can make the command ambiguous or lose the target. Then rerun with the oracle.
             if not (driver and rescue and (untrue(signals) or unseen(signals))):
                 break
         made = {"engine": self._engine_name, "driver": self._driver_name if driver else "oracle"}
@@ -57,7 +57,7 @@ class BaseRecorder(ABC):
 
 
 class Recorder(BaseRecorder):
-    """Of simulated scenes."""
+    """Records simulated scenes."""
 
     def _open(self, size: tuple[int, int], rig: Rig) -> Engine:
         return open_engine(cast(EngineName, self._engine_name), size, rig)

@@ -24,7 +24,7 @@ from ocelot_data.pan_tilt.oracle import Oracle, Orders
 from ocelot_data.pan_tilt.servos import ServoFigures, Servos
 
 _RESCUE_SHARE = 0.85
-"""Of the way from the picture's centre to its edge."""
+"""A rescue starts when the target is this fraction of the way from the picture's centre to its edge."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Script:
     head_m: float = 0.0
     """The height of the target's face, most of which a kick keeps in view."""
     vacancy: Vector | None = None
-    """With nobody there, the point that kicks and a rescue keep in view."""
+    """In a scene without people, the point that kicks and rescues keep in view."""
 
 
 class Rollout:
-    """An episode under way. The oracle labels every frame, and moves the camera if nothing else does."""
+    """A running episode. The oracle, which knows the true state, labels every frame and drives by default."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class Rollout:
         script: Script,
         capture: Callable[[Observation], np.ndarray] = attrgetter("frame"),
     ) -> None:
-        """`first` is what the engine gave when it was loaded. `capture` makes `view` of an observation."""
+        """`first` is the result of `engine.load`. `capture` turns an observation into `view`."""
         self._engine, self._script, self._capture, self._mount = engine, script, capture, mount_of(engine.rig)
         self._oracle = Oracle(script.orders, self._mount)
         self._servos = Servos(self._mount, script.servo, [first.joint_pos])
@@ -78,14 +78,14 @@ class Rollout:
             )
 
     def act(self, command: Pair | None = None, rescue: bool = False) -> None:
-        """Record this frame and go on. With `rescue`, the oracle overrules a command near the edge."""
+        """Record this frame and step. With `rescue`, the oracle overrides a command that risks the target."""
         rig, script, seen, step = self._engine.rig, self._script, self.seen, len(self.steps)
         if command is None or (rescue and self._loses_sight(rig, _finite(command))):
             command = self.label
         command = _finite(command)
         if step in self._kicking:
             kick, steps_left = self._kicking[step]
-            goal = kicks.pose_for(rig, self._centre_of_attention(), script.head_m, kick.landing)
+            goal = kicks.pose_for(rig, self._point_to_keep_in_view(), script.head_m, kick.landing)
             command = kicks.velocity(goal, self.commanded_pos, steps_left, self._oracle.feedforward, rig.dt)
         admitted = self._mount.admissible(self.commanded_pos, command)
         executed = self._servos.drive(admitted, seen.joint_pos)
@@ -106,25 +106,25 @@ class Rollout:
             self._look(self._engine.step(executed, script.paths[step + 1]))
 
     def run(self, driver: Policy | None = None, rescue: bool = False) -> list[Step]:
-        """To the end."""
+        """Run the episode to its end."""
         if player := Player(driver) if driver else None:
             player.reset(self._script.cmd)
         while len(self.steps) < len(self._script.paths):
             self.act(player.act(self.view, self.commanded_pos) if player else None, rescue)
         return self.steps
 
-    def _centre_of_attention(self) -> np.ndarray:
+    def _point_to_keep_in_view(self) -> np.ndarray:
         faces = self.seen.face_pos
         return faces[max(self._script.target, 0)] if len(faces) else np.array(self._script.vacancy)
 
     def _loses_sight(self, rig: Rig, command: Pair) -> bool:
         pose = rig.advance(self.commanded_pos, command)
-        offset = rig.project(self._centre_of_attention()[None], pose)[0] / rig.view.centre - 1
+        offset = rig.project(self._point_to_keep_in_view()[None], pose)[0] / rig.view.centre - 1
         return bool(np.abs(offset).max() > _RESCUE_SHARE)
 
 
 def _finite(command: Pair) -> Pair:
-    """As on the robot, a command that is not a number moves nothing."""
+    """Treat a NaN or infinite command as zero, as the robot does."""
     return command if math.isfinite(command[0] + command[1]) else STILL
 
 
@@ -135,7 +135,10 @@ def begin(
     on_frame: Callable[[np.ndarray], None] | None = None,
     watched: bool = False,
 ) -> Rollout:
-    """`scene` is of the engine's kind. `on_frame` gets each dataset frame; `watched` means `view` is used."""
+    """Load `scene`, which must be of the engine's scene type, and return the rollout at its first frame.
+
+    `on_frame` is called with each dataset frame. Pass `watched` if the rollout's `view` will be used.
+    """
     rig, layout = scenario.rig, scenario.layout
     if engine.rig != rig:
         raise ValueError("the engine has another rig than the scenario; open it with `scenario.rig`")
@@ -143,7 +146,7 @@ def begin(
     view_camera = (
         CameraModel(layout.sensor, rig, engine.size) if watched or (on_frame and same_size) else None
     )
-    # Shrinking a noisy view would average its noise away, so a stored frame gets its own.
+    # Downscaling would average away the view's noise, so the stored frame has its own camera model.
     frame_camera = CameraModel(layout.sensor, rig, rig.frame) if on_frame and not same_size else None
 
     def capture(seen: Observation) -> np.ndarray:

@@ -12,7 +12,7 @@ from ocelot_data.episode.signals import Signals
 
 
 class Step(NamedTuple):
-    """A state, and what was done from it."""
+    """One frame's state and the action taken from it."""
 
     joint_pos: Pair
     commanded_pos: Pair

@@ -1,4 +1,4 @@
-"""A face's look: its box as a small grid of grey levels, by which it is found in a frame."""
+"""A face's "look": a small grid of grey levels over its box, used as a template to find it in a frame."""
 
 import math
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ import numpy as np
 GRID = (8, 10)
 """Columns and rows."""
 SEE_THROUGH = -1
-"""Stands for a cell that the face does not fill, so that the room shows in it."""
+"""Marks a cell in which the background shows, because the face does not fill it."""
 GREY_NOISE_SHARE = 0.67
-"""Of the noise in each colour channel, what is left in grey."""
+"""The fraction of per-channel noise that remains after conversion to grey."""
 SMALLEST_PX = 4
-"""A face lower than this is a speck."""
+"""The smallest face height that counts as visible."""
 _FINE = 4
 
 
@@ -24,11 +24,11 @@ class Visibility:
     brightness: float
     contrast: float
     likeness: float
-    """The correlation with its look."""
+    """The correlation between what is seen and the face's look."""
 
     @classmethod
     def of(cls, seen: np.ndarray, look: np.ndarray, noise: float = 0) -> "Visibility":
-        """Takes two grids. `noise` is a standard deviation that has yet to be added to each cell seen."""
+        """Compare two grids. `noise` is the standard deviation of sensor noise not yet added to `seen`."""
         filled = look != SEE_THROUGH
         if not filled.any():
             return cls(0, 0, 0)

@@ -10,7 +10,7 @@ COVERED_SHARE = 0.001
 
 
 def visits(episode: Signals) -> np.ndarray:
-    """For each cell, row by row: the frames in which the target is there."""
+    """The number of frames in which the target is in each cell, in row-major order."""
     if episode.target not in range(episode.face_px.shape[1]):
         return np.zeros(GRID * GRID, int)
     cells = (episode.face_px[episode.target_visible, episode.target] + 0.5) / frame_size(episode) * GRID

@@ -21,23 +21,25 @@ _FROZEN_SHARE = 0.2
 _THUMBNAIL_FROM_FRAME = np.array([[0.25, 0, -0.375], [0, 0.25, -0.375], [0, 0, 1]])
 _LEAST_OVERLAP = 0.15
 _MISFIT = 0.25
-"""The squared difference of two aligned pictures, as a share of what a shift by one pixel would add.
-Sound episodes stay under 0.15, and pure noise gives about 0.45."""
+"""The allowed squared difference of two aligned pictures, as a fraction of that of a one-pixel shift.
+
+Correct episodes stay under 0.15, and pure noise gives about 0.45.
+"""
 _ROUNDING = 0.5
 """Squared levels that rounding and JPEG add to that difference."""
 _MOIRE_SHARE = 0.02
-"""Of the change between two thumbnails, what an engine's own aliasing may leave after a blur."""
+"""The fraction of the change between two thumbnails that may remain as aliasing after blurring."""
 _BLUR_SHARE = 0.1
-"""The same where the motion blur changes: under a tone curve, stripes change in brightness as they blur."""
+"""Replaces `_MOIRE_SHARE` when motion blur changes, as the tone curve alters blurred stripes' brightness."""
 
 _OWN_CHANGE = 3
-"""Footage changes by itself. Its change may count this many times, as the frame enlarges some of it."""
+"""The multiplier on footage's own frame-to-frame change, as the frame magnifies parts of it."""
 
-_SIGHTINGS = 6
+_FRAMES_CHECKED = 6
 _RECOGNISABLE_PX = 10
-"""A lower face is too blurred to be compared with its look."""
+"""A face of smaller height is too blurred to compare with its look."""
 _SMEARED, _SMEARED_ACROSS = 0.12, 0.18
-"""Of a face's height, and of its width: more motion blur leaves too little of it to compare."""
+"""The most motion blur at which a face is still compared, as fractions of its height and its width."""
 
 _UNMISTAKABLE = replace(appearance.VISIBLE, likeness=0.9)
 
@@ -46,26 +48,28 @@ FrameReader = Callable[[int], np.ndarray]
 
 
 def frozen(episode: Signals, thumbnails: list[np.ndarray]) -> str | None:
-    """A frame that the camera's turn did not change. Fresh noise over a stale picture does not fool it."""
+    """Find a frame that stays the same while the camera turns, even if its sensor noise is new."""
     moved_px = np.abs(np.diff(episode.joint_pos, axis=0) * episode.intrinsics.diagonal()[:2]).max(
         axis=1, initial=0
     )
     for step in np.flatnonzero(moved_px > 0.5).tolist():
         before, after = thumbnails[step], thumbnails[step + 1]
         change = cv2.norm(before, after, cv2.NORM_L2SQR)
-        if change and (moved_px[step] <= _MOVED_PX or change > _FROZEN_SHARE * _shifted(after)):
+        if change and (moved_px[step] <= _MOVED_PX or change > _FROZEN_SHARE * _shift_difference(after)):
             continue
-        if change and _own_change(episode)[step] > _FROZEN_SHARE * _shifted(after):
-            continue  # The turn may have undone the shake of the camera that filmed it.
-        # The camera follows a person, who may hold most of the picture's detail and yet stay in place.
-        room = _without(_people(episode, after.shape)[step], np.ones_like(after))
-        if change <= max(_FROZEN_SHARE * _shifted(after, room), _noise_allowance(episode) * after.size):
+        if change and _own_change(episode)[step] > _FROZEN_SHARE * _shift_difference(after):
+            continue  # The turn may have cancelled the footage's own camera shake.
+        # Mask out people: a tracked person stays in place, and may hold most of the picture's detail.
+        room = _clear_boxes(_people(episode, after.shape)[step], np.ones_like(after))
+        if change <= max(
+            _FROZEN_SHARE * _shift_difference(after, room), _noise_allowance(episode) * after.size
+        ):
             return f"frame {step + 1} repeats frame {step} while the camera turns"
     return None
 
 
-def _shifted(picture: np.ndarray, mask: np.ndarray | None = None) -> float:
-    """The least squared difference that a shift by one pixel makes, as a turn by `_MOVED_PX` does."""
+def _shift_difference(picture: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """The smaller squared difference from a one-pixel shift in x or y. That is `_MOVED_PX` in the frame."""
     halves = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
     return min(
         cv2.norm(picture[a], picture[b], cv2.NORM_L2SQR, None if mask is None else mask[b]) for a, b in halves
@@ -73,9 +77,9 @@ def _shifted(picture: np.ndarray, mask: np.ndarray | None = None) -> float:
 
 
 def _people(episode: Signals, size: tuple[int, ...]) -> list[list[list[int]]]:
-    """From the second thumbnail on: boxes round the people, wherever it or the last puts them.
+    """For each thumbnail after the first, boxes that cover the people in it and in the previous one.
 
-    People move by themselves, so they say nothing of how the camera turned.
+    People move independently, so they must be masked out when checking the camera's rotation.
     """
     poses, outlines = episode.extrinsics[1:], list(map(outline_m, _faces(episode)))
     owners = [face for face, outline in enumerate(outlines) for _ in outline]
@@ -86,7 +90,7 @@ def _people(episode: Signals, size: tuple[int, ...]) -> list[list[list[int]]]:
     return np.clip(swept / 4 + (-1.5, -1.5, 2.5, 2.5), 0, max(size)).astype(int).tolist()
 
 
-def _without(boxes: list[list[int]], mask: np.ndarray) -> np.ndarray:
+def _clear_boxes(boxes: list[list[int]], mask: np.ndarray) -> np.ndarray:
     """Clears the boxes in the mask, and returns it."""
     for left, top, right, bottom in boxes:
         mask[top:bottom, left:right] = 0
@@ -100,14 +104,14 @@ def _noise_allowance(episode: Signals) -> float:
 
 
 def _own_change(episode: Signals) -> list[float]:
-    """From each thumbnail to the next: the squared difference that would remain if the camera stood still."""
+    """For each pair of consecutive thumbnails, the squared difference expected with a static camera."""
     return episode.metadata.get("own_change") or [0] * (len(episode) - 1)
 
 
 def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader) -> str | None:
-    """A frame that is not the last one turned as the joints say.
+    """Find a frame that does not match the previous one rotated by the joint motion.
 
-    The camera only turns, so one homography takes the whole room from each frame to the next.
+    The camera only rotates, so one homography maps the whole room from each frame to the next.
     """
     size = thumbnails[0].shape[::-1]
     camera, rotation = _THUMBNAIL_FROM_FRAME @ episode.intrinsics, episode.extrinsics[:, :3, :3]
@@ -120,12 +124,12 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
     ):
         room = np.zeros_like(thumbnails[0])
         room[top:bottom, left:right] = 1
-        _without(people[step], room)
+        _clear_boxes(people[step], room)
         allowance = noise + (own_change[step] and _OWN_CHANGE * own_change[step] / max(room.sum(), 1))
         if _fits(thumbnails[step], thumbnails[step + 1], homography, room, allowance):
             continue
-        # Fine stripes, such as blinds, seem to move the wrong way in a thumbnail until they are blurred.
-        # Each frame also gets the other's motion blur, so that both have the same.
+        # Fine stripes, such as blinds, alias in a thumbnail, so retry with blurred frames. Each frame also
+        # gets the other's motion blur, so that both have the same.
         before, after = (
             thumbnail(cv2.GaussianBlur(smeared(grey(n), *streaks[other]), (0, 0), 3))
             for n, other in ((step, step + 1), (step + 1, step))
@@ -138,7 +142,7 @@ def misaligned(episode: Signals, thumbnails: list[np.ndarray], grey: FrameReader
 
 
 def _overlaps(next_from_last: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """(N, 4): the left, top, right and bottom of what each picture shares with the last, less its rim."""
+    """(N, 4): left, top, right and bottom of each picture's overlap with the previous, minus a border."""
     right, bottom = size[0] - 2, size[1] - 2
     corners = next_from_last @ np.array([[1, right, right, 1], [1, 1, bottom, bottom], [1, 1, 1, 1]])
     x, y = np.moveaxis(corners[:, :2] / np.maximum(corners[:, 2:], 1e-3), 1, 0)
@@ -181,7 +185,7 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
     if filmed or "target_look" in episode.metadata:
         looks = [np.array(filmed[str(n)] if filmed else episode.metadata["target_look"]) for n in steps]
     else:
-        # Without a stored look, the middle of the box must at least show the same thing throughout.
+        # Without a stored look, only check that the middle of the box stays the same throughout.
         middle = np.mean(sightings, axis=0)[1:-1, 1:-1]
         looks = [np.pad(middle, 1, constant_values=appearance.SEE_THROUGH)] * len(steps)
     for step, seen, look in zip(steps, sightings, looks, strict=True):
@@ -194,15 +198,15 @@ def target_missing(episode: Signals, grey: FrameReader) -> str | None:
 
 
 def _spread(frames: np.ndarray) -> list[int]:
-    """A few of the marked frames, from the first to the last."""
+    """A few evenly spaced indices of the frames that are marked true."""
     steps = np.flatnonzero(frames)
-    return steps[np.linspace(0, len(steps) - 1, min(_SIGHTINGS, len(steps))).astype(int)].tolist()
+    return steps[np.linspace(0, len(steps) - 1, min(_FRAMES_CHECKED, len(steps))).astype(int)].tolist()
 
 
 def _shows_through(
     episode: Signals, grey: FrameReader, boxes: np.ndarray, whole: np.ndarray, screened_rad: list[float]
 ) -> str | None:
-    """Looks for the target where all of its face is said to be hidden."""
+    """Check that the target is not visible in frames where its face should be fully hidden."""
     x, y, _ = episode.face_pos[:, episode.target].T
     half_rad = np.arctan(_faces(episode)[episode.target]["box_m"][2] / np.hypot(x, y))
     behind = np.abs(np.arctan2(y, x) - np.mean(screened_rad)) < np.ptp(screened_rad) / 2 - half_rad

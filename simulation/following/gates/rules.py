@@ -1,4 +1,4 @@
-"""The gates of `follow-face`, put together."""
+"""The quality gates of the task `follow-face`."""
 
 import math
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ from ocelot_data.gates.verdict import Gate
 
 IDLE_RAD_S = 0.1
 _USUAL_FOV_DEG = 48.7
-"""The default rig's, from top to bottom."""
+"""The default rig's vertical field of view."""
 
 
 def idle(velocities: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ def idle(velocities: np.ndarray) -> np.ndarray:
 
 
 def _two_meanings(entries: Sequence[Entry]) -> dict[str, str]:
-    """The episodes whose command means something else in most of those that have it, as after a merge."""
+    """Find episodes whose command has another meaning in most episodes, as can happen after a merge."""
     meant = {name: meanings(name) for name in LABELS}
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in entries:
@@ -72,14 +72,14 @@ class FollowingGates(TaskGates):
             "labels": untrue(episode),
             "in_view": unseen(episode),
         }
-        # These compare the pixels with the calibration, so they can add nothing once either is at fault.
+        # These compare the pixels with the calibration, so skip them if either has already failed.
         if seen and not (found["frozen"] or found["calibration"]):
             found["motion"] = picture_gates.misaligned(episode, seen.thumbnails, seen.grey)
             found["target"] = None if found["in_view"] else picture_gates.target_missing(episode, seen.grey)
         return found
 
     def frame_counts(self, episode: Signals) -> list[int]:
-        """Those that show a target, and the idle ones among them."""
+        """Count the frames with a visible target, and the idle frames among those."""
         return [int(episode.target_visible.sum()), int(idle(episode.action[episode.target_visible]).sum())]
 
     def across(self, entries: Sequence[Entry]) -> list[Gate]:
@@ -89,7 +89,7 @@ class FollowingGates(TaskGates):
         return coverage.visits(episode)
 
     def balance(self, statistics: Statistics, tally: Tally) -> list[Gate]:
-        # The target is never further off than the picture's edge, so a narrow lens calls for less speed.
+        # The tracking error is bounded by the field of view, so a narrow lens gets a lower threshold.
         narrowest_deg = math.degrees(min(Rig.model_validate(tally.features.rig).view.fov_rad))
         least = round(0.3 * min(1, narrowest_deg / _USUAL_FOV_DEG), 2)
         std, still = min(statistics.action_std), statistics.shares["idle_share"]

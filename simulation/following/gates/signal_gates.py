@@ -17,7 +17,7 @@ def miscalibrated(episode: Signals) -> str | None:
     if min(fx, fy, cx, cy) <= 0 or skew or lower or last != [0, 0, 1]:
         return "`intrinsics` is not a pinhole matrix"
     rig = rig_of(episode)
-    # A dataset of schema 1 knows its camera's shape only to the nearest pixel.
+    # Schema 1 datasets give the camera's aspect ratio only to the nearest pixel, hence the tolerance.
     if not np.allclose(episode.intrinsics, rig.frame_camera.intrinsics, rtol=2e-3):
         return "`intrinsics` is not the rig's"
     rotation, position = episode.extrinsics[:, :3, :3], episode.extrinsics[:, :3, 3]
@@ -46,23 +46,23 @@ def _angles(direction: np.ndarray) -> np.ndarray:
 
 
 def wrong_action(episode: Signals) -> str | None:
-    """Derives the labels again from the stored state. Only the search's path is the oracle's own code."""
+    """Recompute the actions from the stored state. Only the search sweep shares code with the oracle."""
     dt = np.diff(episode.timestamp)[:, None]
     if np.abs(episode.timestamp - np.arange(len(episode)) / episode.features.rate_hz).max() > 1e-9:
         return f"`timestamp` does not rise from 0 at the rig's {episode.features.rate_hz} Hz"
     commanded = episode.arrays.get("commanded_pos", episode.joint_pos).astype(float)
-    slips = {
+    residuals = {
         "`executed_vel` does not lead to the next frame": np.diff(episode.joint_pos, axis=0) / dt
         - episode.executed_vel[:-1]
     }
     if servo := episode.metadata["scenario"].get("servo"):
         driven = np.concatenate([np.diff(commanded, axis=0) / dt, episode.action[-1:]])
-        slips["`executed_vel` is not what these servos do"] = (
-            _shafts(episode, servo) - episode.executed_vel[:-1]
+        residuals["`executed_vel` is not what these servos do"] = (
+            _servo_velocities(episode, servo) - episode.executed_vel[:-1]
         )
     else:
         driven = episode.executed_vel
-    slips["the joints were not given the action, yet `perturbed` is false"] = (
+    residuals["the joints were not given the action, yet `perturbed` is false"] = (
         driven - episode.action
     ) * ~episode.perturbed[:, None]
     if 0 <= episode.target < episode.face_pos.shape[1]:
@@ -72,10 +72,10 @@ def wrong_action(episode: Signals) -> str | None:
         low, high = (
             _oracle(episode, commanded, error, rate, slack) - episode.action for slack in (-1e-5, 1e-5)
         )
-        slips["`feedforward` is not the target's rate"] = episode.feedforward - rate
-        slips["the action is not the oracle's for this state"] = np.minimum(np.abs(low), np.abs(high))
-    for fault, slip in slips.items():
-        if (wrong := (np.abs(slip) > ACTION_RAD_S).any(axis=1)).any():
+        residuals["`feedforward` is not the target's rate"] = episode.feedforward - rate
+        residuals["the action is not the oracle's for this state"] = np.minimum(np.abs(low), np.abs(high))
+    for fault, residual in residuals.items():
+        if (wrong := (np.abs(residual) > ACTION_RAD_S).any(axis=1)).any():
             return f"frame {wrong.argmax()}: {fault}"
     return None
 
@@ -96,8 +96,8 @@ def _oracle(
     return action.clip((mount.lower - commanded) / mount.dt, (mount.upper - commanded) / mount.dt)
 
 
-def _shafts(episode: Signals, servo: dict[str, float]) -> np.ndarray:
-    """(N - 1, 2): how fast the shafts turn towards the angles that were commanded a while ago."""
+def _servo_velocities(episode: Signals, servo: dict[str, float]) -> np.ndarray:
+    """(N - 1, 2): the expected servo speeds, given the commands, delay, backlash and speed limit."""
     times, speed = episode.timestamp, min(servo["speed_rad_s"], episode.features.rig["speed_rad_s"])
     goals = [np.interp(times[1:] - servo["delay_s"], times, angles) for angles in episode.commanded_pos.T]
     gap = np.transpose(goals) - episode.joint_pos[:-1]

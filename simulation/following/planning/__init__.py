@@ -1,1 +1,1 @@
-"""From an episode's number to its scenario."""
+"""Planning: turning an episode's number into its scenario."""

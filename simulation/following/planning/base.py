@@ -1,4 +1,4 @@
-"""What the planners of simulated scenes and of footage do alike."""
+"""The base class of the planners for simulated scenes and for footage."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from ocelot.simulation.following.world.scenario import BaseScenario
 from ocelot_data.episode.signals import Signals
 
 BLOCK, SCENE, LANDINGS, PROBE = range(4)
-"""The streams of random numbers."""
+"""Ids of the independent random number streams."""
 _ANYWHERE = (0.0, 1.0)
 
 
@@ -34,13 +34,13 @@ class BasePlanner(ABC):
         self._block = lru_cache(maxsize=2)(self._plan_block)
 
     def group(self, index: int) -> strata.Group:
-        """An episode's labels and split, which cost next to nothing to know."""
+        """An episode's labels and split. This is cheap, as no scene is planned."""
         number, place = divmod(index, sum(self.slots.values()))
         return self._block(number)[place]
 
     @abstractmethod
     def rehearsal(self, index: int) -> tuple[BaseScenario, Signals]:
-        """An episode's scenario, and its signals from a run that draws nothing."""
+        """An episode's scenario, and its signals from a rollout without rendering."""
 
     def _rng(self, stream: int, *numbers: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.recipe.seed, spawn_key=(stream, *numbers)))
@@ -49,7 +49,7 @@ class BasePlanner(ABC):
         return strata.block(number, self.slots, self.recipe.twins, self._rng(BLOCK, number))
 
     def _start(self, rng: np.random.Generator, group: strata.Group, face_pos: np.ndarray) -> Pair | None:
-        """An off-centre view that holds every face."""
+        """Initial joint angles with the first face off centre and all faces in view. None if not found."""
         rig = self.recipe.rig
         low, high = LABELS[group.labels[0]].across
         across, down = kicks.landing(group.first, self._offset, _ANYWHERE)
@@ -66,7 +66,7 @@ class BasePlanner(ABC):
     def _conduct(
         self, rng: np.random.Generator, group: strata.Group, twin: int, length: int
     ) -> dict[str, Any]:
-        """A scenario's fields, but for its scene, its command and its target."""
+        """A scenario's fields other than its scene, command and target."""
         recipe, name, index = self.recipe, group.labels[twin], group.first + twin
         label = LABELS[name]
         return {
@@ -79,7 +79,7 @@ class BasePlanner(ABC):
             "normal_gains": recipe.oracle.normal,
             "searching": label.searches,
             "within_limits": True,
-            # A kick would bring somebody who is meant to be unseen into the picture.
+            # A kick could bring a person who should be out of view into the picture.
             "kicks": ()
             if label.walk
             else kicks.schedule(rng, recipe, index, self._offset, label.across, length),

@@ -1,4 +1,4 @@
-"""Which labels a library, a rig and the wordings can support, and who plays and what is said in a scene."""
+"""Which labels the library, rig and wordings can support, and the choice of a scene's faces and command."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -28,7 +28,7 @@ class Casting:
         needed = min(self._fewest, self._most)
         short = [split for split in SPLITS if len(people(library.pool("face", split))) < needed]
         self.library = library = library.borrowing(short)
-        """With the built-in faces of each split that had too few."""
+        """The library, plus built-in faces for each split that had too few."""
         self.lottery = Lottery(library, recipe.weights, short)
         self._require("face", needed)
         self._require("background", 1)
@@ -49,7 +49,7 @@ class Casting:
         self.names = list(library.names.values())
         check_names(self.names, "library.json", self._phrasebook, known)
         self._known: dict[tuple[str, str | None], list[Asset]] = defaultdict(list)
-        """By split and name, where strangers have an empty one."""
+        """Faces by split and name. Strangers have the name ""."""
         for split in SPLITS:
             for face in library.pool("face", split):
                 self._known[split, library.name_of(face)].append(face)
@@ -64,7 +64,7 @@ class Casting:
         """Episodes of each label in a block."""
 
     def unasked(self, label: str) -> bool:
-        """Whether it is a label for names that only came with the usual mix, and nobody has a name."""
+        """Whether to drop a label silently: it is a default one that needs names, and nobody has a name."""
         usual = (
             len(self._recipe.labels) > len(LABELS) / 2 and self._recipe.labels[label] == LABELS[label].share
         )
@@ -80,7 +80,7 @@ class Casting:
             )
 
     def _lacking(self, split: str, attribute: str, beside_one: bool) -> int:
-        """How many people can be shown without an attribute, perhaps beside one who has it."""
+        """Count the people who lack an attribute. `beside_one` reserves one, if needed, to show it."""
         without = people(self._having[split, attribute, False])
         return len(without) - (beside_one and people(self._having[split, attribute, True]) <= without)
 
@@ -94,7 +94,10 @@ class Casting:
         )
 
     def attributes_for(self, labels: tuple[str, ...], split: str) -> list[str]:
-        """With nobody to follow, a scene needs one more face that lacks the attribute."""
+        """The attributes usable with these labels.
+
+        Without a target, one more face must lack the attribute.
+        """
         if LABELS[labels[0]].follows:
             return self.attributes[split]
         return [name for name in self.attributes[split] if self._lacking(split, name, False) >= self._fewest]
@@ -114,8 +117,8 @@ class Casting:
             and len(shown) + others >= self._recipe.faces.count[0]
         )
 
-    def _sayable(self, name: str) -> list[str]:
-        """The labels whose commands this one can be given."""
+    def _command_labels(self, name: str) -> list[str]:
+        """The labels whose commands can be used for an episode of this label."""
         return [
             other
             for other in meanings(name)
@@ -136,7 +139,7 @@ class Casting:
             for person in self.names:
                 if not self.can_name(Group(0, (name,), "train", (person,))):
                     return f'train lacks "{person}", or faces known to be others; mix in `--assets builtin`'
-        if not self._sayable(name):
+        if not self._command_labels(name):
             return f"`wordings` has no command for `{meanings(name)[0]}`"
         if label.people == "one" and fewest > 1:
             return "faces.count rules out a single face"
@@ -149,9 +152,9 @@ class Casting:
         return names[rng.integers(len(names))]
 
     def cast(self, rng: np.random.Generator, group: Group, attribute: str | None) -> list[Asset] | None:
-        """The faces of a scene. Face n is the target of label n, if that follows anybody.
+        """Choose a scene's faces. Face n is the target of label n, if that label has a target.
 
-        None if this draw would need one person twice.
+        Returns None if this draw would need the same person twice.
         """
         split, labels, draw = group.split, group.labels, self.lottery.draw
         counts = {"nobody": (0, 0), "one": (1, 1), "several": (self._fewest, self._most)}
@@ -162,12 +165,14 @@ class Casting:
             return self._named_cast(rng, group, count)
         if attribute is None:
             return draw(rng, self.library.pool("face", split), count)
-        havers = [n for n, name in enumerate(labels) if LABELS[name].names_attribute and LABELS[name].follows]
-        faces = draw(rng, self._having[split, attribute, False], count - len(havers))
-        for place in havers:
-            if not (haver := draw(rng, self._having[split, attribute, True], 1, faces)):
+        attribute_targets = [
+            n for n, name in enumerate(labels) if LABELS[name].names_attribute and LABELS[name].follows
+        ]
+        faces = draw(rng, self._having[split, attribute, False], count - len(attribute_targets))
+        for place in attribute_targets:
+            if not (with_attribute := draw(rng, self._having[split, attribute, True], 1, faces)):
                 return None
-            faces.insert(place, haver[0])
+            faces.insert(place, with_attribute[0])
         return faces
 
     def _named_cast(self, rng: np.random.Generator, group: Group, count: int) -> list[Asset]:
@@ -175,7 +180,7 @@ class Casting:
         faces = [self.lottery.draw(rng, self._known[group.split, name], 1)[0] for name in shown]
         named, strangers = self._others(group.split, group.names)
         for _ in range(count - len(shown)):
-            # Among drawn strangers alone, a policy could follow whichever face is a photo.
+            # If all bystanders were synthetic, a policy could just follow whichever face is a photo.
             first, second = (named, strangers) if rng.random() < _NAMED_BYSTANDERS else (strangers, named)
             faces += self.lottery.draw(rng, first, 1, faces) or self.lottery.draw(rng, second, 1, faces)
         return faces
@@ -183,7 +188,7 @@ class Casting:
     def command(
         self, rng: np.random.Generator, name: str, attribute: str | None, split: str
     ) -> tuple[str, Wording]:
-        spoken = mix.borrowed(rng, self._sayable(name), self.slots)
+        spoken = mix.borrowed(rng, self._command_labels(name), self.slots)
         if LABELS[spoken].names_person:
             attribute = attribute or self.names[rng.integers(len(self.names))]
         elif not LABELS[spoken].names_attribute:

@@ -1,4 +1,4 @@
-"""Giving each face of a cast its pose, its light and a body."""
+"""Choosing each face's pose, lighting and body."""
 
 import math
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ def _drop(body: Asset) -> float:
 
 
 def _body(rng: np.random.Generator, faces: FaceRanges, pool: list[Asset]) -> tuple[Body, bool]:
-    """One that puts the face within `faces.z_m`. Failing that, one of the nearest is scaled until it does."""
+    """Choose a body that puts the face within `faces.z_m`, or else scale one of the closest to fit."""
     natural_m = np.array([_drop(body) for body in pool]) * faces.head_m
     height_m = natural_m.clip(*faces.z_m)
     misfit = np.abs(height_m - natural_m)
@@ -65,7 +65,7 @@ def dress(
     unhidden: bool,
     walks: bool = False,
 ) -> Person:
-    """`unhidden` keeps hands off the face, as a command names something on it."""
+    """With `unhidden`, no hand covers the face, because the command refers to something on it."""
 
     def usually_slight(span: tuple[float, float]) -> float:
         return float(span[0] + (span[1] - span[0]) * rng.beta(2, 2))

@@ -1,4 +1,4 @@
-"""What a run will make, found without drawing a frame."""
+"""A forecast of what a run will produce, computed without rendering."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Forecast:
     labels: Counter[str]
     splits: Counter[str]
     rehearsed: Statistics
-    """Of the first episodes, under the oracle."""
+    """Statistics of the first episodes, with the oracle driving."""
     coverage: float
     trained_names: Counter[str]
     """The episodes of `train` in which each name is followed."""

@@ -1,4 +1,4 @@
-"""Placing furniture and distractors, near and far, where they hide no face and pass through nothing."""
+"""Placing furniture and distractors so that they neither hide a face nor intersect anything."""
 
 import math
 from typing import NamedTuple
@@ -13,20 +13,20 @@ from ocelot.simulation.following.world.scenario import BaseRoom, Distractor, Fac
 _TRIES = 12
 _NEAREST_M = 1.0
 _SPREAD_RAD = 1.1
-"""To either side of where the camera will mostly look."""
+"""Objects are placed up to this angle either side of the first face's starting bearing."""
 _GAP_M = 0.1
 _BELOW_THE_CHIN_M = 0.12
 
 
 class _Footprint(NamedTuple):
-    """All that a cut-out covers during an episode, as the camera sees it."""
+    """The bearings and distances that a cut-out covers during an episode, measured from the camera."""
 
     right_rad: float
     left_rad: float
     near_m: float
     far_m: float
     clear_above: float = math.inf
-    """The slope from the camera above which nothing may stand before it."""
+    """Objects in front of it must stay below this slope from the camera."""
 
     @classmethod
     def of_card(cls, bearing: float, range_m: float, half_width: float) -> "_Footprint":
@@ -63,9 +63,10 @@ def furnish(
     camera_m: float,
     screen: Distractor | None = None,
 ) -> tuple[Distractor, ...]:
-    """`paths` is (T, F, 3), or where a face would have been. What finds no place is left out.
+    """Place objects around `paths`, (T, F, 3), which in an empty scene is where a face would have been.
 
-    `screen` is there already, to hide somebody, and comes first.
+    Objects that do not fit are left out. `screen` is an occluder that is already placed, and is returned
+    first.
     """
     library, split = pools
     taken = [_swept(face, paths[:, n], camera_m) for n, face in enumerate(faces)]

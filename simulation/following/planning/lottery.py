@@ -1,4 +1,4 @@
-"""Drawing assets: evenly, or by the weights of their libraries and people."""
+"""Sampling assets, uniformly or by the weights of their libraries and people."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -20,7 +20,7 @@ def people(faces: Sequence[Asset]) -> set[str]:
 
 class Lottery:
     def __init__(self, library: Library, weights: Mapping[str, float], borrowed: Collection[str]) -> None:
-        """In the splits that have `borrowed` faces, libraries weigh alike even without `weights`."""
+        """In the splits listed in `borrowed`, each library has equal weight unless `weights` is given."""
         self.library, self._weights, self._borrowed = library, weights, borrowed
         names = Counter(library.sources.values())
         for name in weights:
@@ -44,7 +44,7 @@ class Lottery:
     def draw(
         self, rng: np.random.Generator, pool: Sequence[Asset], count: int, beside: Sequence[Asset] = ()
     ) -> list[Asset]:
-        """Up to `count` assets of one kind and split. Nobody is drawn twice, or is among those `beside`."""
+        """Sample up to `count` assets of one kind and split, with no person repeated or also in `beside`."""
         by_library = bool(self._weights) or any(
             a.kind == "face" and a.split in self._borrowed for a in pool[:1]
         )

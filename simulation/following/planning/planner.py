@@ -26,14 +26,14 @@ from ocelot.simulation.following.world.scenario import Layout, Scenario, paths
 from ocelot_data.episode.signals import Signals
 from ocelot_data.errors import InputError
 
-_CASTS, _TRIES_A_CAST = 20, 15
+_CASTS, _TRIES_PER_CAST = 20, 15
 _PROBES, _PROBE_CASTS, _MOST_CASTS = 2, 100, 4000
-"""A label that came out in every probe is all but sure to come out in the most casts."""
+"""A label that succeeds in every probe is almost certain to succeed within `_MOST_CASTS` casts."""
 
 Rehearsal = tuple[Scenario, Signals]
 
 
-class _NoRoom(InputError):
+class _NoValidScene(InputError):
     """No scene was found in which a label is true."""
 
 
@@ -54,7 +54,7 @@ class Planner(BasePlanner):
         return self._scene(group)[index - group.first]
 
     def require_room(self) -> None:
-        """Refuse now the settings under which some label's scenes are too rare to count on."""
+        """Fail early if, under these settings, valid scenes for some label are too rare to find reliably."""
         rng = self._rng(PROBE, 0)
         for label in self.casting.labels:
             names = tuple(self.casting.names[:1]) if LABELS[label].names_person else ()
@@ -62,7 +62,7 @@ class Planner(BasePlanner):
                 self._draw(rng, strata.Group(probe, (label,), "train", names), _PROBE_CASTS)
 
     def indices(self, split: str) -> Iterator[int]:
-        """The numbers of a split's episodes, without end."""
+        """An endless iterator over the episode numbers of a split."""
         self.require_split(split)
         return (index for index in count() if self.group(index).split == split)
 
@@ -75,7 +75,7 @@ class Planner(BasePlanner):
         return [each for group in dict.fromkeys(groups) for each in self._castable(group)]
 
     def _castable(self, group: strata.Group) -> list[strata.Group]:
-        """The group of each of its episodes. A held-out split that lacks the faces hands it to training."""
+        """The group of each of its episodes, moved to `train` if its held-out split lacks suitable faces."""
         if group.names and not self.casting.can_name(group):
             if len(group.labels) > 1:
                 return [each for single in group.singles() for each in self._castable(single)]
@@ -86,13 +86,13 @@ class Planner(BasePlanner):
 
     def _plan_scene(self, group: strata.Group) -> list[Rehearsal]:
         rng = self._rng(SCENE, group.first)
-        with suppress(_NoRoom):
+        with suppress(_NoValidScene):
             return self._draw(rng, group, _CASTS)
-        # Narrow ranges make some scenes rare. Each episode then gets a scene of its own, and far more tries.
+        # Narrow ranges make some scenes rare. Fall back to one scene per episode, with many more tries.
         return [self._draw(rng, single, _MOST_CASTS)[0] for single in group.singles()]
 
     def _draw(self, rng: np.random.Generator, group: strata.Group, casts: int) -> list[Rehearsal]:
-        """Draw until a rehearsal passes the gates' own tests, so that no planned label can be false."""
+        """Sample scenes until an unrendered rollout passes the gates' label and visibility checks."""
         rig, attribute, faint = self.recipe.rig, None, None
         for number in range(casts):
             if group.names_attribute and number % _CASTS == 0:
@@ -111,8 +111,8 @@ class Planner(BasePlanner):
                 ):
                     return rehearsed
         if faint:
-            raise _NoRoom(f"under these settings {faint}; change `light`, `sensor` or `faces`")
-        raise _NoRoom(
+            raise _NoValidScene(f"under these settings {faint}; change `light`, `sensor` or `faces`")
+        raise _NoValidScene(
             f"the ranges leave no room for `{group.labels[0]}`; "
             "widen faces.x_m and faces.y_m, lower faces.count or motion.speed_m_s, check the rig's limits, "
             f"or set `labels: {{{group.labels[0]}: 0}}`"
@@ -121,7 +121,7 @@ class Planner(BasePlanner):
     def _arrangements(
         self, rng: np.random.Generator, group: strata.Group, attribute: str | None
     ) -> Iterator[Staged]:
-        """One cast, placed in several ways."""
+        """Choose one set of people, and yield several placements of them."""
         recipe, label = self.recipe, LABELS[group.labels[0]]
         if (cast := self.casting.cast(rng, group, attribute)) is None:
             return
@@ -131,10 +131,10 @@ class Planner(BasePlanner):
             people = [replace(person, name=self.library.name_of(person.asset)) for person in people]
         if label.walk:
             walking = Walking(rng, recipe, (self.library, group.split), people[0], label)
-            yield from filter(None, (walking.attempt() for _ in range(_TRIES_A_CAST)))
+            yield from filter(None, (walking.attempt() for _ in range(_TRIES_PER_CAST)))
             return
         stage = Staging(rng, recipe, people, group.labels) if cast else None
-        for _ in range(_TRIES_A_CAST):
+        for _ in range(_TRIES_PER_CAST):
             if (faces := stage.attempt() if stage else ()) is not None:
                 yield Staged(faces)
 

@@ -13,25 +13,25 @@ from ocelot.simulation.following.world.occlusion import hides
 from ocelot.simulation.following.world.scenario import Face, paths
 
 _ROAMS_M = (np.inf, 0.8, 0.5, 0.3, 0.2)
-"""How far a face may stray from its start. Shrinking this, not the speed, keeps fast faces in every label."""
+"""Limits on a face's distance from its start, tried in order. Speed is kept, so all labels get fast faces."""
 _CANDIDATES = 192
 _ORDER_MARGIN = 0.11 / math.tan(math.radians(62.2 / 2))
-"""Between the bearings of the leftmost face and the next, for each unit of the half picture's slope."""
+"""The minimum bearing between the leftmost face and the next, divided by tan(horizontal FOV / 2)."""
 _READABLE_PX = 28
-"""In a lower face, glasses or a beard are a few pixels, and a policy could only guess."""
-_LEAST_DEPTH = 2.0
-"""That limit leaves faces at least this ratio between the furthest and the nearest."""
+"""The minimum face height for attribute and name commands. Below it, glasses or a beard are unreadable."""
+_MIN_DEPTH_RATIO = 2.0
+"""`_READABLE_PX` never cuts the ratio of the furthest to the nearest face distance below this."""
 _PERSONAL_SPACE_M = 0.2
 _CLEARANCE_M = 0.03 * np.array([-1, -1, 1, 1])
-"""Round a face's box."""
+"""The margin around a face's box that nobody else may cover."""
 _SWAY_M, _SWAY_SPEED = 0.15, 0.3
-"""How far somebody who sits may move, and at what share of the speed."""
-_TOGETHER = 0.8 / 1.0855947947, 0.55 / 0.8497678937
+"""How far a seated person may move, and at what fraction of the normal speed."""
+_MAX_SPREAD = 0.8 / 1.0855947947, 0.55 / 0.8497678937
 """The widest spread of bearings and of elevations at the start, as shares of the field of view."""
 
 
 class Staging:
-    """One cast under one or two commands, where face n is the target of label n."""
+    """Places one set of people for one or two commands. Face n is the target of label n."""
 
     def __init__(
         self, rng: np.random.Generator, recipe: FollowingRecipe, cast: list[Person], labels: tuple[str, ...]
@@ -43,13 +43,13 @@ class Staging:
             [LABELS[name] for name in labels],
         )
         self._rig, fov_rad = recipe.rig, recipe.rig.view.fov_rad
-        self._together_rad = np.multiply(_TOGETHER, fov_rad)
+        self._max_spread_rad = np.multiply(_MAX_SPREAD, fov_rad)
         self._order_margin_rad = _ORDER_MARGIN * math.tan(fov_rad[0] / 2)
         self._cards = np.array([person.card_m for person in cast])
         faces, (near_m, far_m) = recipe.faces, recipe.faces.x_m
         if any(label.names_attribute or label.names_person for label in self._labels):
             readable_m = self._rig.frame_camera.fy * faces.head_m / _READABLE_PX
-            far_m = min(far_m, max(readable_m, _LEAST_DEPTH * near_m))
+            far_m = min(far_m, max(readable_m, _MIN_DEPTH_RATIO * near_m))
         bounds = [
             ((near_m, far_m), faces.y_m, (person.body.drop * faces.head_m,) * 2 if person.body else faces.z_m)
             for person in cast
@@ -62,8 +62,8 @@ class Staging:
         """The faces with new starts and paths, or None if this try found none that fit."""
         starts = self._rng.uniform(self._low, self._high, (_CANDIDATES, len(self._cast), 3))
         bearing, elevation, _ = _polar(starts - self._rig.position)
-        together = (np.ptp(bearing, axis=1) < self._together_rad[0]) & (
-            np.ptp(elevation, axis=1) < self._together_rad[1]
+        together = (np.ptp(bearing, axis=1) < self._max_spread_rad[0]) & (
+            np.ptp(elevation, axis=1) < self._max_spread_rad[1]
         )
         fitting = starts[together & self._fits(starts)]
         for roam in _ROAMS_M if len(fitting) else ():
@@ -78,7 +78,7 @@ class Staging:
         if not (person := self._cast[face]).standing:
             roam_m = min(roam_m, _SWAY_M)
         direction = self._rng.normal(size=3) * (1, 1, 0 if person.body else 0.5)
-        # A face near a bound keeps the whole width of its patch, so that its turns stay gentle.
+        # Shift the region inside the bounds instead of cropping it, so that turns stay gentle.
         low = np.maximum(self._low[face], np.minimum(start - roam_m, self._high[face] - 2 * roam_m))
         return Motion(
             kind=self._kinds[face],
@@ -111,7 +111,7 @@ class Staging:
             fits &= side_by_side | (ranges[:, a] > behind[:, b]) | (ranges[:, b] > behind[:, a])
         places = list(map(Place, bearing.T / self._order_margin_rad, positions[..., 2].T, ranges.T))
         for target, other in permutations(range(len(self._cast)), 2):
-            # No face is hidden: the leftmost person must be one whom a policy can see.
+            # No face may be hidden, or a command such as "leftmost" could mean someone out of sight.
             box = self._cast[target].box_m + _CLEARANCE_M
             fits &= ~hides(seen[:, other], self._cast[other].outline_m, seen[:, target], box)
             if target < len(self._labels) and (beats := self._labels[target].beats):
@@ -120,7 +120,7 @@ class Staging:
 
 
 def _polar(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Bearing, elevation and distance over the floor, of points that are measured from the camera."""
+    """Bearing, elevation and horizontal distance of points relative to the camera."""
     x, y, z = np.moveaxis(positions, -1, 0)
     ranges = np.hypot(x, y)
     return np.arctan2(y, x), np.arctan2(z, ranges), ranges

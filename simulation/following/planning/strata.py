@@ -1,4 +1,7 @@
-"""Which labels, twins and split each episode number gets. Every block of episodes holds them all."""
+"""Stratified assignment of labels, twins and splits to episode numbers, one block of episodes at a time.
+
+Twins are two episodes of the same scene with different commands. Every block contains every label.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,7 +28,7 @@ class Group:
     """The person in each command, where the labels name one."""
 
     def singles(self) -> list["Group"]:
-        """A scene for each episode."""
+        """Split the group into one group per episode."""
         return [
             Group(self.first + n, (label,), self.split, self.names[n : n + 1])
             for n, label in enumerate(self.labels)
@@ -54,13 +57,13 @@ def block(number: int, slots: Mapping[str, int], twins: bool, rng: np.random.Gen
         ):
             scenes[label, label] += pairs
             singles[label] -= 2 * pairs
-    # Each kind of scene is spread over the block, so that a part of one has nearly the same shares.
+    # Spread each kind of scene evenly, so that part of a block has nearly the same label shares.
     kinds = [*(((label,), count) for label, count in singles.items()), *scenes.items()]
     spread = [((n + rng.random()) / count, scene) for scene, count in kinds for n in range(count)]
 
     groups: list[Group] = []
     for place, (_, scene) in sorted(enumerate(spread), key=itemgetter(1)):
-        # Over ten blocks, each place is `val` once and `test` once, so those hold every label.
+        # Over ten blocks, each position is `val` once and `test` once, so both get every label.
         split = _HELD_OUT.get((place + 3 * number) % 10, "train")
         groups += [Group(number * sum(slots.values()) + len(groups), scene, split)] * len(scene)
     return groups
@@ -69,9 +72,9 @@ def block(number: int, slots: Mapping[str, int], twins: bool, rng: np.random.Gen
 def with_names(
     groups: list[Group], number: int, slots: Mapping[str, int], names: Sequence[str]
 ) -> list[Group]:
-    """A block in which the names take turns in each label, round after round.
+    """Assign names to a block's groups, round-robin within each label.
 
-    The split goes by the round, and the first is for training, so that no name is left to chance.
+    Each round of names goes to one split, starting with `train`, so that every name is trained on.
     """
     turns, found = {label: number * count for label, count in slots.items()}, {}
     for group in dict.fromkeys(groups):

@@ -1,4 +1,4 @@
-"""Drawing the room, the light, the camera's settings and the servos from their ranges."""
+"""Domain randomisation: sampling the room, light, camera settings and servos from their ranges."""
 
 import math
 
@@ -12,13 +12,13 @@ from ocelot.simulation.following.world.scenario import Finish, Lighting, OwnRoom
 from ocelot_data.pan_tilt.servos import ServoFigures
 
 _SIZES = 3
-"""Rooms come in a few sizes, as the engines prepare much once for each."""
+"""The number of room sizes. It is small because the engines cache much of their work per size."""
 
 
 def room(
     rng: np.random.Generator, rooms: RoomRanges, lottery: Lottery, split: str, faces_m: float
 ) -> Room | OwnRoom:
-    """One that holds faces as far off as `faces_m`."""
+    """Sample a room large enough for faces up to `faces_m` from the camera."""
 
     def finish(kind: Kind) -> Finish:
         asset = lottery.draw(rng, lottery.library.pool(kind, split), 1)[0]
@@ -31,7 +31,7 @@ def room(
         return OwnRoom(
             wall_distance_m=distances_m[size],
             height_m=heights_m[size],
-            # Any way round, so that neither a landmark nor a filled-in part says where a person is.
+            # Any yaw, so that neither a landmark nor a filled-in region predicts where a person is.
             yaw_rad=rng.uniform(-math.pi, math.pi),
             panorama=Finish(asset=asset.id, tint=rng.uniform(*rooms.tint, 3).tolist()),
             shared_with=split if asset.shared and split != "train" else None,

@@ -1,4 +1,4 @@
-"""Whether a target will show in the frames, worked out from its picture and the light before any is drawn."""
+"""Predicting whether a target will be visible, from its asset and the lighting, before any rendering."""
 
 import math
 from functools import lru_cache
@@ -15,7 +15,7 @@ from ocelot.simulation.following.world.sensor import Colours
 from ocelot_data.episode.signals import Signals
 
 _CLEARLY_VISIBLE = Visibility(brightness=12, contrast=6, likeness=0.85)
-"""Above the gate's `VISIBLE`, as this is only a forecast."""
+"""Stricter than the gate's `VISIBLE`, to allow for prediction error."""
 _OPAQUE = 250
 
 
@@ -32,14 +32,14 @@ def _target_colours(scenario: Scenario, scene: Scene) -> np.ndarray:
 
 
 def target_look(scenario: Scenario, scene: Scene) -> np.ndarray:
-    """Taken from the asset and not from a frame, so that the gates can check the engine against it."""
+    """The target's look. It comes from the asset, so that the gates can check the engine against it."""
     colours = _target_colours(scenario, scene)
     grey = cv2.cvtColor(colours, cv2.COLOR_RGBA2GRAY).astype(int)
     return np.where(colours[..., 3] >= _OPAQUE, grey, appearance.SEE_THROUGH)
 
 
 def invisible(scenario: Scenario, scene: Scene, rehearsal: Signals) -> str | None:
-    """Why the target would not show clearly at its smallest, darkest or brightest, if it would not."""
+    """Why the target would not be clearly visible at its smallest, darkest or brightest, or None."""
     if not rehearsal.target_visible.any():
         return None
     shown = rehearsal.target_visible

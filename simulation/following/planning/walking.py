@@ -33,7 +33,7 @@ _OPAQUE = 250
 class Staged:
     faces: tuple[Face, ...]
     start: Pair | None = None
-    """The joint angles, unless they are to show every face as usual."""
+    """The initial joint angles. If None, the planner chooses ones that show every face."""
     screen: Distractor | None = None
     screened_rad: Pair | None = None
 
@@ -45,7 +45,7 @@ def _exits(rig: Rig) -> list[float]:
 
 
 def obstacle(label: Label, rig: Rig) -> str | None:
-    """Why this rig cannot have the label's scenes, if it cannot."""
+    """Why this rig cannot produce the label's scenes, or None if it can."""
     travel_rad = rig.joints[0].upper - rig.joints[0].lower
     if label.walk == "out" and not _exits(rig):
         return "the camera turns so far that nobody can walk out of its view"
@@ -93,7 +93,7 @@ class Walking:
         return int(self._rng.choice([-1, 1]))
 
     def _pacing(self, start: float, heading: int, span: Pair) -> list[float]:
-        """Turning points to and fro within `span`, enough for a whole episode."""
+        """Turning points of a walk back and forth within `span`, enough for a whole episode."""
         points, seconds = [start], 0.0
         while seconds < self._duration_s:
             points.append(min(max(points[-1] + heading * self._rng.uniform(0.3, 0.9), span[0]), span[1]))
@@ -104,7 +104,7 @@ class Walking:
         return max(math.pi / 2 * abs(end - start) / self._pace, 0.3)
 
     def _walker(self, bearings: list[float], leg: int, crossing_rad: float, when: Pair) -> tuple[Face, ...]:
-        """On leg number `leg` they pass `crossing_rad`, at a share of the episode that is within `when`."""
+        """A person who passes `crossing_rad` on leg `leg`, at a fraction of the episode within `when`."""
         times = np.cumsum([0, *map(self._leg_s, bearings, bearings[1:])])
         done = np.clip((crossing_rad - bearings[leg]) / (bearings[leg + 1] - bearings[leg] or 1), 0, 1)
         then_s = times[leg] + (times[leg + 1] - times[leg]) * math.acos(1 - 2 * done) / math.pi
@@ -138,7 +138,7 @@ class Walking:
         return Staged(self._walker(bearings, 0, edge, (0.1, 0.4)), (pan, tilt))
 
     def _behind(self) -> Staged | None:
-        """The cupboard is so narrow that the person comes out where the waiting camera still sees them."""
+        """Walk behind a cupboard narrow enough that the person reappears in the waiting camera's view."""
         rng, side, across = self._rng, self._side(), self._rig.view.fov_rad[0]
         face_rad = 2 * math.atan(self._person.box_m[2] / self._range_m)
         half_rad = max(rng.uniform(0.1, 0.18) * min(across, 1.2), 0.8 * face_rad)
@@ -158,7 +158,7 @@ class Walking:
         return Staged(faces, None, *screen)
 
     def _cupboard(self, bearing: float, half_rad: float) -> tuple[Distractor, Pair] | None:
-        """One that hides a whole head, and the bearings between which it is opaque at the face's height."""
+        """A cupboard that hides the whole head, and the bearings at which it is opaque at face height."""
         rng, (library, split), camera_m = self._rng, self._pools, self._rig.camera.height_m
         pool = [each for each in library.pool("furniture", split) if each.notes.get("object") == "cupboard"]
         asset, nearer = pool[rng.integers(len(pool))], rng.uniform(0.55, 0.75)
@@ -182,7 +182,7 @@ class Walking:
         return Distractor(asset=asset.id, card_m=card, position=position), (right, left)
 
     def _elsewhere(self) -> Staged | None:
-        """Anywhere in the pan's reach, with the camera looking anywhere else."""
+        """Place the person anywhere in the pan range, and start the camera with them out of view."""
         rng, rig, mount = self._rng, self._rig, mount_of(self._rig)
         home = rng.uniform(*self._reach)
         span = max(home - _STROLL_RAD, self._reach[0]), min(home + _STROLL_RAD, self._reach[1])
@@ -194,7 +194,7 @@ class Walking:
             (mount.lower[0], max(mount.lower[1], -level)),
             (mount.upper[0], min(mount.upper[1], level)),
         )
-        # Were every short search to end well, none would start where the loop turns and shows little new.
+        # Let half of the short searches fail, or none would start where the sweep turns and sees little new.
         must_find = self._duration_s >= SEARCH_S or rng.random() < 0.5
         for start in map(tuple, rng.uniform(low, high, (_STARTS, 2)).tolist()):
             if mount.sees(aims[0], pose := start):
@@ -203,6 +203,6 @@ class Walking:
                 pose = mount.advance(pose, mount.admissible(pose, sweep.velocity(pose)))
                 if not must_find or mount.sees(aim, pose):
                     return Staged(faces, start)
-            if self._duration_s >= SEARCH_S:  # a whole round of the search has missed them
+            if self._duration_s >= SEARCH_S:  # a full search sweep missed the person
                 return None
         return None

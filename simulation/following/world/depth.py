@@ -22,18 +22,18 @@ if TYPE_CHECKING:
 
 POINTS_A_FACE = 64
 _POINTS_REACH = 0.8
-"""Of the way from the aim point to the edge of the face's box."""
+"""Points spread over this fraction of the way from the aim point to the edge of the face's box."""
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 @lru_cache(maxsize=64)
 def _solid(texture: Path | Figure) -> np.ndarray:
-    """Where a card hides more than it lets through."""
+    """A mask of where a card is at least half opaque."""
     return card_image(texture)[..., 3] >= 128
 
 
 def _is_solid(card: Card, across: np.ndarray, down: np.ndarray) -> np.ndarray:
-    """At points that run from 0 to 1 over the card."""
+    """Whether the card is solid at these points, given in coordinates from 0 to 1."""
     height, width = (solid := _solid(card.texture)).shape
     return solid[
         (down * height).astype(int).clip(0, height - 1), (across * width).astype(int).clip(0, width - 1)
@@ -69,7 +69,7 @@ def cast(
 
 
 def _offsets_m(face: Face, card: Card) -> np.ndarray:
-    """(P, 2) from the aim point, itself first: an even spiral over the face, less what is cut away."""
+    """(P, 2) offsets from the aim point, starting at it: an even spiral over the face's opaque parts."""
     turn = np.arange(POINTS_A_FACE)
     spiral = np.sqrt(turn / POINTS_A_FACE) * np.array(
         [np.cos(turn * _GOLDEN_ANGLE), np.sin(turn * _GOLDEN_ANGLE)]

@@ -1,7 +1,7 @@
 """A person's picture: any face of a library, posed, lit and set on a body.
 
 A body's asset is two panels side by side. The left one is its picture, with grey skin. In the right one, red
-marks the skin and green the hands that go before the head. The asset's `box` says where the face belongs.
+marks the skin and green the hands in front of the head. The asset's `box` says where the face belongs.
 """
 
 import math
@@ -25,7 +25,7 @@ _LEFT, _TOP, _RIGHT, _BOTTOM = -128, -128, 128, 152
 _X = np.arange(_LEFT, _RIGHT, dtype=np.float32)[None] + 0.5
 _Y = np.arange(_TOP, _BOTTOM, dtype=np.float32)[:, None] + 0.5
 _BULGE = 26 * np.exp(np.maximum(-((_X / 50) ** 4) - ((_Y + 8) / 50) ** 4, -20))
-"""How far each part of a head stands out, and so moves when it nods."""
+"""The approximate depth of each pixel of a head, which sets how far it moves in a nod."""
 _NECK_Y = 66
 _BODY_SKIN = 175
 """The grey level of a body's skin in full light."""
@@ -66,7 +66,7 @@ class Drawing(NamedTuple):
     """Its top left, in pixels from the aim point. The face's box is `FACE_PX` high."""
 
     def outline(self) -> np.ndarray:
-        """(BANDS, 4): boxes, one below the other, that together hold the figure."""
+        """(BANDS, 4): stacked boxes that together cover the figure."""
         alpha = cv2.extractChannel(self.premultiplied, 3)
         rows = np.linspace(0, 1, BANDS + 1) ** 1.6 * len(alpha)
         bands: list[tuple[int, ...] | None] = []
@@ -91,24 +91,24 @@ def _bust(texture: Path, box: Box) -> _Bust:
     shift = (0.5 - np.array([x0 + x1, y0 + y1]) / 2) * scale - 0.5 - (_LEFT, _TOP)
     source = cv2.cvtColor(read_card(texture), cv2.COLOR_RGBA2mRGBA)
     picture = cv2.warpAffine(source, np.column_stack([scale * np.eye(2), shift]), (_X.size, _Y.size))
-    # A turned face stands out from its neck, which is over the middle of the shoulders.
+    # A turned face is offset from its neck, so locate the neck from the middle of the shoulders.
     chest = picture[100 - _TOP : 120 - _TOP, :, 3].sum(axis=0, dtype=float)
     neck_x = float(np.clip(chest @ _X[0] / (chest.sum() + 1e4), -45, 45))
     cheeks = picture[2 - _TOP : 16 - _TOP, -16 - _LEFT : 16 - _LEFT, :3].reshape(-1, 3)
     return _Bust(picture, neck_x, tuple(np.quantile(cheeks, 0.6, axis=0).tolist()))
 
 
-def _times(picture: np.ndarray, *gains: np.ndarray) -> np.ndarray:
-    """Each channel times its own uint8 gain, in which 128 is one."""
+def _apply_gains(picture: np.ndarray, *gains: np.ndarray) -> np.ndarray:
+    """Multiply each channel by its own uint8 gain, where 128 means 1."""
     return cv2.multiply(picture, cv2.merge(gains), scale=1 / 128)
 
 
 def _masked(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    return _times(picture, *[cv2.convertScaleAbs(mask.clip(0, 1), alpha=128)] * 4)
+    return _apply_gains(picture, *[cv2.convertScaleAbs(mask.clip(0, 1), alpha=128)] * 4)
 
 
 def _light(pose: Pose, x: np.ndarray, rows: int, skin: tuple[float, ...]) -> np.ndarray:
-    """A gain for `_times`, where `x` runs from -1 to 1 across the form."""
+    """A gain for `_apply_gains`, where `x` runs from -1 to 1 across the form."""
     shadow = 0.5 * abs(pose.side_light) * (1 - np.tanh(2 * x * math.copysign(1, pose.side_light))) / 2
     # Dark skin is dimmed less, so that it stays visible.
     gain = 1 - min(1, sum(skin) / 450) * (1 - (1 - shadow) * (1 - 0.45 * pose.back_light))
@@ -116,7 +116,7 @@ def _light(pose: Pose, x: np.ndarray, rows: int, skin: tuple[float, ...]) -> np.
 
 
 def _posed(picture: np.ndarray, pose: Pose) -> np.ndarray:
-    """Rolled about the aim point, which so stays where it is."""
+    """Apply mirroring, nod and roll. The roll is about the aim point, so it does not move that point."""
     cos, sin = math.cos(pose.roll_rad), math.sin(pose.roll_rad)
     x = (_X * cos + _Y * sin) * (-1 if pose.mirrored else 1) - (_LEFT + 0.5)
     y = (_Y * cos - (_TOP + 0.5)) - _X * sin - _BULGE * math.sin(pose.nod_rad)
@@ -124,7 +124,7 @@ def _posed(picture: np.ndarray, pose: Pose) -> np.ndarray:
 
 
 def _body(trunk: Trunk, pose: Pose, skin: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """At the head's scale: the picture, the hands that go before the head, and the neck's x and y."""
+    """Return the body, the hands in front of the head, and the neck's x and y, at the head's scale."""
     colours, masks = np.hsplit(stored_card(trunk.texture), 2)
     x0, y0, x1, y1 = trunk.box
     x, y, (height, width) = (x0 + x1) / 2, (y0 + y1) / 2, colours.shape[:2]
@@ -134,7 +134,9 @@ def _body(trunk: Trunk, pose: Pose, skin: tuple[float, ...]) -> tuple[np.ndarray
     light = _light(pose, (np.arange(width) - x) / 60, height, skin)
     tints = [cv2.convertScaleAbs(is_skin, alpha=128 * (c / _BODY_SKIN - 1) / 255, beta=128) for c in skin]
     gains = [cv2.multiply(tint, light, scale=1 / 128) for tint in tints]
-    colours = cv2.min(_times(colours, *gains, np.full_like(light, 128)), cv2.merge([colours[..., 3]] * 4))
+    colours = cv2.min(
+        _apply_gains(colours, *gains, np.full_like(light, 128)), cv2.merge([colours[..., 3]] * 4)
+    )
     scale = trunk.drop * FACE_PX / (height - y)
     hands = _masked(colours[: height // 3], is_hand[: height // 3] / np.float32(255))
     picture, hands = (cv2.resize(each, None, fx=scale, fy=scale) for each in (colours, hands))
@@ -151,11 +153,11 @@ def stored_card(texture: Path) -> np.ndarray:
 def draw(figure: Figure) -> Drawing:
     pose, bust = figure.pose, _bust(figure.head, figure.box)
     picture, whole = bust.picture, np.full(bust.picture.shape[:2], 128, np.uint8)
-    if figure.trunk:  # its own shoulders give way to the body's
+    if figure.trunk:  # mask out the portrait's shoulders, as the body has its own
         off_neck = np.abs(_X - bust.neck_x)
         picture = _masked(picture, np.maximum((46 - _Y) / 8, np.minimum((58 - off_neck) / 6, (100 - _Y) / 8)))
     light = _light(pose, _X / 45, _Y.size, bust.skin)
-    head = _times(_posed(picture, pose), light, light, light, whole)
+    head = _apply_gains(_posed(picture, pose), light, light, light, whole)
     if not figure.trunk:
         return _cropped(head, _LEFT, _TOP)
 
@@ -170,7 +172,7 @@ def draw(figure: Figure) -> Drawing:
         return sheet[y - top :, x - left :][: len(layer), : layer.shape[1]]
 
     under(body, *at)[:] = body
-    # Long hair goes behind the shoulders, and the chin and throat before them.
+    # Long hair goes behind the shoulders, and the chin and throat in front of them.
     throat = (1 - ((_X - 0.55 * neck_x) / (36 + 0.5 * abs(neck_x))) ** 2 - ((_Y - 20) / 58) ** 2) * 4
     in_front = np.maximum(throat, (52 - _Y) / 6)
     before, hidden = _masked(head, in_front), _masked(head, 1 - in_front)
@@ -182,7 +184,7 @@ def draw(figure: Figure) -> Drawing:
 
 
 def _cropped(picture: np.ndarray, left: int, top: int) -> Drawing:
-    """To the figure, with a clear rim."""
+    """Crop to the figure, leaving a transparent border."""
     x, y, width, height = cv2.boundingRect(cv2.extractChannel(picture, 3))
     rimmed = cv2.copyMakeBorder(picture[y : y + height, x : x + width], 2, 0, 2, 2, cv2.BORDER_CONSTANT)
     return Drawing(rimmed, (left + x - 2, top + y - 2))

@@ -53,7 +53,7 @@ class Motion(Model):
 
 
 class Walk(Model):
-    """Along an arc about the camera, from rest at each bearing to rest at the next."""
+    """A walk along an arc around the camera, easing to a stop at each of the bearings."""
 
     kind: Literal["walk"] = "walk"
     range_m: float

@@ -4,9 +4,9 @@ import numpy as np
 
 
 def hides(cutout: np.ndarray, outline_m: np.ndarray, face: np.ndarray, box_m: np.ndarray) -> np.ndarray:
-    """(T,): whether a cut-out at (T, 3) stands before a face at (T, 3), and overlaps its box.
+    """(T,): whether a cut-out at (T, 3) is in front of a face at (T, 3) and overlaps its box.
 
-    `outline_m` is (B, 4): boxes that together hold the cut-out.
+    `outline_m` is (B, 4): boxes that together cover the cut-out.
     """
     near_m, far_m = np.hypot(*cutout.T[:2]), np.hypot(*face.T[:2])
     if not (nearer := near_m < far_m).any():

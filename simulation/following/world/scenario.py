@@ -57,10 +57,10 @@ class BaseFace(Model):
 class Face(BaseFace):
     motion: Motion | Walk
     pose: Pose | None = None
-    """Without one, the card is the asset's own picture."""
+    """If None, the card is the asset's unmodified picture."""
     body: Body | None = None
     outline_m: tuple[Extent, ...] = ()
-    """Boxes that together hold the figure. Without any, the whole card counts."""
+    """Boxes that together cover the figure. If empty, the whole card counts."""
     name: str | None = unwritten(None)
     """As `Asset.name`, where a command names somebody."""
 
@@ -90,7 +90,7 @@ class BaseRoom(Model):
     @property
     @abstractmethod
     def finishes(self) -> tuple[Finish, ...]:
-        """Of the four walls, the floor and the ceiling."""
+        """The finishes of the four walls, the floor and the ceiling."""
 
     @property
     def background_ids(self) -> list[str]:
@@ -126,7 +126,7 @@ class Room(BaseRoom):
 
 
 class OwnRoom(BaseRoom):
-    """A photo of the whole surroundings. The box only bounds the people, and stands in for its depth."""
+    """A room shown as a panoramic photo. The box only bounds the people and approximates the depth."""
 
     panorama: Finish
     shared_with: str | None
@@ -138,7 +138,7 @@ class OwnRoom(BaseRoom):
 
     @property
     def background_ids(self) -> list[str]:
-        """In `train` it keeps its plain id, so a merge with a run that holds the room out is still a leak."""
+        """A shared room keeps its plain id in `train`, so a merge with a run that holds it out is a leak."""
         return [
             f"{self.panorama.asset} shared with {self.shared_with}"
             if self.shared_with
@@ -146,7 +146,7 @@ class OwnRoom(BaseRoom):
         ]
 
     def backdrop(self, library: Library, light: Light) -> Backdrop:
-        # It dims with the people: by about what the sun gives an upright card, over all bearings.
+        # Dim it like the people: by roughly the light on an upright card, averaged over all bearings.
         red, green, blue = np.multiply(self.panorama.tint, min(1, light.ambient + light.sun / 4)).tolist()
         return Backdrop(library.path(self.panorama.asset), self.yaw_rad, (red, green, blue))
 
@@ -181,31 +181,31 @@ class Sensor(Model):
 
 
 class BaseLayout(Model):
-    """All that twins share: everything that decides the first frame, and how the faces move."""
+    """What twins (two commands in one scene) share: all that decides the first frame and face motion."""
 
     faces: tuple[BaseFace, ...]
     distractors: tuple[Distractor, ...]
     sensor: Sensor
     start_joint_pos: Pair
     vacancy: Vector | None = None
-    """With nobody there, the point where a face would have been: kicks move about it as usual."""
+    """In a scene without people, where a face would have been. Kicks are aimed relative to it."""
     screened_rad: Pair | None = None
     """The bearings between which the first distractor hides the target's centre."""
 
     @cached_property
     def id(self) -> str:
-        """Blind to the last bits of a number, so that twins made on two processors still share it."""
+        """A hash of the layout. Floats are rounded, so that twins made on different CPUs get the same id."""
         rounded = json.loads(self.model_dump_json(), parse_float=lambda text: round(float(text), 6))
         return hashlib.sha256(json.dumps(rounded, sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     @abstractmethod
     def background_ids(self) -> list[str]:
-        """What no two splits may share, besides the faces."""
+        """The backgrounds, which like the faces must not occur in two splits."""
 
 
 class Layout(BaseLayout):
-    """Of a simulated scene."""
+    """The layout of a simulated scene."""
 
     faces: tuple[Face, ...]
     room: Room | OwnRoom
@@ -233,7 +233,7 @@ class Layout(BaseLayout):
 
 
 class Kick(Model):
-    """For `steps` frames from `start`, the camera is driven so that the target lands on a pixel."""
+    """A perturbation: for `steps` frames from `start`, the camera moves to put the target at `landing`."""
 
     start: int
     steps: int
@@ -249,7 +249,7 @@ class BaseScenario(Model):
     cmd: str
     target: int
     attribute: str | None
-    """Or the name, under a label that names a person."""
+    """The attribute in the command, or the person's name if the label names one."""
     length: int
     gains: Gains
     normal_gains: Gains
@@ -261,11 +261,11 @@ class BaseScenario(Model):
     servo: ServoFigures | None = None
     searching: bool = False
     within_limits: bool = False
-    """These two are the oracle's `Orders`."""
+    """This and `searching` are passed to the oracle in its `Orders`."""
 
     @classmethod
     def of(cls, episode: Signals) -> Self:
-        """A stored episode's. One of schema 1 does not hold its rig, which its dataset then gives."""
+        """A stored episode's scenario. Schema 1 episodes lack the rig, so it comes from their dataset."""
         return cls.model_validate({"rig": episode.features.rig} | episode.metadata["scenario"])
 
     @property
@@ -279,7 +279,7 @@ class BaseScenario(Model):
 
 
 class Scenario(BaseScenario):
-    """Of a simulated scene."""
+    """The scenario of a simulated scene."""
 
     layout: Layout
 

@@ -39,11 +39,11 @@ class Light:
 
 @dataclass(frozen=True)
 class Outlook:
-    """A quarter turn each way of an equirectangular picture: one side of a cube about the camera."""
+    """One cube map face: a 90° by 90° view of an equirectangular picture."""
 
     panorama: Path
     joint_pos: Pair
-    """That looks at its middle."""
+    """The joint angles that look at its centre."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Surface:
 
 @dataclass(frozen=True)
 class Backdrop:
-    """An equirectangular photo of all that surrounds the camera. It has its own light, and takes no other."""
+    """An equirectangular photo of the camera's surroundings. The scene's light does not affect it."""
 
     texture: Path
     yaw_rad: float
@@ -80,7 +80,7 @@ class Backdrop:
     tint: Vector
 
     def cube(self, centre: np.ndarray, light: Light) -> Iterator[Surface]:
-        """Six planes that look exactly the same from `centre`, beyond every card."""
+        """The backdrop as a cube map: six planes around `centre`, further away than every card."""
         turns = [(turn * math.pi / 2, 0.0) for turn in range(4)] + [(0, math.pi / 2), (0, -math.pi / 2)]
         for pan, tilt in turns:
             right, down, ahead = _CUBE_M * camera_from_world((pan + self.yaw_rad, tilt))

@@ -14,12 +14,12 @@ from ocelot.simulation.following.world.scenario import Sensor
 _SPARE = 1 << 16
 _GREY = np.array([0.299, 0.587, 0.114])
 _LEAST_SIGMA_PX, _LEAST_STREAK_PX = 0.4, 1.5
-"""Less blur than this changes next to nothing."""
+"""Blur below these sizes is negligible, and is skipped."""
 
 
 @cache
-def _bank(size: int) -> np.ndarray:
-    """Fresh noise costs more than the rest of a frame, so frames take windows of one bank."""
+def _noise_bank(size: int) -> np.ndarray:
+    """Precomputed noise that frames take slices of. Fresh noise would cost more than the rest of a frame."""
     return np.random.RandomState(0).standard_normal(size + _SPARE).astype(np.float32)
 
 
@@ -31,7 +31,7 @@ class Colours:
         gains = np.exp2(np.array([red, 0, blue]) / 2.2)
         mix = sensor.saturation * np.eye(3) + (1 - sensor.saturation) * _GREY
         self._mix = None if (sensor.saturation, red, blue) == (1, 0, 0) else mix * gains / gains.max()
-        # More exposure lifts the mid-tones and crowds the highlights, as a camera's curve does.
+        # More exposure lifts the mid-tones and compresses the highlights, as a camera's tone curve does.
         light, gain = (np.arange(256) / 255) ** 2.2, 2**sensor.exposure_ev * gains.max() ** 2.2
         light = gain * light / (1 + max(gain - 1, 0) * light)
         curve = np.rint(255 * light ** (sensor.gamma / 2.2)).astype(np.uint8)
@@ -50,7 +50,7 @@ def streak_px(turn_rad: np.ndarray, focal_px: np.ndarray, shutter_s: float, dt: 
 
 @lru_cache(maxsize=1024)
 def _streak(across: float, down: float) -> np.ndarray:
-    """A line of this extent, centred so that the blur moves nothing."""
+    """A motion blur kernel: a line of this extent, centred so that it does not shift the picture."""
     reach_x, reach_y = math.ceil(abs(across) / 2), math.ceil(abs(down) / 2)
     along = np.linspace(-0.5, 0.5, 16 * max(reach_x, reach_y))
     kernel = np.zeros((2 * reach_y + 1, 2 * reach_x + 1), np.float32)
@@ -69,7 +69,7 @@ def smeared(frame: np.ndarray, across_px: float, down_px: float) -> np.ndarray:
 
 
 class CameraModel:
-    """Call it on an episode's frames in order."""
+    """Applies blur, colour changes, noise and JPEG loss. Call it on an episode's frames in order."""
 
     def __init__(self, sensor: Sensor, rig: Rig, size: tuple[int, int]) -> None:
         camera = rig.view.resized(size)
@@ -81,7 +81,7 @@ class CameraModel:
         self._last_joint_pos: Pair | None = None
         self._size = size[0] * size[1] * 3
         self._random = random.Random(sensor.seed)
-        levels = _bank(self._size) * np.float32(255 * sensor.noise) + np.float32(sensor.brightness)
+        levels = _noise_bank(self._size) * np.float32(255 * sensor.noise) + np.float32(sensor.brightness)
         # Two saturating uint8 passes are several times faster than one signed one.
         self._rise = cv2.convertScaleAbs(np.maximum(levels, 0)).ravel()
         self._fall = cv2.convertScaleAbs(np.minimum(levels, 0)).ravel()

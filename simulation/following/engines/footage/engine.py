@@ -1,4 +1,4 @@
-"""The camera only turns, so a real picture gives every view that it contains by one homography."""
+"""Rendering from real pictures. The camera only rotates, so each view is a homography of the picture."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,15 +17,15 @@ from ocelot.simulation.following.engines.warping import warp
 
 @dataclass(frozen=True)
 class Screening:
-    """This engine's kind of scene."""
+    """The scene type of `FootageEngine`."""
 
     plane: Plane
     pictures: Iterator[np.ndarray]
-    """RGB, one for each step. An array that comes again is not prepared again."""
+    """One RGB picture per step. Consecutive repeats of the same array are prepared only once."""
 
 
 class FootageEngine(BlindEngine):
-    """Beyond a picture's edge is its mean colour."""
+    """Fills the view beyond a picture's edge with the picture's mean colour."""
 
     def load(self, scene: Any, joint_pos: Pair, face_pos: np.ndarray) -> Observation:
         """`scene` is a `Screening`."""
@@ -35,7 +35,7 @@ class FootageEngine(BlindEngine):
 
     def _prepare(self, picture: np.ndarray) -> None:
         plane, size = self._screening.plane, np.array(picture.shape[1::-1])
-        # A warp skips the pixels between its samples, so a picture finer than the view is averaged first.
+        # Warping would alias a picture with a higher resolution than the view, so downscale it first.
         shrink = min(1, self.rig.view.fx / plane.px_per_m)
         width, height = np.maximum(1, size * shrink).round().astype(int).tolist()
         self._picture, self._texture = picture, resize(picture, (width, height))
@@ -48,5 +48,5 @@ class FootageEngine(BlindEngine):
         camera = self.rig.view
         homography = camera.intrinsics @ camera_from_world(self._joint_pos) @ self._ray_from_texel
         view = warp(self._texture, homography, camera.size, self._beyond)
-        # The robot's frames are shrunk from the whole view too, which anti-aliases them.
+        # Downscale from the full view, as the robot does, so that frames are anti-aliased alike.
         return view if self.size == camera.size else resize(view, self.size)

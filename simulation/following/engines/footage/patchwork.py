@@ -25,12 +25,12 @@ from ocelot.simulation.following.engines.footage.engine import Screening
 from ocelot.simulation.following.engines.warping import warp
 
 FADE = 0.04
-"""How far a seam reaches in from an edge, as a share of the picture's shorter side."""
+"""The width of the fade at each edge, as a fraction of the picture's shorter side."""
 _DENSITY = 1.3
-"""Texels to a pixel at the frame's centre."""
+"""Texels per pixel at the frame's centre."""
 _MOST_PER_RAD = 600
 _SPACING, _JITTER = 0.8, 0.12
-"""Of the decoys, in their own widths and heights."""
+"""The decoys' grid spacing and random offset, as fractions of a decoy's width and height."""
 
 Rectangle = tuple[int, int, int, int]
 """x0, y0, x1, y1 in the picture."""
@@ -39,17 +39,17 @@ Rectangle = tuple[int, int, int, int]
 @dataclass(frozen=True)
 class Patchwork:
     window: Rectangle
-    """The part of the picture that is shown. Decoys cover each other, so it is seldom the whole."""
+    """The part of the picture that is shown. Usually a crop, since the decoys are partly covered too."""
     people: tuple[Rectangle, ...]
-    """What is painted out of the first picture."""
+    """The regions painted out of the first picture to make the decoy."""
     scrap: Rectangle
-    """What it is painted with."""
+    """The region of the picture that is used to paint over them."""
     seed: int
 
 
 @dataclass(frozen=True)
 class PatchedScreening(Screening):
-    """This engine's kind of scene."""
+    """The scene type of `PatchworkEngine`."""
 
     patchwork: Patchwork
 
@@ -65,7 +65,7 @@ def _fading(size: tuple[int, int], reach: Pair) -> np.ndarray:
 
 
 def _faded(rgb: np.ndarray, reach: Pair) -> np.ndarray:
-    """As a premultiplied layer."""
+    """Return the picture as premultiplied RGBA that fades out at its edges."""
     fading = _fading(rgb.shape[1::-1], reach)
     return cv2.multiply(cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA), fading, scale=1 / 255)
 
@@ -76,8 +76,8 @@ def _scaled(picture: np.ndarray, part: tuple[int, ...], scale: np.ndarray) -> np
     return resize(picture[y0:y1, x0:x1], (width, height))
 
 
-def _lay(layer: np.ndarray, canvas: np.ndarray, corner: np.ndarray) -> None:
-    """As much of the layer as lies on the canvas."""
+def _composite(layer: np.ndarray, canvas: np.ndarray, corner: np.ndarray) -> None:
+    """Composite the layer onto the canvas at `corner`, clipped to the canvas."""
     left, top = corner.astype(int).tolist()
     patch = canvas[max(top, 0) : max(top + len(layer), 0), max(left, 0) : max(left + layer.shape[1], 0)]
     if patch.size:
@@ -85,20 +85,20 @@ def _lay(layer: np.ndarray, canvas: np.ndarray, corner: np.ndarray) -> None:
 
 
 def _decoy(picture: np.ndarray, patchwork: Patchwork, scale: np.ndarray) -> np.ndarray:
-    """As a layer."""
+    """Return the picture with its people painted out, as a faded RGBA layer."""
     decoy = cv2.cvtColor(_scaled(picture, (0, 0, *picture.shape[1::-1]), scale), cv2.COLOR_RGB2RGBA)
     scrap, reach = _scaled(picture, patchwork.scrap, scale), FADE * min(picture.shape[:2]) * scale
     for box in np.reshape(patchwork.people, (-1, 2, 2)) * scale:
         width, height = np.ceil(box[1] - box[0] + 2 * reach).astype(int).tolist()
         paint = cv2.copyMakeBorder(scrap, 0, height, 0, width, cv2.BORDER_REFLECT)[:height, :width]
-        _lay(_faded(paint, tuple(reach)), decoy, box[0] - reach)
+        _composite(_faded(paint, tuple(reach)), decoy, box[0] - reach)
     return _faded(decoy[..., :3], tuple(reach))
 
 
 def surroundings(
     picture: np.ndarray, patchwork: Patchwork, scale: np.ndarray, size: np.ndarray
 ) -> np.ndarray:
-    """Decoys all over a canvas of this size. Where the picture itself stands has no part in it."""
+    """Cover a canvas of this size with decoys. Their layout is independent of the real picture's position."""
     decoy, rng = _decoy(picture, patchwork, scale), random.Random(patchwork.seed)
     decoys, extent = (decoy, cv2.flip(decoy, 1)), np.array(decoy.shape[1::-1])
     canvas = np.empty((*size[::-1], 4), np.uint8)
@@ -109,7 +109,9 @@ def surroundings(
         for side, span in zip(extent, size, strict=True)
     ]
     for corner in sorted(product(*corners), key=lambda _: rng.random()):
-        _lay(decoys[rng.random() < 0.5], canvas, corner + _JITTER * extent * (rng.random(), rng.random()))
+        _composite(
+            decoys[rng.random() < 0.5], canvas, corner + _JITTER * extent * (rng.random(), rng.random())
+        )
     return canvas
 
 

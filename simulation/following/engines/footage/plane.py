@@ -1,4 +1,4 @@
-"""Where a real picture stands in the world: one metre from the camera, and square to it."""
+"""The pose of a real picture in the world: a plane one metre from the camera, facing it."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from ocelot.robot.rig import STILL, Pair, Rig, camera_from_world
 
 @dataclass(frozen=True)
 class Plane:
-    """Places in the picture are counted as in face boxes: (0, 0) is its top left corner."""
+    """A "place" is a position in the picture, in pixels from its top left corner, as in face boxes."""
 
     px_per_m: float
     ahead_px: Pair
@@ -25,7 +25,7 @@ class Plane:
         return camera_from_world(self.facing).T @ in_camera_axes
 
     def ray_from_texel(self, part: tuple[int, ...], size: tuple[int, ...]) -> np.ndarray:
-        """The same from a pixel of the picture's part x0, y0, x1, y1, once that is resized to `size`."""
+        """Like `ray_from_place`, for a pixel of the crop `part` (x0, y0, x1, y1) resized to `size`."""
         (x, y), (dx, dy) = part[:2], np.subtract(part[2:], part[:2]) / size
         return self.ray_from_place @ np.array([[dx, 0, x + dx / 2], [0, dy, y + dy / 2], [0, 0, 1]])
 
@@ -44,7 +44,7 @@ class Plane:
         return self.points((boxes_px[..., :2] + boxes_px[..., 2:]) / 2, rig)
 
     def boxes_in_view(self, boxes_px: np.ndarray, rig: Rig, joint_pos: Pair) -> np.ndarray:
-        """What encloses each of the boxes (F, 4) in the camera's view."""
+        """The bounding box in the camera's view of each box (F, 4) in the picture."""
         corners = self.points(boxes_px[:, [[0, 1], [2, 1], [2, 3], [0, 3]]], rig)
         pixels = rig.project(corners, joint_pos)
         return np.concatenate([pixels.min(axis=1), pixels.max(axis=1)], axis=1)

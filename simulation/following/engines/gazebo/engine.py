@@ -17,7 +17,7 @@ from ocelot.simulation.following.engines.gazebo.textures import TextureStore
 from ocelot.simulation.following.world.scene import Scene
 
 SCENES_A_SERVER, TEXTURE_BYTES_A_SERVER = 150, 200e6
-"""Gazebo keeps every texture and a little of each removed model. At either limit a new server takes over."""
+"""Gazebo leaks every texture and a little of each removed model, so it is restarted at either limit."""
 
 
 def _named(joint_pos: Pair) -> dict[str, float]:
@@ -44,8 +44,8 @@ class GazeboEngine(Engine):
             self._scenes += 1
             self._model = f"scene_{self._scenes}"
             server.replace_model(model(scene, self._textures, self._model, self.rig.position))
-            # The faces can be moved only from the step after this one. Meanwhile the rig looks elsewhere:
-            # Gazebo does not redraw a link that has moved by under 1e-6, so the last scene could show.
+            # The faces can only be moved from the next step. Point the rig elsewhere for this one: Gazebo
+            # does not redraw a link that has moved by under 1e-6, so the previous scene could show.
             server.step(STILL, {world.RIG: _named((joint_pos[0] + 1, 0))})
         return self._step(STILL, face_pos, _named(joint_pos))
 
@@ -83,7 +83,7 @@ class GazeboEngine(Engine):
 
     @contextmanager
     def _closing_on_error(self) -> Iterator[None]:
-        """Whatever interrupts an exchange leaves the server a step out, so it must not be used again."""
+        """Close the server on any exception, since an interrupted exchange leaves it out of step."""
         try:
             yield
         except BaseException:

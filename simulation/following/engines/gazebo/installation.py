@@ -32,12 +32,12 @@ def require() -> Path:
 
 
 def has_known_renderer(prefix: Path) -> bool:
-    """Whether the renderer that comes with `MEDIA` is the version that the savings are known to fit."""
+    """Whether the installed renderer is the version that the speed optimisations are known to work with."""
     return {path.resolve().name for path in prefix.glob(f"lib/{RENDERER}.so*")} == {KNOWN_RENDERER}
 
 
 def require_material(prefix: Path) -> None:
-    """Refuse a renderer that lacks a piece which the matt material replaces: it would draw other pixels."""
+    """Raise if the renderer lacks a shader piece that the matt material replaces, as frames would differ."""
     ours = (Path(__file__).with_name("shaders") / "matt_piece_ps.glsl").read_bytes()
     stock = b"".join(path.read_bytes() for path in (prefix / MEDIA).glob("Hlms/Pbs/Any/**/*.any"))
     piece = re.compile(rb"@piece\(\s*(\w+)\s*\)")

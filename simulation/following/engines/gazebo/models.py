@@ -1,9 +1,9 @@
 """A scene as one SDF model, because Gazebo takes 35 ms to read a model however small it is.
 
-Each face rides on an unseen boom of three joints, which turns about the camera's post.
+Each face is carried by an invisible boom of three joints, which rotates about the camera's post.
 
-A running Gazebo cannot change its ambient light. So that stays at full strength, every material is darkened
-to the scene's ambient level, and the sun is brightened by as much.
+A running Gazebo cannot change its ambient light. So the light stays at full strength, every material is
+darkened to the scene's ambient level, and the sun is brightened to compensate.
 """
 
 import math
@@ -27,7 +27,7 @@ _BOOM = (
 
 
 def boom_positions(face_pos: np.ndarray) -> dict[str, float]:
-    """By joint name, the positions that put the faces at these points, which are measured from the camera."""
+    """The boom positions, by joint name, that put the faces at these points relative to the camera."""
     positions = {}
     for face, (x, y, z) in enumerate(face_pos.tolist()):
         for (joint, _, _), value in zip(_BOOM, (math.atan2(y, x), math.hypot(x, y), z), strict=True):
@@ -72,14 +72,14 @@ def model(scene: Scene, textures: TextureStore, name: str, camera_position: np.n
 
 
 def _jointed(name: str, parts: list[Element], kind: str, parent: str, **fields: object) -> list[Element]:
-    """A joint, and the link with these parts that it carries."""
+    """Return a joint and its child link, which holds `parts`."""
     joint = element("joint", name=name, parent=parent, child=f"{name}_link", **fields)
     named = (with_attributes(part, name=f"part_{n}") for n, part in enumerate(parts))
     return [with_attributes(joint, type=kind), element("link", *named, name=f"{name}_link")]
 
 
 def _plane(texture: Texture, frame: np.ndarray, colour: np.ndarray, transparency: float) -> Element:
-    """`frame` holds the picture's top left corner, and the ways from there across it and down it."""
+    """A textured plane. `frame` holds its top left corner and the vectors along its top and left edges."""
     left, top, right, bottom = texture.extent
     size = np.linalg.norm(frame[1:], axis=1)
     x, y = frame[1] / size[0], -frame[2] / size[1]

@@ -13,12 +13,13 @@ from ocelot.simulation.following.engines.gazebo.installation import MEDIA, has_k
 
 SCRIPTS = Path(__file__).with_name("scripts")
 """These run in Gazebo's Python."""
-_MATERIAL = {"matt_piece_ps.glsl": "Hlms/Pbs/GLSL"}
-_SAVING = {"Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL"}
-# Reads process ids until the owner dies, however it dies, and then clears up.
-_KEEPER = 'kill -KILL $(cat); rm -rf -- "$0" || { sleep 1; rm -rf -- "$0"; }'
-_CHATTER = re.compile(r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software")
-"""Stack frames, and what every start prints."""
+_MATERIAL_SHADERS = {"matt_piece_ps.glsl": "Hlms/Pbs/GLSL"}
+_SPEEDUP_SHADERS = {"Copyback_4xFP32_ps.glsl": "2.0/scripts/materials/Common/GLSL"}
+# A shell script that collects process ids from stdin. When the owner exits for any reason, stdin closes, and
+# the script kills those processes and deletes the folder.
+_CLEANUP_SCRIPT = 'kill -KILL $(cat); rm -rf -- "$0" || { sleep 1; rm -rf -- "$0"; }'
+_LOG_NOISE = re.compile(r"^(#|\s|$)|^(Stack trace|Traceback)|descriptor|InitializeLog|force software")
+"""Log lines to leave out of error messages: stack frames and routine start-up output."""
 
 
 class Sandbox:
@@ -27,7 +28,7 @@ class Sandbox:
         self.processes: list[subprocess.Popen[bytes]] = []
         self.environment = _environment(prefix, self.folder)
         self._keeper = subprocess.Popen(
-            ["/bin/sh", "-c", _KEEPER, self.folder],
+            ["/bin/sh", "-c", _CLEANUP_SCRIPT, self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -35,7 +36,7 @@ class Sandbox:
             start_new_session=True,
         )
         shutil.copytree(prefix / MEDIA, self.folder / "ogre2/media", copy_function=os.symlink)
-        shaders = _MATERIAL | _SAVING if has_known_renderer(prefix) else _MATERIAL
+        shaders = _MATERIAL_SHADERS | _SPEEDUP_SHADERS if has_known_renderer(prefix) else _MATERIAL_SHADERS
         for name, place in shaders.items():
             link = self.folder / "ogre2/media" / place / name
             link.unlink(missing_ok=True)
@@ -66,7 +67,7 @@ class Sandbox:
     def last_words(self) -> str:
         """The end of the processes' output, on one line."""
         lines = (self.folder / "log").read_text(errors="replace").splitlines()
-        return " | ".join([line for line in lines if not _CHATTER.search(line)][-4:])
+        return " | ".join([line for line in lines if not _LOG_NOISE.search(line)][-4:])
 
     def close(self) -> None:
         for process in (*self.processes, self._keeper):
@@ -79,12 +80,12 @@ class Sandbox:
 
 
 def _environment(prefix: Path, folder: Path) -> dict[str, str]:
-    """Little is inherited: the caller's Python, ROS or Gazebo set-up would change what the server loads."""
+    """A minimal environment, as the caller's Python, ROS or Gazebo variables would affect the server."""
     variables = {
         "PATH": f"{prefix / 'bin'}{os.pathsep}{os.defpath}",
         "HOME": str(folder),
         "TMPDIR": str(folder),
-        "XDG_RUNTIME_DIR": str(folder),  # Or Mesa makes one in /tmp, and two servers race to do so.
+        "XDG_RUNTIME_DIR": str(folder),  # Otherwise servers race to create Mesa's default in /tmp.
         "GZ_IP": "127.0.0.1",
         "GZ_PARTITION": f"{os.environ.get('GZ_PARTITION') or 'ocelot'}-{uuid.uuid4().hex}",
         "GZ_RENDERING_RESOURCE_PATH": str(folder),

@@ -1,4 +1,4 @@
-"""Building SDF as elements, so that no value can become markup."""
+"""Building SDF as XML elements, so that values are always escaped."""
 
 from typing import Any
 from xml.etree import ElementTree

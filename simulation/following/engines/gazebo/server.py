@@ -12,7 +12,7 @@ from ocelot.simulation.following.engines.gazebo.sandbox import SCRIPTS, Sandbox
 from ocelot.simulation.following.engines.gazebo.sdf import document
 
 DEADLINE_S = 45.0
-"""For any one answer. The first takes about 3 s, and a frame a few milliseconds."""
+"""The timeout for one reply. The first reply takes about 3 s, and a frame a few milliseconds."""
 
 
 class _Script:

@@ -1,6 +1,6 @@
 """A scene's pictures as DDS files with mipmaps, which Ogre loads without decoding or filtering them.
 
-Gazebo repeats a texture past its edges, so each picture gets a margin that keeps the far side out.
+Gazebo wraps textures at their edges, so each picture gets a margin to stop the opposite edge bleeding in.
 """
 
 import math
@@ -16,24 +16,24 @@ from ocelot.robot.camera import Camera
 from ocelot.simulation.following.world.figure import Figure
 from ocelot.simulation.following.world.scene import Extent, Surface, card_image, surface_image
 
-_TEXELS_A_PIXEL = 1.25
+_TEXELS_PER_PIXEL = 1.25
 _NEAREST_M = 2.0
-"""The camera cannot look straight at the floor, so it needs no more texels than a wall this far off."""
+"""The floor is never seen head-on, so it needs no more resolution than a wall at this distance."""
 _SURFACE_MARGIN = 4
 """In texels."""
 _CARD_MARGIN = 1 / 8
-"""Of a card's picture, shared between two sides."""
+"""The total margin of two opposite sides, as a fraction of a card's size."""
 _CARD_TEXELS_STEP = 64
-"""Ogre sets aside room for 16 textures of each size that it meets, so sizes are rounded up to share it."""
+"""Ogre allocates a pool of 16 textures for each distinct size, so sizes are rounded up to share pools."""
 _GAMMA = 2.2
 
 
 @dataclass(frozen=True)
 class Texture:
     file: str
-    """In the store's folder. It is a number, so no text of the user's reaches Gazebo."""
+    """The file name in the store's folder. It is numbered, so that no user-supplied text reaches Gazebo."""
     extent: Extent
-    """With the margin, where the picture itself runs from 0 to 1."""
+    """The bounds including the margin, in units where the picture itself spans 0 to 1."""
 
 
 class TextureStore:
@@ -45,13 +45,13 @@ class TextureStore:
         self.size_bytes = 0
 
     def surface(self, surface: Surface) -> Texture:
-        """No finer than the camera can see: where it needs only one mipmap, drawing costs half as much."""
+        """Downscale to the resolution that the camera sees. Sampling one mipmap level halves the cost."""
         distance_m = round(abs((surface.origin - self._position) @ surface.normal), 3)
         key = surface.texture, surface.size_m, distance_m
         if key not in self._written:
             picture = surface_image(surface.texture, surface.size_m)
             per_m = (
-                np.array([self._camera.fx, self._camera.fy]) * _TEXELS_A_PIXEL / max(distance_m, _NEAREST_M)
+                np.array([self._camera.fx, self._camera.fy]) * _TEXELS_PER_PIXEL / max(distance_m, _NEAREST_M)
             )
             width, height = (
                 np.minimum(np.ceil(per_m * surface.size_m), picture.shape[1::-1]).astype(int).tolist()
@@ -66,7 +66,7 @@ class TextureStore:
         return self._written[key]
 
     def card(self, path: Path | Figure) -> Texture:
-        """Shrunk in sRGB, as the robot shrinks its view, and stored premultiplied in linear space."""
+        """Mipmaps are averaged in sRGB, as the robot downscales, and stored premultiplied in linear space."""
         if path not in self._written:
             picture = card_image(path)
             height, width = picture.shape[:2]

@@ -14,9 +14,9 @@ _ROBOT_FILE = "rig.urdf"
 
 
 def robot(rig: Rig, size: tuple[int, int], visible: bool = False) -> Element:
-    """The shipped URDF with this rig's figures, and a camera that draws the whole view at `size` each step.
+    """The shipped URDF with this rig's parameters, and a camera that renders at `size` on every step.
 
-    Unless `visible`, it has nothing to draw, so that a wide lens does not see its own stand.
+    Unless `visible`, its visuals are removed, so that a wide lens does not see its own stand.
     """
     urdf, height_m = ElementTree.parse(SHIPPED).getroot(), rig.camera.height_m
     next(urdf.iterfind("joint[@name='pan_joint']/origin")).set("xyz", f"0 0 {height_m}")
@@ -40,8 +40,8 @@ def robot(rig: Rig, size: tuple[int, int], visible: bool = False) -> Element:
             "lens", intrinsics={"fx": camera.fx, "fy": camera.fy, "cx": width / 2, "cy": height / 2, "s": 0}
         )
     )
-    # DART ignores a joint's command within a step of a limit, and for good once past it. So the limits are
-    # kept as on the robot, by clipping commands, and DART's own are moved out of reach.
+    # DART ignores a joint's command within a step of a limit, and permanently once past it. So move DART's
+    # limits out of reach, and enforce the real ones by clipping commands, as on the robot.
     for limit in urdf.iterfind("joint/limit"):
         limit.attrib |= {"lower": "-1e6", "upper": "1e6", "velocity": "1e6"}
     return urdf
@@ -54,7 +54,7 @@ def system(name: str, **fields: object) -> Element:
 
 
 def empty(rig: Rig) -> Element:
-    """Without gravity, so that a face stays where it is put."""
+    """The world without a scene. It has no gravity, so that faces stay where they are placed."""
     include = element("include", uri=_ROBOT_FILE)
     ElementTree.SubElement(include, "name").text = RIG
     return element(

@@ -10,7 +10,7 @@ from ocelot.simulation.following.engines.planar import textures
 from ocelot.simulation.following.world.scene import Card, Light
 
 _GAIN_STEPS = 128
-"""A card is lit again when its light has changed by one part in this many of full strength."""
+"""Light gain is quantised to this many steps per unit, and a card is relit only when the step changes."""
 UNIT_SQUARE = np.array([[0.0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
 
 
@@ -25,7 +25,7 @@ class Cutout:
         self._made_for: tuple[int, float] | None = None
 
     def move(self, x: float, y: float, z: float) -> None:
-        """To a position measured from the camera."""
+        """Move the card to this position relative to the camera."""
         self.range_m = math.hypot(x, y)
         self._normal = -x / self.range_m, -y / self.range_m, 0.0
         right_x, right_y = y / self.range_m, -x / self.range_m
@@ -40,7 +40,7 @@ class Cutout:
         """Takes (u, v, 1) on the unit square to the ray from the camera to that point of the card."""
 
     def overlaps(self, other: "Cutout") -> bool:
-        """Whether they share any bearing."""
+        """Whether the two cards overlap horizontally, as seen from the camera."""
         return self._span[0] < other._span[1] and other._span[0] < self._span[1]
 
     def texture(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The built-in engine. The camera only turns, so each card reaches the frame by one exact homography."""
+"""The built-in engine. The camera only rotates, so one exact homography maps each card to the frame."""
 
 from dataclasses import replace
 from operator import truediv
@@ -15,8 +15,8 @@ from ocelot.simulation.following.engines.planar.panorama import Panorama
 from ocelot.simulation.following.engines.warping import warp
 from ocelot.simulation.following.world.scene import Scene
 
-_FINER = 1.4
-"""Distractors pass through two lookups, and must come out as sharp as faces do from one."""
+_DISTRACTOR_DENSITY = 1.4
+"""Extra texture density for distractors, which are resampled twice and must be as sharp as faces."""
 
 
 def _far_to_near(cards: list[Cutout]) -> list[Cutout]:
@@ -35,21 +35,23 @@ class PlanarEngine(BlindEngine):
 
     def load(self, scene: Scene, joint_pos: Pair, face_pos: np.ndarray) -> Observation:
         self._faces = [Cutout(card, scene.light, self._camera) for card in scene.faces]
-        # A twin finds much of its room painted already.
+        # Keep the panorama if only the faces changed, as between twins (episodes that share a scene).
         if (backdrop := replace(scene, faces=())) != self._backdrop:
             self._furnish(backdrop)
         self._room_seen: tuple[Pair, np.ndarray] | None = None
         return super().load(scene, joint_pos, face_pos)
 
     def _furnish(self, scene: Scene) -> None:
-        self._distractors = [Cutout(card, scene.light, self._camera, _FINER) for card, _ in scene.distractors]
+        self._distractors = [
+            Cutout(card, scene.light, self._camera, _DISTRACTOR_DENSITY) for card, _ in scene.distractors
+        ]
         for distractor, (_, position) in zip(self._distractors, scene.distractors, strict=True):
             distractor.move(*(position - self._position).tolist())
         self._room.load(scene, _far_to_near(self._distractors))
         self._backdrop = scene
 
     def _draw(self, face_pos: np.ndarray) -> np.ndarray:
-        # A camera at rest sees the same room again.
+        # Reuse the view of the room while the camera is not moving.
         if not self._room_seen or self._room_seen[0] != self._joint_pos:
             self._room_seen = self._joint_pos, self._room.view(self._joint_pos)
         canvas = self._room_seen[1].copy()

@@ -1,7 +1,7 @@
-"""The planar engine's room. The camera never travels, so one panorama about it holds every view.
+"""The planar engine's room. The camera only rotates, so one panorama contains every view.
 
-A frame is then one lookup, where a warp for each surface would cost three times as much. Tiles are painted
-when they first come into view, from lookup tables that serve every room of the same shape.
+A frame then takes one remap, a third of the cost of warping each surface. Tiles are rendered when they first
+come into view, with lookup tables that are shared by all rooms of the same shape.
 """
 
 import math
@@ -22,15 +22,15 @@ from ocelot.simulation.following.world.scene import Scene, Vector
 
 _TILE = 128
 _DENSITY = 1.5
-"""Texels to a pixel at the picture's centre."""
+"""Texels per pixel at the picture's centre."""
 _GRID = 8
-"""A frame's lookups are exact every this many pixels, and within 0.05 px between."""
+"""Lookup coordinates are computed every this many pixels and interpolated between, to within 0.05 px."""
 _MOST_PER_RAD = 2400
-"""Texels: finer than any wall's picture, and a whole turn stays within what `cv2.remap` can address."""
+"""The cap on texels per radian. It exceeds any wall texture, and keeps 360° within `cv2.remap`'s limit."""
 _STEEP_RAD = math.radians(70)
-"""Nearer to straight up or down than this, bearings change too fast for the grid."""
+"""Above this elevation, up or down, the bearing changes too fast to interpolate on the grid."""
 _SPARE_RAD = 0.2, 0.075
-"""Of bearing and of elevation, beyond what a corner of the view can reach."""
+"""The margin in bearing and elevation beyond what the view's corners can reach."""
 
 
 @cache
@@ -55,7 +55,7 @@ def _slopes(camera: Camera, grid: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _rays(camera: Camera, columns: np.ndarray, rows: np.ndarray, yaw: float = 0) -> tuple[np.ndarray, ...]:
-    """The x, y and z of rays through texels that are counted from straight along `yaw`."""
+    """The x, y and z of the rays through texels, where texel (0, 0) is level and points along `yaw`."""
     across, down = _per_rad(camera)
     # Rows beyond a pole repeat the last one before it.
     bearing, elevation = yaw - columns / across, np.clip(-rows[:, None] / down, -1.5707, 1.5707)
@@ -63,7 +63,7 @@ def _rays(camera: Camera, columns: np.ndarray, rows: np.ndarray, yaw: float = 0)
 
 
 def _hits(basis: np.ndarray, *rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where rays meet a quad's plane, on its unit square. One that points away lands far outside."""
+    """Intersect rays with a quad's plane, in its (u, v) coordinates. Rays pointing away land far outside."""
     x, y, z = rays
     u, v, w = (
         (a * x + b * y).astype(np.float32) + (c * z).astype(np.float32) for a, b, c in np.linalg.inv(basis)
@@ -73,7 +73,7 @@ def _hits(basis: np.ndarray, *rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def _tiles(texels: np.ndarray) -> range:
-    """Those that bilinear lookups at these columns, or rows, touch."""
+    """The tiles that bilinear lookups at these columns, or rows, read from."""
     low, high, _, _ = cv2.minMaxLoc(texels)
     return range(int(low) // _TILE, int(high + 1) // _TILE + 1)
 
@@ -115,10 +115,10 @@ class Panorama:
         self._texels = np.zeros((2 * self._half[1] * _TILE, 2 * self._half[0] * _TILE, 4), np.uint8)
 
     def load(self, scene: Scene, cards: list[Cutout]) -> None:
-        """The cards stand still, and are in order from far to near."""
+        """Start a new scene. `cards` are the static cards, ordered from far to near."""
         self._backdrop, room = scene.backdrop, () if scene.backdrop else scene.room
         self._room, self._light = room, scene.light
-        # Measured from the first wall, a room's shape is the same however it is turned.
+        # Work relative to the first wall, so that rotated rooms of the same shape share lookup tables.
         self._yaw = math.atan2(room[0].across[0], -room[0].across[1]) if room else 0.0
         self._planes = tuple(textures.Plane.of(surface, self._position, self._yaw) for surface in room)
         self._first = round(self._yaw * self._per_rad[0] / _TILE) - self._half[0], -self._half[1]
@@ -131,20 +131,20 @@ class Panorama:
         return x, elevation * -self._per_rad[1] - self._first[1] * _TILE
 
     def _bounds(self, card: Cutout) -> list[int]:
-        """The texels x0, y0, x1, y1 that hold a card, whose top and bottom bulge where it is nearest."""
+        """A card's texel bounds x0, y0, x1, y1, allowing for its top and bottom edges curving outwards."""
         x, y, z = card.basis @ UNIT_SQUARE
         columns, rows = self._texel_of(np.arctan2(y, x), np.arctan2(z, [np.hypot(x, y), [card.range_m] * 4]))
         return [int(columns.min()), int(rows.min()), int(columns.max()) + 2, int(rows.max()) + 2]
 
     def view(self, joint_pos: Pair) -> np.ndarray:
-        """The room as the camera sees it, with a fourth channel that means nothing."""
+        """The room as the camera sees it. The fourth channel is unused."""
         pan, tilt = joint_pos
         steep = abs(tilt) + self._camera.fov_rad[1] / 2 > _STEEP_RAD
         grid = 1 if steep else _GRID
         left, up = _slopes(self._camera, grid)
         forward, rise = math.cos(tilt) + up * math.sin(tilt), up * math.cos(tilt) - math.sin(tilt)
         bearing, level = pan + np.arctan2(left, forward), np.maximum(np.hypot(left, forward), 1e-9)
-        if steep:  # Past a pole the view looks backwards, and the cards are painted within half a turn.
+        if steep:  # Past a pole the view faces backwards. Wrap to ±π, where the cards are painted.
             bearing = (bearing + math.pi) % math.tau - math.pi
         x, y = self._texel_of(bearing, np.arctan(rise / level))
         for tile in set(product(_tiles(x), _tiles(y))) - self._painted:

@@ -1,4 +1,4 @@
-"""Textures made ready for the planar engine: filtered to the size at which they are seen, then lit."""
+"""Textures for the planar engine: prefiltered to the size at which they are seen, then lit."""
 
 import math
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ from ocelot.simulation.following.world.scene import (
 )
 
 OVERSAMPLING = 1.35
-"""Texels to a pixel. Averaging down to this, then sampling bilinearly, is near to a pixel's average."""
+"""Texels per pixel. Area downscaling to this, then bilinear sampling, approximates a box filter."""
 LEVELS_PER_OCTAVE = 6
 _SURFACE_OVERSAMPLING = 1.5
-_SURFACE_TEXELS_MOST = 1024
+_MAX_SURFACE_TEXELS = 1024
 
 _SRGB = np.arange(256) / 255
 _LINEAR = np.where(_SRGB <= 0.04045, _SRGB / 12.92, ((_SRGB + 0.055) / 1.055) ** 2.4)
@@ -65,7 +65,7 @@ def backdrop(texture: Path, camera: Camera) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Plane:
-    """A surface's geometry from the camera, rounded so that equal shapes share their cached work."""
+    """A surface's geometry relative to the camera, rounded so that equal shapes share cache entries."""
 
     across: Vector
     down: Vector
@@ -84,7 +84,7 @@ class Plane:
 
     @cached_property
     def seen_squarely(self) -> "Plane":
-        """The same plane with the axes turned to it, so that all four walls are alike."""
+        """The same plane in its own axes, so that all four walls compare equal."""
         width, height = math.hypot(*self.across), math.hypot(*self.down)
         x, y = np.divide(self.across, width), np.divide(self.down, height)
         corner = (
@@ -97,19 +97,19 @@ class Plane:
     def texels(self, camera: Camera) -> tuple[int, int]:
         """The width and height of its texture."""
         plane = self.seen_squarely
-        # Nobody looks straight at the floor or ceiling, so they need no more texels than a wall at 3.5 m.
+        # The floor and ceiling are never seen head-on, so they need no more texels than a wall at 3.5 m.
         per_m = _SURFACE_OVERSAMPLING / max(plane.corner[2], 3.5)
         upright = self.down[2] != 0
         sides = plane.across[0] * camera.fx, plane.down[1] * (camera.fy if upright else camera.fx)
-        width, height = (min(round(side * per_m), _SURFACE_TEXELS_MOST) for side in sides)
+        width, height = (min(round(side * per_m), _MAX_SURFACE_TEXELS) for side in sides)
         return width, height
 
 
 @lru_cache(maxsize=128)
 def surface(texture: Path | Outlook, plane: Plane, size: tuple[int, int], focal: float) -> np.ndarray:
-    """A surface's picture with a one-texel rim, blurred at each point by a pixel's footprint there.
+    """A surface's picture with a one-texel border, blurred at each point by a pixel's footprint there.
 
-    The camera never travels, so that footprint is fixed. `plane` is seen squarely.
+    The camera only rotates, so that footprint is fixed. `plane` comes from `Plane.seen_squarely`.
     """
     source = surface_image(texture, (plane.across[0], plane.down[1]))
     picture = sharp = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
@@ -120,13 +120,13 @@ def surface(texture: Path | Outlook, plane: Plane, size: tuple[int, int], focal:
 
 @lru_cache(maxsize=16)
 def _blur_weights(plane: Plane, size: tuple[int, int], focal: float) -> list[tuple[float, np.ndarray]]:
-    """Ever wider blurs, each with the weight at every texel with which it replaces the narrower ones."""
+    """(sigma, weights) for increasingly wide blurs. The weights blend each over the previous result."""
     (width_m, _, _), (_, height_m, _), (left_m, top_m, distance_m) = plane.across, plane.down, plane.corner
     x = left_m + (np.arange(size[0]) + 0.5) * width_m / size[0]
     y = top_m + (np.arange(size[1])[:, None] + 0.5) * height_m / size[1]
     range_m = np.sqrt(x**2 + y**2 + distance_m**2)
     footprint = range_m * np.sqrt(range_m / distance_m) / focal * size[0] / width_m
-    # The two lookups on the way to the frame blur too, by about this much of a pixel's own variance.
+    # Subtract the blur that the two later resampling steps add.
     variance = (0.6 * footprint**2 - 3) / 12
     return [
         (wide, np.clip((variance - narrow**2) / (wide**2 - narrow**2), 0, 1).astype(np.float32))

@@ -18,7 +18,7 @@ def main() -> int:
     # All of a process's nodes share the sockets that its first one opens.
     new_node()
     confine_discovery()
-    # The window's layout, the world's file, whether to offer a choice of worlds, the renderer and its API.
+    # Arguments: GUI config, world file, whether to offer a choice of worlds, renderer, and its API.
     return int(gazebo.runGui(b"", b"", 0, b"", b""))
 
 

@@ -24,7 +24,7 @@ Image = message("image")
 
 
 class Lockstep:
-    """A system that holds back each step until it is asked for."""
+    """A Gazebo system plugin that blocks each step until the client requests it."""
 
     def __init__(self, channel: socket.socket, topic: str, rig: str, *joint_names: str) -> None:
         self._images: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -37,7 +37,7 @@ class Lockstep:
         try:
             next(self._script)
         except BaseException:
-            # Gazebo must not take another step, nor wait for its renderer to wind down.
+            # Exit immediately: Gazebo must not take another step or wait for its renderer to shut down.
             traceback.print_exc()
             os._exit(1)
 
@@ -61,7 +61,7 @@ class Lockstep:
             channel.sendall(pickle.dumps((angles, self._frame())))
 
     def _start_camera(self, topic: str) -> Iterator[None]:
-        """Step until frames flow. From then on each step has one."""
+        """Step until the camera publishes frames. After that, every step produces one."""
         while not loaded(RENDERER):
             yield
             time.sleep(0.01)
@@ -76,7 +76,7 @@ class Lockstep:
         self._frame()
 
     def _frame(self) -> bytes:
-        """The pixels of this instant. The owner keeps the deadline."""
+        """Wait for the frame of the current sim time. The parent process enforces the timeout."""
         while True:
             image = Image.FromString(self._images.get())
             late_s = image.header.stamp.sec + image.header.stamp.nsec * 1e-9 - self._now_s

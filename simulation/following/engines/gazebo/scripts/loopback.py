@@ -1,4 +1,4 @@
-"""gz-transport's discovery listens on every interface, and has no setting for that."""
+"""Restricts gz-transport's discovery to loopback. It listens on all interfaces and has no such setting."""
 
 import socket
 from contextlib import suppress

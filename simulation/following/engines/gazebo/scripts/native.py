@@ -1,4 +1,4 @@
-"""What Gazebo's Python bindings leave out, through ctypes."""
+"""ctypes access to the parts of Gazebo that its Python bindings do not expose."""
 
 import ctypes
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 
 RENDERER = "libgz-rendering8-ogre2"
 KNOWN_RENDERER, KNOWN_OGRE = f"{RENDERER}.so.8.2.2", "libOgreNextMain.so.2.3.3"
-"""The savings change no pixel, but rest on these libraries' inner workings. They run on no other version."""
+"""The speed optimisations change no pixels but rely on library internals, so they need these versions."""
 
 _RECEIVER = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_char_p, c_void_p)
 
@@ -65,12 +65,14 @@ def _known_ogre() -> ctypes.CDLL | None:
 
 
 def use_one_ogre_thread() -> None:
-    """Call before the renderer starts, which wakes a thread for each core two dozen times a frame.
+    """Limit Ogre to one worker thread. Call this before the renderer starts.
 
-    Ogre counts the cores once. While no file can be opened, glibc counts those this thread may run on.
+    By default Ogre wakes one thread per core two dozen times a frame. It counts the cores only once, and
+    glibc falls back to the thread's CPU affinity when it cannot open files. So trigger that count here, with
+    the affinity set to one core and the open file limit set to zero.
     """
     with suppress(OSError):
-        ctypes.CDLL(KNOWN_OGRE)  # by the name that the renderer will ask for, so that both get the same file
+        ctypes.CDLL(KNOWN_OGRE)  # same name as the renderer uses, so both load the same file
     count_cores = getattr(_known_ogre(), "_ZN4Ogre19PlatformInformation18getNumLogicalCoresEv", None)
     if not count_cores:
         return
@@ -83,9 +85,10 @@ def use_one_ogre_thread() -> None:
 
 
 def drop_lamp_grid() -> None:
-    """Call `SceneManager::setForwardClustered(false, ...)`, before any camera has a subscriber.
+    """Turn off clustered lighting with `SceneManager::setForwardClustered(false, ...)`.
 
-    Sorting point and spot lights into 3,072 cells takes 40% of a frame, even when there are none.
+    Call this before any camera has a subscriber. Sorting point and spot lights into 3,072 cells takes 40% of
+    a frame's time, even when there are none.
     """
     string = "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
     names = (
@@ -94,7 +97,7 @@ def drop_lamp_grid() -> None:
         "_ZN4Ogre12SceneManager19setForwardClusteredEbjjjjjjff",
     )
     ogre, renderers = _known_ogre(), {Path(path).name for path in _loaded_all(RENDERER)}
-    # A build for another C++ library lacks these names.
+    # A build against another C++ standard library lacks these symbols.
     if renderers != {KNOWN_RENDERER} or not all(hasattr(ogre, name) for name in names):
         return
     root, find, set_grid = (getattr(ogre, name) for name in names)

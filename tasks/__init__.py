@@ -6,7 +6,7 @@ from urllib.request import getproxies
 HEARTBEAT_S = 30
 os.environ.setdefault("PREFECT_FLOWS_HEARTBEAT_FREQUENCY", str(HEARTBEAT_S))
 
-# Prefect and DVC report home, and cloud clients probe a metadata address, unless told not to.
+# Turn off Prefect's and DVC's telemetry, and the cloud clients' probes of metadata addresses.
 for _name, _value in {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -18,11 +18,12 @@ for _name, _value in {
 }.items():
     os.environ.setdefault(_name, _value)
 
-# A proxy cannot reach this machine's loopback, where Prefect's server listens, and must not see its traffic.
+# Bypass any proxy for loopback, where Prefect's server listens: a proxy cannot reach it, and should not see
+# its traffic.
 _proxies = getproxies()
 if (_exempt := _proxies.pop("no", "")) != "*" and _proxies:
     _hosts = dict.fromkeys([*filter(None, _exempt.split(",")), "127.0.0.1", "localhost", "::1"])
-    # Setting one variable hides the proxies in macOS's own settings, so those are written out too.
+    # Setting any proxy variable hides macOS's system proxy settings, so export those too.
     for _scheme, _address in _proxies.items():
         # GNOME writes socks://, a scheme on which httpx fails before it looks at `no_proxy`.
         os.environ[f"{_scheme}_proxy"] = _address.replace("socks://", "socks5://")

@@ -1,4 +1,4 @@
-"""Closed-loop evaluation: a collection on held-out scenes in which the policy has the robot to itself."""
+"""Closed-loop evaluation: a collection on held-out scenes in which only the policy moves the robot."""
 
 import tempfile
 import uuid
@@ -69,7 +69,7 @@ def evaluate(
 
 
 def _episodes(running: set[Future[dict[int, str]]], counter: EpisodeCounter) -> Iterator[int]:
-    """Counts them as they end. A score that left one out would flatter the policy, so a failure is fatal."""
+    """Yield once per finished episode. A failure is fatal, as leaving it out would inflate the score."""
     counted = 0
     while running:
         ended, running = wait(running, timeout=0.2)
@@ -80,7 +80,7 @@ def _episodes(running: set[Future[dict[int, str]]], counter: EpisodeCounter) -> 
 
 
 def _opened(task: RobotTask, shard: Shard, entries: Iterable[Entry]) -> Iterator[EpisodeFile]:
-    """Each stays open until the next is asked for."""
+    """Open the episodes one at a time. Each is closed when the next is requested."""
     for entry in entries:
         with EpisodeFile(shard.path(entry.episode), task.features) as file:
             yield file

@@ -8,14 +8,14 @@ from ocelot_data.atomic import write_text
 
 
 class Growth:
-    """A run that failed, even after its merge, is finished by the next one, which then adds no more."""
+    """Remembers the size before growing, so that retrying a failed run does not grow the dataset twice."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._dataset = workspace.dataset
         self._unfinished = workspace.folder / "grown-from"
 
     def sized(self, settings: Settings) -> Settings:
-        """With `episodes` as the size of the grown dataset."""
+        """Return the settings with `episodes` set to the size of the grown dataset."""
         if not settings.grow:
             return settings
         return settings.model_copy(update={"episodes": max(self._start() + settings.grow, self._held())})
@@ -30,7 +30,7 @@ class Growth:
         return len(self._dataset.table()) if self._dataset.exists() else 0
 
     def _start(self) -> int:
-        """The size before the growth. The dataset may have been deleted or rolled back since that began."""
+        """The size before growing, or the current size if the dataset was since deleted or rolled back."""
         with suppress(FileNotFoundError, ValueError):
             return min(int(self._unfinished.read_text()), self._held())
         return self._held()

@@ -1,4 +1,4 @@
-"""What a run has left to make, found before it starts. Knows nothing of Prefect."""
+"""Working out what a run has left to make, before it starts. Independent of Prefect."""
 
 import os
 import time
@@ -32,13 +32,16 @@ class Plan:
     versioner: "Publisher | Reproduction | None"
     """What records the dataset: a `Reproduction` under `dvc repro`, and None if this run does not push."""
     notes: list[str]
-    """For the summary."""
+    """Messages for the run's summary."""
     started: float
-    """On the clock of `time.monotonic`."""
+    """The start time, from `time.monotonic`."""
 
     @property
     def memory(self) -> Path | None:
-        """Where passes are remembered. Nothing would notice a change to the gates of a user's own task."""
+        """The folder that records passed files.
+
+        None for a user's task, whose gates could change undetected.
+        """
         return self.workspace.memory if self.settings.task in BUILT_IN else None
 
     @property
@@ -51,13 +54,13 @@ class Plan:
             numbers=tuple(self.pending),
             shard=self.workspace.shard.folder,
             lifeline=lifeline,
-            # What another machine wrote is judged as it reads from here.
+            # Files written by another machine are checked here, not by the worker.
             memory=None if self.settings.dask else self.memory,
         )
 
 
 def push_warning(task: RobotTask) -> str | None:
-    """What the user must be told before a run's frames leave their folder."""
+    """A privacy warning to show before pushing frames of real people, or None."""
     if not (source := task.real_people()):
         return None
     return (
@@ -67,7 +70,10 @@ def push_warning(task: RobotTask) -> str | None:
 
 
 def make_plan(settings: Settings, workspace: Workspace) -> Plan:
-    """Find what is left to make, and refuse now whatever would fail later. Claim the workspace first."""
+    """Find what is left to make, and fail early on anything that would fail later.
+
+    The caller must have claimed the workspace.
+    """
     started, dataset, shard = time.monotonic(), workspace.dataset, workspace.shard
     task, growth = preflight.prepare(settings), Growth(workspace)
     settings = growth.sized(settings)
@@ -86,8 +92,8 @@ def make_plan(settings: Settings, workspace: Workspace) -> Plan:
 
         publisher = Publisher(workspace, settings, notes.append)
     shard.begin(record)
-    for remains in shard.folder.glob(f"episodes/.*{DRAFT_SUFFIX}"):
-        remains.unlink()
+    for old_draft in shard.folder.glob(f"episodes/.*{DRAFT_SUFFIX}"):
+        old_draft.unlink()
     waiting = {number(e.episode) for e in finished(shard) if not reproduction or reproduction.can_keep(e)}
     pending = sorted(set(range(settings.episodes)) - kept - waiting)
 

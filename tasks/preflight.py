@@ -1,4 +1,4 @@
-"""All that can be refused before a frame is drawn."""
+"""Checks that reject a run before any frame is rendered."""
 
 import shutil
 from collections import Counter
@@ -36,7 +36,7 @@ def prepare(settings: Settings, evaluating: bool = False) -> RobotTask:
 
 
 def for_workers(settings: Settings) -> Settings:
-    """With the libraries' whole paths, which a container has too."""
+    """Return the settings with absolute library paths, which are the same inside a container."""
     assets = (
         name if name == "builtin" else str(Path(name).expanduser().resolve()) for name in settings.assets
     )
@@ -45,7 +45,7 @@ def for_workers(settings: Settings) -> Settings:
 
 
 def kept_episodes(dataset: Folder, source: Source, episodes: int) -> set[int]:
-    """What the output already holds of this run. Anything else there is refused."""
+    """The numbers of this run's episodes that the output already holds. Raises if it holds anything else."""
     if not dataset.exists():
         if occupied(dataset.root):
             raise InputError(f"{dataset.root} exists and is not a dataset; choose another --output")

@@ -1,4 +1,4 @@
-"""The Prefect tasks on either side of the shards. Each returns what it made."""
+"""The Prefect tasks that run before and after the shards. Each returns what it made."""
 
 import json
 import sys
@@ -37,7 +37,7 @@ Result = TypeVar("Result")
 
 
 def _step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A Prefect task whose arguments are not searched for futures: they may hold a million rows."""
+    """Wrap a function as a Prefect task, without Prefect's slow search of large arguments for futures."""
     name = function.__name__.replace("_", "-")
     run: Any = task(name=name, task_run_name=name, cache_policy=NO_CACHE)(function)
     return cast(Callable[Arguments, Result], lambda *arguments: run(*map(opaque, arguments)))

@@ -32,7 +32,7 @@ class Workspace:
 
     @contextmanager
     def claim(self) -> Iterator[None]:
-        """Keeps every other run off this output."""
+        """Lock the output, so that no other run can write to it."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             guard = (self.folder / "lock").open("w")

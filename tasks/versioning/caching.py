@@ -1,4 +1,4 @@
-"""Putting a folder into DVC's cache: the bytes that passed the gates, and no others."""
+"""Adding a folder to DVC's cache, checking that its files are the ones that passed the gates."""
 
 import hashlib
 import shutil
@@ -16,7 +16,7 @@ from ocelot_data.errors import InputError
 
 
 def dataset_files(dataset: Folder, episodes: Iterable[str]) -> list[Path]:
-    """All that a version must hold."""
+    """The files that a version of the dataset must contain."""
     lists = map(dataset.split_list, SPLITS)
     return [dataset.root / INDEX, dataset.root / METADATA, *lists, *map(dataset.path, episodes)]
 
@@ -28,7 +28,7 @@ def left_out(path: Path) -> InputError:
 def cache_dataset(
     repository: Repository, dataset: Folder, entries: list[Entry], verified: Verified, threads: int
 ) -> Listing:
-    """`entries` are the rows that the gates passed."""
+    """Cache a dataset. `entries` are the index rows that passed the gates."""
     checksums = {dataset.path(entry.episode): entry.sha256 for entry in entries}
     required = dataset_files(dataset, (entry.episode for entry in entries))
     return cache_folder(repository, dataset.root, required, checksums, verified, threads)
@@ -42,7 +42,7 @@ def cache_folder(
     verified: Verified,
     threads: int,
 ) -> Listing:
-    """`checksums` has the SHA-256 of each file that nobody edits. Only those may be links into the cache."""
+    """Cache a folder. `checksums` has the SHA-256 of each immutable file, and only those may be linked."""
     listing, cache = repository.listing(folder, threads), repository.cache
     md5s = {folder / name: md5 for name, md5 in listing.files.items()}
     if missing := next((path for path in required if path not in md5s), None):

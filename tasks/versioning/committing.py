@@ -1,4 +1,4 @@
-"""Committing a version to Git, for runs that nobody attends, before the next run replaces its record."""
+"""Committing a version to Git in unattended runs, so that the next run does not overwrite its record."""
 
 import subprocess
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ def require_committable(repository: Repository) -> None:
 
 
 def commit(repository: Repository, files: Sequence[Path], message: str) -> str:
-    """Only these files, and those that a clone needs to pull them. Returns the commit that holds them."""
+    """Commit only these files and the DVC files that a clone needs to pull. Returns the commit's hash."""
     root = repository.root
     needed = [root / ".dvc/config", root / ".dvc/.gitignore", root / ".dvcignore"]
     needed += [file.parent / ".gitignore" for file in files]

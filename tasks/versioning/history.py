@@ -21,7 +21,10 @@ _MD5 = re.compile(r"[0-9a-f]{32}\.dir")
 
 
 def read_version(folder: Path, revision: str, remote: str = "") -> Snapshot:
-    """`revision` is Git's, or the md5 that a run printed. Of the episodes, only schema 1 needs any."""
+    """Read the index and metadata at `revision`, which is a Git revision or the md5 that a run printed.
+
+    Episode files are fetched only for schema 1, which needs a few to infer the rig.
+    """
     name, folder = f"{folder}@{revision}", folder.resolve()
     root = find_root(folder.parent)
     if not (root and (root / ".dvc").is_dir()):

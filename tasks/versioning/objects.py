@@ -23,7 +23,7 @@ from ocelot_data.dataset.merge import link
 
 @dataclass(frozen=True)
 class Listing:
-    """The object that stands for a version of a folder."""
+    """DVC's `.dir` object, which lists the files in one version of a folder."""
 
     content: bytes
 
@@ -46,13 +46,13 @@ def has_md5(file: BinaryIO, md5: str) -> bool:
 
 class ObjectStore(ABC):
     keeps_names = False
-    """True of a bucket with cloud versioning, which has another layout and is left to DVC."""
+    """True for a bucket with cloud versioning. Its layout differs, so DVC itself pushes to it."""
 
     @abstractmethod
     def stamp(self, md5: str) -> str | None:
-        """Text that changes whenever the object is written to; None if it is missing.
+        """A string that changes whenever the object is written to, or None if the object is missing.
 
-        It is the md5 itself if the store vouches for that.
+        It is the md5 itself if the store's own checksum confirms it.
         """
 
     @abstractmethod
@@ -60,20 +60,20 @@ class ObjectStore(ABC):
 
     @abstractmethod
     def put(self, md5: str, source: Path) -> None:
-        """Store a file whole or not at all, in place of any object of that name."""
+        """Store a file atomically, replacing any object of that name."""
 
     @abstractmethod
     def probe(self) -> None:
-        """Write something, since being able to read proves little."""
+        """Check that the store is writable, by writing a temporary file."""
 
     def is_sound(self, md5: str) -> bool:
-        """Reads the whole object."""
+        """Whether the object exists and matches its md5. This reads all of it."""
         with suppress(FileNotFoundError), self.open(md5) as file:
             return has_md5(file, md5)
         return False
 
     def listing(self, md5: str) -> Listing | None:
-        """None if it is missing or damaged."""
+        """The listing with this md5, or None if it is missing or damaged."""
         with suppress(FileNotFoundError), self.open(md5) as file:
             if (found := Listing(file.read())).md5 == md5:
                 return found
@@ -115,11 +115,11 @@ class FolderStore(ObjectStore):
                 with suppress(PermissionError):  # Some disks have no file modes.
                     draft.chmod(0o444)
         except FileNotFoundError:
-            # Another run may have stored the same object meanwhile, and taken this draft for a killed one's.
+            # Another run may have stored the same object meanwhile, and deleted this draft as stale.
             if not self.is_sound(md5):
                 raise
-        for remains in path.parent.glob(f".{path.name}.*{DRAFT_SUFFIX}"):
-            remains.unlink(missing_ok=True)
+        for old_draft in path.parent.glob(f".{path.name}.*{DRAFT_SUFFIX}"):
+            old_draft.unlink(missing_ok=True)
 
     def probe(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
@@ -127,7 +127,7 @@ class FolderStore(ObjectStore):
 
 
 def _copy(source: Path, target: Path) -> None:
-    """On Btrfs, XFS and ZFS, `copy_file_range` shares the blocks until either file changes."""
+    """Copy a file. On Btrfs, XFS and ZFS, `copy_file_range` makes a copy-on-write clone."""
     with suppress(AttributeError, OSError), source.open("rb") as original, target.open("wb") as copy:
         while os.copy_file_range(original.fileno(), copy.fileno(), 1 << 30):
             pass
@@ -147,7 +147,7 @@ class CloudStore(ObjectStore):
     def stamp(self, md5: str) -> str | None:
         with suppress(FileNotFoundError):
             info = self._files.info(self._path(md5))
-            # S3's ETag is the md5 of what it received, unless that came in parts or is encrypted by KMS.
+            # S3's ETag is the object's md5, except for multipart uploads and KMS encryption.
             tag = str(info.get("ETag") or info.get("etag")).strip('"')
             return md5 if tag == md5.removesuffix(".dir") else repr(sorted(info.items()))
         return None
@@ -164,5 +164,5 @@ class CloudStore(ObjectStore):
         self._files.makedirs(self._root, exist_ok=True)
         with tempfile.NamedTemporaryFile() as empty:
             self._files.put_file(empty.name, path)
-        with suppress(Exception):  # An append-only bucket refuses, each client with an error of its own.
+        with suppress(Exception):  # Append-only buckets refuse this, with client-specific errors.
             self._files.rm_file(path)

@@ -11,20 +11,23 @@ from ocelot.tasks.versioning.repository import Repository, initialise
 from ocelot_data.errors import InputError
 
 STORES = "~/.local/share/ocelot/stores"
-"""Outside every checkout, so that each clone on the machine finds its project's."""
+"""Holds each project's default remote. It is outside the checkout, so all local clones can find it."""
 SHARED_STORE = "~/.local/share/ocelot/store"
-"""One remote for all projects, in which `dvc gc --cloud` for one deletes the others' data."""
+"""The old remote shared by all projects, where one's `dvc gc --cloud` deletes the others' data."""
 
 Note = Callable[[str], object]
 
 
 def git(folder: Path, *arguments: str | Path) -> str:
-    """What it prints."""
+    """Run Git in `folder` and return its output. Errors are ignored."""
     return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True).stdout.strip()
 
 
 def find_root(folder: Path) -> Path | None:
-    """The nearest Git or DVC repository. One in the home folder holds dotfiles, not the projects below it."""
+    """The nearest Git or DVC repository. One in the home folder is skipped, as it is usually for dotfiles.
+
+    It is used only if `folder` or the working folder is the home folder itself.
+    """
     home = Path.home().resolve()
     for candidate in (folder, *folder.parents):
         if candidate == home and home not in (folder, Path.cwd()):
@@ -42,7 +45,7 @@ def open_project(folder: Path, note: Note) -> Repository:
             "your home folder is a Git repository, which Ocelot will not add to; "
             "run this in a folder of its own, or use --no-push"
         )
-    # A folder elsewhere, such as a data disk, is not ours to turn into a Git repository.
+    # Only create a Git repository in the working folder, never elsewhere, such as on a data disk.
     if root is None and folder.is_relative_to(Path.cwd()) and not home.is_relative_to(Path.cwd()):
         root = Path.cwd()
         git(root, "init")
@@ -72,7 +75,7 @@ def hide_from_git(repository: Repository, folder: Path) -> None:
 
 
 def _give_own_store(repository: Repository, old: FolderStore, shared: bool, note: Note) -> None:
-    """Earlier commits name the shared store in their own configuration, so it is left as it is."""
+    """Give the project its own remote. The shared store is kept, as earlier commits still refer to it."""
     url = f"{STORES}/{re.sub(r'[^A-Za-z0-9]+', '-', repository.root.name)}-{uuid.uuid4().hex[:8]}"
     own = FolderStore(Path(url).expanduser())
     for output in repository.tracked() if shared else ():

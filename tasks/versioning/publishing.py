@@ -22,18 +22,18 @@ _ELSEWHERE = "choose another --output, or use --no-push"
 class Version:
     md5: str
     pointer: Path
-    """The file that names this version."""
+    """The `.dvc` or `dvc.lock` file that records this version."""
     in_git: bool
     remote: str
     """Empty under `dvc repro`, which records and does not push."""
     files_pushed: int
     notes: list[str]
     commit: str = ""
-    """The Git commit that names it, if the run made sure of one."""
+    """The Git commit that records it, if the `commit` setting was on."""
 
 
 class Publisher:
-    """Made before a run, so that it can refuse then whatever would fail afterwards."""
+    """Records and pushes a dataset. Create it before the run, so that its checks fail early."""
 
     def __init__(self, workspace: Workspace, settings: Settings, note: Note) -> None:
         self._workspace, self._settings = workspace, settings
@@ -83,7 +83,7 @@ class Publisher:
         return [*self._repository.cache_copies(self._dataset.root), *remote]
 
     def publish(self, entries: list[Entry], all_new: bool) -> Version:
-        """`entries` are the rows that the gates passed. Repeating it costs little."""
+        """Record and push the dataset. `entries` are the rows that passed the gates. Cheap to repeat."""
         repository, threads = self._repository, self._settings.local_workers
         verified, listings = Verified(self._workspace.verified), {}
         notes: list[str] = []
@@ -115,7 +115,7 @@ class Publisher:
         return [self._dataset.beside("metrics.json"), self._dataset.beside("histograms")]
 
     def _tracked_libraries(self, note: Note) -> list[Path]:
-        """A library holds people's names and photos, so it leaves the machine only if the user tracks it."""
+        """The libraries to push. They hold names and photos, so only those the user tracks in DVC qualify."""
         libraries = []
         for library in self._settings.libraries:
             output = self._repository.output_at(library)
@@ -138,7 +138,9 @@ class Publisher:
         else:
             stages.record_unvouched(output, listing, self._settings)
             hide_from_git(repository, dataset.root)
-            note("Other settings or code made this than dvc.yaml's, so `dvc repro` is still due.")
+            note(
+                "This dataset may not match the settings and code in dvc.yaml, so `dvc repro` will still run."
+            )
         if output and output.stage:
             stage_in_git(repository, self._pointer)
             for path in self._figures():

@@ -14,7 +14,7 @@ _CLOUD_THREADS = 16
 
 class Remote:
     def __init__(self, repository: Repository, name: str, workers: int) -> None:
-        """An empty name is the default remote's."""
+        """An empty `name` selects the default remote."""
         self._repository = repository
         self.name = name or repository.config["core"].get("remote")
         if not self.name:
@@ -53,5 +53,5 @@ class Remote:
         ):
             if self.store.keeps_names:
                 return self._repository.push(folder, self.name)
-            # The listing goes last, as DVC takes it for proof that all its files are there.
+            # Push the listing last, because DVC takes it as proof that all its files are present.
             return count(send, listing.files.values(), self.threads) + send(listing.md5)

@@ -42,7 +42,7 @@ class Tracked:
 
     path: Path
     md5: str
-    """Of the recorded version; empty if there is none yet."""
+    """The md5 of the recorded version, or empty if there is none yet."""
     declared_in: Path
     """A `.dvc` file, or a stage's `dvc.yaml`."""
     stage: Stage | None
@@ -106,14 +106,14 @@ class Repository:
                     out.remote or "",
                     out.use_cache and out.can_push,
                 )
-                for out in self._open().index.outs  # An open repository does not read its files again.
+                for out in self._open().index.outs  # Reopen, since a `Repo` caches its DVC files.
             ]
 
     def output_at(self, path: Path) -> Tracked | None:
         return next((output for output in self.tracked() if output.path == path), None)
 
     def md5_at(self, path: Path, commit: str) -> str:
-        """Of the version that a Git commit records; empty if it has none."""
+        """The md5 that a Git commit records for `path`, or empty if it records none."""
         parts = path.relative_to(self.root).parts
         with self.explained(f"DVC cannot read the commit {commit[:8]}", "name another"):
             repo = Repo(str(self.root), rev=commit)
@@ -171,7 +171,10 @@ class Repository:
 
     @contextmanager
     def explained(self, what: str, way_out: str) -> Iterator[None]:
-        """Any failure becomes one line. Its cause is dropped, as a traceback could quote a credential."""
+        """Turn any failure into a one-line `InputError`.
+
+        The traceback is dropped: it could show credentials.
+        """
         try:
             yield
         except InputError:

@@ -41,7 +41,7 @@ class Reproduction:
         return self._repository.cache_copies(self._dataset.root)
 
     def can_keep(self, entry: Entry) -> bool:
-        """Whether this run would make an earlier episode of the same settings again as it is."""
+        """Whether an existing episode with the same settings is identical to what this run would make."""
         return entry.code_version == code_version() and stages.can_vouch_for_earlier_episodes(self._settings)
 
     def make_room(self, note: Note) -> set[int]:
@@ -68,7 +68,7 @@ class Reproduction:
             shutil.rmtree(dataset.root.rename(replaced))
         else:
             aside = dataset.root.rename(dataset.beside(f"unrecorded-{datetime.now():%Y%m%d-%H%M%S}"))
-            # Said at once, as this run may yet be refused or killed before its summary.
+            # Print this now, since the run may fail or be killed before its summary.
             print(
                 f"DVC had no record of what was in {dataset.root.name}, so that is now in {aside}.",
                 flush=True,
@@ -76,7 +76,10 @@ class Reproduction:
         return set()
 
     def publish(self, entries: list[Entry], all_new: bool) -> Version | None:
-        """Fill the cache, which DVC would trust unread, and refuse if the stage changed during the run."""
+        """Fill and verify the cache, as DVC would not check it.
+
+        Raises if the stage changed during the run.
+        """
         if not (self._output and (stage := self._output.stage)):
             return None
         with self._repository.explained("DVC could not record the dataset", "mend that and run this again"):

@@ -1,4 +1,4 @@
-"""A dataset that is the output of a stage in `dvc.yaml`, whose lock must say only what is true of it."""
+"""Datasets that are the output of a `dvc.yaml` stage. `dvc.lock` must record what really made them."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def require_running_code(stage: Stage) -> None:
 
 
 def made_by(dataset: Folder, settings: Settings) -> bool:
-    """Whether it is all or the start of what these settings ask for, with the assets as they are now."""
+    """Whether the dataset is all or a prefix of what these settings make with the current assets."""
     try:
         now = plan_shard(settings.open_task(), settings.episodes, dataset.root).source
         return len(kept_episodes(dataset, now, settings.episodes)) > 0
@@ -62,7 +62,7 @@ def is_result_of(dataset: Folder, stage: Stage) -> bool:
     except InputError:
         return False
     return (
-        Path.cwd() == stage.folder  # Paths in the settings start from there.
+        Path.cwd() == stage.folder  # Paths in the settings are relative to it.
         and not filed.grow
         and dataset.table()["code_version"].to_pylist() == [code_of(stage)] * filed.episodes
         and made_by(dataset, filed)
@@ -70,7 +70,7 @@ def is_result_of(dataset: Folder, stage: Stage) -> bool:
 
 
 def can_vouch_for_earlier_episodes(settings: Settings) -> bool:
-    """Nothing records which version of a user's own policy or task made them."""
+    """False if the run uses a user's own policy or task, since the version of that code is not recorded."""
     return not settings.runs_user_code
 
 
@@ -79,9 +79,10 @@ def lock_file(output: Tracked) -> Path:
 
 
 def record_unvouched(output: Tracked, listing: Listing, settings: Settings) -> None:
-    """Put a version in the lock with the settings really used and no dependencies, so the stage stays due.
+    """Write the version to `dvc.lock` with the actual settings and no dependencies, so the stage is stale.
 
-    `dvc commit` would first write that the present code and parameters made it, and a kill could leave that.
+    `dvc commit` is not used: it would first record the current code and parameters as having made the
+    dataset, and an interruption could leave that false record in place.
     """
     stage = output.stage
     assert stage
@@ -90,7 +91,7 @@ def record_unvouched(output: Tracked, listing: Listing, settings: Settings) -> N
 
     entry: dict[str, Any] = {"cmd": stage.command}
     if (config := settings_file(stage)) and config in stage.params:
-        entry["params"] = {os.path.relpath(config, stage.folder): _used(config, settings)}
+        entry["params"] = {os.path.relpath(config, stage.folder): _effective_params(config, settings)}
     size = sum((output.path / name).stat().st_size for name in listing.files)
     figures = {"hash": "md5", "md5": listing.md5, "size": size, "nfiles": len(listing.files)}
     entry["outs"] = [{"path": os.path.relpath(output.path, stage.folder), **figures}]
@@ -99,8 +100,8 @@ def record_unvouched(output: Tracked, listing: Listing, settings: Settings) -> N
         yaml.dump(lock, draft)
 
 
-def _used(config: Path, settings: Settings) -> dict[str, Any]:
-    """The file's values, but for those that flags overrode."""
+def _effective_params(config: Path, settings: Settings) -> dict[str, Any]:
+    """The settings file's values, updated with those that command-line flags overrode."""
     deciding = {*type(settings.recipe).model_fields, "task", "episodes", "assets", "footage"}
     used = {name: value for name, value in settings.flat().items() if name in deciding}
     try:

@@ -1,4 +1,4 @@
-"""Filling a store with a version's objects, and mending those that are damaged."""
+"""Filling a store with a version's objects, and replacing damaged ones."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from ocelot_data.atomic import write_text
 
 
 class Verified:
-    """The stamps of objects that were found sound, so that one is read again only after it is written to."""
+    """Remembers the stamps of verified objects, so that an object is read again only after it changes."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -18,7 +18,7 @@ class Verified:
         self._now: set[str] = set()
 
     def ensure(self, store: ObjectStore, md5: str, put: Callable[[str], object]) -> bool:
-        """Returns whether the object was missing or damaged, and so had to be put."""
+        """Call `put` if the object is missing or damaged, and return whether it was."""
         stamp = store.stamp(md5)
         sound = stamp and (stamp == md5 or _key(stamp) in self._earlier or store.is_sound(md5))
         if not sound:
@@ -36,7 +36,7 @@ def _key(stamp: str | None) -> str:
 
 
 def count(work: Callable[[str], bool], md5s: Iterable[str], threads: int) -> int:
-    """For how many objects `work` returns true."""
+    """Run `work` on each distinct md5 in threads, and count the true results."""
     pool = ThreadPoolExecutor(threads)
     try:
         return sum(pool.map(work, dict.fromkeys(md5s)))

@@ -1,4 +1,4 @@
-"""Reading a pushed version back, and mending it."""
+"""Verifying a pushed version by reading it back, and repairing it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ class Audit:
     files: int
     mended: int
     lost: list[str]
-    """Files of which the remote has no sound copy, and cannot be given one."""
+    """Files that are missing or damaged on the remote, and have no intact local copy."""
 
 
 def verify(folder: Path, remote_name: str = "") -> Audit:

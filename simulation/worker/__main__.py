@@ -14,7 +14,7 @@ import cv2
 from ocelot.robot.errors import RobotError
 from ocelot.simulation.version import code_version
 from ocelot.simulation.worker import lifeline
-from ocelot.simulation.worker.collection import make_episodes
+from ocelot.simulation.worker.collection import make_episodes, require_same_assets
 from ocelot.simulation.worker.job import MARK, Job, MessageKind
 from ocelot_data.dataset.shard import Shard
 from ocelot_data.errors import InputError
@@ -32,6 +32,7 @@ def main(job: Job) -> int:
     cv2.setNumThreads(0)
     try:
         task, shard = job.settings.open_task(job.evaluating), Shard(job.shard)
+        require_same_assets(task, shard)
         memory = job.memory and PassedFiles(job.memory, Inspector(task.features, task.gates), code_version())
         _report("ready")
         for entry in make_episodes(task, shard, job.numbers):

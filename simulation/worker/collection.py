@@ -1,5 +1,6 @@
 """Filling a shard with episodes."""
 
+import socket
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
@@ -27,6 +28,15 @@ def plan_shard(task: RobotTask, episodes: int, dataset: Path) -> ShardPlan:
         **asdict(task.origin()),
     )
     return ShardPlan(source=source, features=task.features, episodes=episodes)
+
+
+def require_same_assets(task: RobotTask, shard: Shard) -> None:
+    """Episodes made from other pictures than the dataset records could not be replayed."""
+    if task.origin().asset_digest != shard.plan().source.asset_digest:
+        raise InputError(
+            f"the assets on {socket.gethostname()} are not the ones that this run began with; leave them "
+            "unchanged during a run, and on several machines set OCELOT_CACHE to one shared folder"
+        )
 
 
 def make_episodes(task: RobotTask, shard: Shard, numbers: Sequence[int]) -> Iterator[Entry]:

@@ -12,6 +12,7 @@ from ocelot.simulation.worker.collection import plan_shard
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks.workers.supervisor import Launcher, split, supervise
 from ocelot_data.dataset.shard import Shard
+from ocelot_data.errors import InputError
 from tests.support.terminal import ROOT
 
 SETTINGS = {"seconds": 0.2, "frames": "jpeg", "driver": "tests.support.policies:Fussy"}
@@ -51,6 +52,15 @@ def test_an_episode_that_keeps_failing_is_listed_and_the_rest_are_made(run, faul
     failures, tries, made = run(fault, numbers, timeout_s=3 if fault == "hang" else 0)
     assert (list(failures), tries, made) == ([numbers[1]], 3, 2)
     assert cause in failures[numbers[1]]
+
+
+def test_a_worker_with_other_assets_than_the_run_makes_nothing(run, tmp_path):
+    plan = (shard := Shard(tmp_path / "shard")).plan()
+    plan.source.asset_digest = "drawn on another processor"
+    shard.begin(plan)
+    with pytest.raises(InputError, match="not the ones that this run began with"):
+        run("raise", [run.first("track")])
+    assert not shard.entries()
 
 
 @pytest.mark.real

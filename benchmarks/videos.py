@@ -29,7 +29,7 @@ def film(clip: Path, path: Path, size: tuple[int, int], seconds: int, upright: b
     with av.open(str(path), "w") as video:
         options = {"preset": "ultrafast", "x265-params": "log-level=none:bitrate=8000"}
         stream = video.add_stream("libx265", 30, options, time_base=Fraction(1, TICKS))
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         stream.set_display_rotation(-90 * upright)
         for n, picture in zip(range(30 * seconds), itertools.cycle(pictures + pictures[::-1]), strict=False):
             picture = np.ascontiguousarray(np.rot90(picture, int(upright)))

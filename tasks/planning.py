@@ -14,7 +14,6 @@ from ocelot.simulation.worker.job import Job
 from ocelot.tasks import preflight
 from ocelot.tasks.growth import Growth
 from ocelot.tasks.workspace import Workspace
-from ocelot_data.atomic import DRAFT_SUFFIX
 from ocelot_data.dataset.entry import number
 
 if TYPE_CHECKING:
@@ -92,8 +91,6 @@ def make_plan(settings: Settings, workspace: Workspace) -> Plan:
 
         publisher = Publisher(workspace, settings, notes.append)
     shard.begin(record)
-    for old_draft in shard.folder.glob(f"episodes/.*{DRAFT_SUFFIX}"):
-        old_draft.unlink()
     waiting = {number(e.episode) for e in finished(shard) if not reproduction or reproduction.can_keep(e)}
     pending = sorted(set(range(settings.episodes)) - kept - waiting)
 

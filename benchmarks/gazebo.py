@@ -106,7 +106,10 @@ def run_stock(count: int, planner: Planner) -> None:
             views.read(width * height * 3)
             start = time.perf_counter()
             frames = [
-                resize(np.frombuffer(views.read(width * height * 3), np.uint8).reshape(height, width, 3))
+                resize(
+                    np.frombuffer(views.read(width * height * 3), np.uint8).reshape(height, width, 3),
+                    RIG.frame,
+                )
                 for _ in range(count)
             ]
             file.create_dataset("frames", data=frames, compression="gzip", compression_opts=4)

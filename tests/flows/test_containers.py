@@ -175,14 +175,15 @@ def test_a_worker_needs_no_lock_to_stay_and_ends_with_its_supervisor(terminal, t
     (terminal.folder / "line").touch()
     script = """
 import os, pathlib, time
+from ocelot_data.dataset.shard import Shard
+from ocelot.simulation.worker.collection import plan_shard
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks.workers.containers import ContainerWorker, connect
 from ocelot.tasks.workers.image import ensure_image
 here = pathlib.Path.cwd()
-for name in ("drafts", "episodes", "journals"):
-    (here / "shard" / name).mkdir(parents=True)
 paths = {"shard": here / "shard", "lifeline": here / "line"}
 job = Job(settings={"frames": "jpeg"}, numbers=range(5000), **paths)
+Shard(job.shard).begin(plan_shard(job.settings.open_task(), 5000, job.shard))
 worker = ContainerWorker(job, ensure_image(connect()), "test", 1, False)
 print(any(b"done" in line for line in worker.lines()), flush=True)
 time.sleep(600)

@@ -19,16 +19,14 @@ def face(number, split="train", **facts):
     return Asset(id=f"{number:03}", kind="face", file=f"{number}.png", size=(9, 9), split=split, **facts)
 
 
-def particulars(folder, *lines):
+def details(folder, *lines):
     (folder / "attributes.csv").write_text("\n".join(lines), "utf-8")
     sheet = read_sheet(folder / "attributes.csv", folder, ["a.jpg", "b.jpg"])
-    return [facts.particulars for facts in sheet.facts.values()]
+    return [facts.details for facts in sheet.facts.values()]
 
 
 def test_the_columns_are_read_as_people_type_them(tmp_path):
-    typed = particulars(
-        tmp_path, "File;Name;Split;Weight", "a; Zoe\u0308  Li ;Validation;1,5", "b;Stranger;;-"
-    )
+    typed = details(tmp_path, "File;Name;Split;Weight", "a; Zoe\u0308  Li ;Validation;1,5", "b;Stranger;;-")
     assert typed == [
         {"name": "Zoë Li", "split": "val", "weight": 1.5},
         {"name": "", "split": None, "weight": None},
@@ -49,7 +47,7 @@ def test_the_columns_are_read_as_people_type_them(tmp_path):
 )
 def test_a_bad_cell_is_named_with_its_line(tmp_path, row, message):
     with pytest.raises(InputError, match=f"line [23]: .*{message}"):
-        particulars(tmp_path, "file;name;split;weight", row)
+        details(tmp_path, "file;name;split;weight", row)
 
 
 @pytest.mark.parametrize("other", ["Cleo", "Cléo.", "Ｃléo"])  # noqa: RUF001
@@ -71,8 +69,8 @@ def test_a_name_is_trained_on_and_scored_however_its_photos_arrive(batches):
 def test_what_one_row_says_of_a_person_holds_for_their_other_photos():
     photos = [face(n, notes={"person": person}) for n, person in enumerate(["mum", "mum", "gran", "gran"])]
     said = {
-        "000": Facts(particulars={"name": "Ana", "weight": 2}),
-        "002": Facts(particulars={"split": "val"}),
+        "000": Facts(details={"name": "Ana", "weight": 2}),
+        "002": Facts(details={"split": "val"}),
     }
     placed = sorted(place([], identify(photos, said), said), key=lambda asset: asset.id)
     assert [(asset.name, asset.weight, asset.split) for asset in placed] == [
@@ -82,7 +80,7 @@ def test_what_one_row_says_of_a_person_holds_for_their_other_photos():
         (None, 1, "val"),
     ]
     with pytest.raises(InputError, match='"gran": the split is both "val" and "test"'):
-        place([], photos, said | {"003": Facts(particulars={"split": "test"})})
+        place([], photos, said | {"003": Facts(details={"split": "test"})})
 
 
 def test_a_second_import_names_and_moves_people_or_changes_nothing(tmp_path):

@@ -1,7 +1,6 @@
 """Splitting a run into shards, each a Prefect task whose workers run here or on a Dask cluster."""
 
 import queue
-import sys
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from ocelot.simulation.worker import lifeline
 from ocelot.simulation.worker.job import Job
 from ocelot.tasks.planning import Plan
+from ocelot.tasks.ui.notices import notify
 from ocelot.tasks.ui.progress import ProgressBars
 from ocelot.tasks.workers.supervisor import Launcher, split, supervise
 from ocelot_data.dataset.entry import stem
@@ -91,12 +91,7 @@ def _connect(address: str) -> "Cluster":
         from ocelot.tasks.workers.cluster import Cluster
     except ImportError as error:
         raise InputError("`dask` needs Ocelot's `dask` extra; install it here and on the cluster") from error
-    return Cluster(address, _notify)
-
-
-def _notify(message: str) -> None:
-    get_run_logger().warning(message)
-    print(message, file=sys.stderr, flush=True)  # Prefect's log is not shown in a terminal.
+    return Cluster(address, notify)
 
 
 def _cancelled() -> bool:

@@ -1,12 +1,11 @@
 """The Prefect tasks that run before and after the shards. Each returns what it made."""
 
 import json
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
-from prefect import get_run_logger, task
+from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import opaque
 
@@ -15,6 +14,7 @@ from ocelot.simulation.settings import Settings
 from ocelot.simulation.version import code_version
 from ocelot.tasks.planning import Plan, make_plan
 from ocelot.tasks.ui import artifacts
+from ocelot.tasks.ui.notices import notify
 from ocelot.tasks.ui.progress import ProgressBars
 from ocelot.tasks.workspace import Workspace
 from ocelot_data.atomic import write_text
@@ -47,8 +47,7 @@ def _step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 def plan(settings: Settings, workspace: Workspace) -> Plan:
     planned = make_plan(settings, workspace)
     if warning := planned.warning:
-        get_run_logger().warning(warning)
-        print(warning, file=sys.stderr, flush=True)  # A terminal shows none of Prefect's log.
+        notify(warning)
     return planned
 
 

@@ -8,6 +8,7 @@ import typer
 
 from ocelot.flows.cli import _options as flag
 from ocelot.flows.cli._display import print_table, progress_bar
+from ocelot_data.words import counted
 
 app = typer.Typer()
 
@@ -31,7 +32,7 @@ def check(dataset: flag.DatasetPath, as_json: flag.Json = False, task: flag.OwnT
         print_table([gate.row() for gate in verdict.gates])
         for gate in verdict.failed:
             print(*(f"{gate.name}: {cause}" for cause in gate.causes(20)), sep="\n")
-        print(f"{verdict.statistics.episodes:,} episodes: {verdict.headline}")
+        print(f"{counted(verdict.statistics.episodes, 'episode')}: {verdict.headline}")
     raise typer.Exit(0 if verdict.passed else 1)
 
 

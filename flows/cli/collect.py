@@ -7,6 +7,7 @@ import typer
 
 from ocelot.flows.cli import _options as flag
 from ocelot.flows.cli._display import progress_bar
+from ocelot_data.words import counted
 
 if TYPE_CHECKING:
     from ocelot.simulation.settings import Settings
@@ -100,7 +101,7 @@ def shard(
     from ocelot.simulation.worker.collection import fill_shard
 
     made = sum(1 for _ in fill_shard(load_settings(**flags), output, index, count, progress_bar))
-    print(f"Shard {index} of {count} is complete in {output} ({made:,} new episodes).")
+    print(f"Shard {index} of {count} is complete in {output} ({counted(made, 'new episode')}).")
 
 
 @app.command()
@@ -112,4 +113,6 @@ def merge(
     from ocelot_data.dataset.merge import merge
 
     merged = merge(output, inputs)
-    print(f"{output}: {merged.episodes:,} episodes; {merged.duplicates:,} duplicates dropped.")
+    print(
+        f"{output}: {counted(merged.episodes, 'episode')}; {counted(merged.duplicates, 'duplicate')} dropped."
+    )

@@ -12,6 +12,7 @@ import typer
 from ocelot.flows.cli import _options as flag
 from ocelot.flows.cli._display import print_table, progress_bar
 from ocelot.flows.cli.export import _listed
+from ocelot_data.words import counted
 
 if TYPE_CHECKING:
     from ocelot_data.curation.diff import Difference, Snapshot
@@ -82,7 +83,7 @@ def subset(
     labels, drop_labels, splits, drop_splits = map(_listed, (label, drop_label, split, drop_split))
     choice = SubsetFilter(labels, drop_labels, splits, drop_splits, keep or (), drop or (), count, seed)
     cut = subset(open_folder(dataset), output, choice)
-    print(f"{output}: {cut.kept:,} episodes; {cut.dropped:,} dropped.")
+    print(f"{output}: {counted(cut.kept, 'episode')}; {cut.dropped:,} dropped.")
 
 
 @app.command()

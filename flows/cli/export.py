@@ -7,6 +7,7 @@ import typer
 
 from ocelot.flows.cli._display import progress_bar
 from ocelot.flows.cli._options import DatasetPath, OwnTask
+from ocelot_data.words import counted
 
 app = typer.Typer()
 export = typer.Typer(help="Write a dataset in another tool's layout.", no_args_is_help=True)
@@ -20,10 +21,6 @@ Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Default: one
 def _listed(values: list[str] | None) -> list[str]:
     """Flatten an option that may be repeated or hold comma-separated values."""
     return [part.strip() for value in values or () for part in value.split(",")]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 @export.command()
@@ -51,8 +48,8 @@ def lerobot(
     )
     for split, counts in written.items():
         print(
-            f"{out / split}: {_counted(counts.episodes, 'episode')}, {_counted(counts.frames, 'frame')} "
-            f"(from {_counted(counts.source_episodes, 'episode')}, {_counted(counts.source_frames, 'frame')})"
+            f"{out / split}: {counted(counts.episodes, 'episode')}, {counted(counts.frames, 'frame')} "
+            f"(from {counted(counts.source_episodes, 'episode')}, {counted(counts.source_frames, 'frame')})"
         )
     if not whole_episodes:
         print(
@@ -101,4 +98,4 @@ def droid(
     )
     lost = sum(home.parts[1] == "failure" for home in homes)
     failures = f"; {lost} ended in failure and are under failure/" if lost else ""
-    print(f"{out}: {len(homes)} episodes{failures}")
+    print(f"{out}: {counted(len(homes), 'episode')}{failures}")

@@ -10,6 +10,7 @@ import jinja2
 from ocelot_data.dataset.source import Source
 from ocelot_data.episode.features import Features
 from ocelot_data.pan_tilt.features import TASK as FOLLOW_FACE
+from ocelot_data.words import counted
 
 _FOOTAGE = "footage"
 _UNKNOWN_LICENCE = "not known to Ocelot: the publisher must state it"
@@ -66,6 +67,7 @@ def render_card(
         split=split,
         features=features,
         counts=counts,
+        counted=counted,
         labels=Counter(episode.label for episode in episodes),
         engines=sorted({episode.engine for episode in episodes} - {""}),
         versions=sorted({source.code_version for source in sources}),

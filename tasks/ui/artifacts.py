@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
 from ocelot_data.report.page import Report
+from ocelot_data.words import counted
 
 if TYPE_CHECKING:
     from ocelot.tasks.versioning.publishing import Version
@@ -44,7 +45,7 @@ def show_report(report: Report) -> None:
 
 def show_failures(causes: Mapping[str, str]) -> None:
     rows = [{"episode": episode, "cause": cause} for episode, cause in islice(causes.items(), _MOST_ROWS)]
-    show_table("failures", f"{len(causes)} episodes failed", rows)
+    show_table("failures", f"{counted(len(causes), 'episode')} failed", rows)
 
 
 def show_version(version: "Version") -> None:

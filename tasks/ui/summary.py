@@ -9,6 +9,7 @@ from rich.filesize import decimal
 from ocelot.tasks.planning import Plan
 from ocelot_data.dataset.entry import stem
 from ocelot_data.gates.verdict import Verdict
+from ocelot_data.words import counted
 
 if TYPE_CHECKING:
     from ocelot.tasks.versioning.publishing import Version
@@ -32,7 +33,7 @@ def of_dataset(plan: Plan, verdict: Verdict, report: Path, version: "Version | N
     lines = [
         *plan.notes,
         *(version.notes if version else ()),
-        f"Dataset  {_short_path(plan.workspace.dataset.root)}: {figures.episodes:,} episodes "
+        f"Dataset  {_short_path(plan.workspace.dataset.root)}: {counted(figures.episodes, 'episode')} "
         f"({len(plan.pending):,} new), {figures.frames:,} frames, {decimal(figures.bytes)}, "
         f"in {time.monotonic() - plan.started:.0f} s",
         *plan.task.remarks(verdict.entries),

@@ -5,7 +5,7 @@ services:
   gui:
     image: ocelot-worker:latest
     pull_policy: never
-    command: [python, -m, ocelot.simulation.following.engines.gazebo.window, --episode, "${EPISODE:-0}", --seed, "${SEED:-0}"]
+    command: python -m ocelot.simulation.following.engines.gazebo.window ${EPISODE:+--episode $EPISODE} --seed ${SEED:-0}
     init: true
     network_mode: none
     # X's cookie is tied to the host's name.

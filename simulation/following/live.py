@@ -1,6 +1,5 @@
 """An endless scene driven by external velocity commands. The ROS node `sim_node` runs it."""
 
-from itertools import count
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from ocelot.simulation.following.engines.base import Observation
 from ocelot.simulation.following.planning.planner import Planner
 from ocelot.simulation.following.recipe import FollowingRecipe
 from ocelot.simulation.following.world.sensor import CameraModel
-from ocelot_data.errors import InputError
 
 _RECIPE = {
     "seconds": 30,
@@ -32,14 +30,7 @@ class LiveWorld:
         planner = Planner(
             FollowingRecipe.model_validate(_RECIPE | {"seed": settings.seed, "rig": rig}), library
         )
-        if settings.label not in planner.casting.labels:
-            raise InputError(
-                f"no scene has the label {settings.label}; use {', '.join(planner.casting.labels)}"
-            )
-        scenarios = (
-            planner.scenario(index) for index in count() if settings.label in planner.group(index).labels
-        )
-        scenario = next(each for each in scenarios if each.label == settings.label)
+        scenario = planner.first(settings.label)
         layout, there = scenario.layout, scenario.face_positions()
         self.command = scenario.cmd
         self.joint_vel = STILL

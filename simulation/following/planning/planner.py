@@ -49,6 +49,13 @@ class Planner(BasePlanner):
     def scenario(self, index: int) -> Scenario:
         return self.rehearsal(index)[0]
 
+    def first(self, label: str) -> Scenario:
+        """The first scenario with this label."""
+        if label not in self.casting.labels:
+            raise InputError(f"no scene has the label {label}; use {', '.join(self.casting.labels)}")
+        scenarios = (self.scenario(index) for index in count() if label in self.group(index).labels)
+        return next(each for each in scenarios if each.label == label)
+
     def rehearsal(self, index: int) -> Rehearsal:
         group = self.group(index)
         return self._scene(group)[index - group.first]

@@ -58,13 +58,14 @@ class WindowedEngine(GazeboEngine):
         return scene, world.robot(self.rig, self.size, visible=True)
 
 
-def show(episode: int, seed: int) -> None:
+def show(episode: int | None, seed: int) -> None:
     if not os.environ.get("DISPLAY"):
         raise InputError("there is no X display to open a window on; set DISPLAY")
     rig = load_rig()
     with WindowedEngine(rig.view.size, rig) as engine, suppress(WindowClosed, KeyboardInterrupt):
         library = open_library(["builtin"])
-        scenario = Planner(FollowingRecipe(seconds=_SECONDS, seed=seed, rig=rig), library).scenario(episode)
+        planner = Planner(FollowingRecipe(seconds=_SECONDS, seed=seed, rig=rig), library)
+        scenario = planner.first("closest") if episode is None else planner.scenario(episode)
         print(f'"{scenario.cmd}" ({scenario.label}). Close the window to stop.')
         while True:
             rollout(engine, scenario, scenario.layout.scene(library))
@@ -77,7 +78,7 @@ def main() -> None:
         return int(text)
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--episode", type=whole_number, default=0)
+    parser.add_argument("--episode", type=whole_number)
     parser.add_argument("--seed", type=whole_number, default=0)
     try:
         show(**vars(parser.parse_args()))

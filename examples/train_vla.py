@@ -50,6 +50,11 @@ FUSSY, FUSSY_DOUBT = -0.7, 0.15
 During a search, or if the command's log-odds of matching nobody exceed `FUSSY`, a face is followed only if
 P(nobody) is below `FUSSY_DOUBT`. A false positive turns the camera away, while a missed frame costs little.
 """
+RECALL, MOST_DOUBT = 0.99, 0.7
+"""Under other commands, the threshold on P(nobody) is set to follow `RECALL` of the training targets.
+
+It never exceeds `MOST_DOUBT`, so that data with hard targets cannot make the camera wander in an empty room.
+"""
 SETTLED_RAD_S = 0.02
 """Slower actions are set to zero, so that the servos rest once the face is centred."""
 
@@ -110,6 +115,7 @@ class Head(nn.Module):
         self.taste = nn.Linear(MEANING, 3 + CUES)
         self.manner = nn.Linear(MEANING, 4)
         self.spread = nn.Parameter(torch.tensor(-1.0))
+        self.register_buffer("log_doubt", torch.tensor(math.log(0.5)))
 
     def choices(self, tokens: Tensor, meaning: Tensor) -> tuple[Choice, Choice]:
         """Return two choices: among all patches, whichever face is meant, and among the candidates."""
@@ -179,9 +185,25 @@ class Head(nn.Module):
         (_, (odds, actions)), (searching, way) = self.choices(tokens, meaning), self.search(state, meaning)
         best = actions.take_along_dim(odds[:, :-1].argmax(1)[:, None, None], 1)[:, 0]
         best = best * (best.abs().amax(1, keepdim=True) > SETTLED_RAD_S)
-        wary = (self.may_mean_nobody(meaning) > FUSSY) | (searching > 0)
-        doubt = torch.where(wary, math.log(FUSSY_DOUBT), math.log(0.5))
+        doubt = torch.where(self.wary(meaning, searching), math.log(FUSSY_DOUBT), self.log_doubt)
         return torch.where(odds[:, -1:] < doubt, best, way * (searching > 0))
+
+    def wary(self, meaning: Tensor, searching: Tensor) -> Tensor:
+        return (self.may_mean_nobody(meaning) > FUSSY) | (searching > 0)
+
+    @torch.no_grad()
+    def calibrate(self, tokens: Tensor, commands: Tensor, states: Tensor, actions: Tensor) -> None:
+        """Set the threshold from `RECALL`.
+
+        The probe's offset differs from seed to seed. Drawn faces pass a fixed threshold in any case, but
+        real ones score lower, and some seeds would miss them.
+        """
+        meaning = self.command(commands)
+        following = actions.any(1) & ~self.wary(meaning, self.search(states, meaning)[0])[:, 0]
+        if following.any():
+            batches = following.nonzero()[:, 0].split(BATCH)
+            nobody = [self.choices(tokens[rows].float(), meaning[rows])[1][0][:, -1] for rows in batches]
+            self.log_doubt = torch.cat(nobody).quantile(RECALL).clamp(max=math.log(MOST_DOUBT))
 
 
 def train(head: Head, tokens: Tensor, commands: Tensor, states: Tensor, actions: Tensor, steps: int) -> None:
@@ -293,7 +315,7 @@ def main() -> None:
         tokens = torch.from_numpy(np.memmap(features, np.float16, "c").reshape(count, -1, WIDTH))
         head = Head(patch_grid(frame.shape), tokens[:: 1 + count // 200]).to(device)
         train(head, tokens, commands, states, actions, args.steps)
-        head.cpu()
+        head.cpu().calibrate(tokens, commands, states, actions)
         episodes = map(data.signals, range(len(data.names)))
         head.search.refine([each for each in episodes if asks_for_a_search(head, each)], args.steps)
         write_policy(backbone, head, tokens[:1].float(), args.output)

@@ -82,6 +82,14 @@ def test_the_vla_learns_from_actions_which_way_to_turn(dataset, tmp_path):
     assert len(misses) >= 3 and np.median(misses) < 0.3 * np.median(sizes)
 
 
+@pytest.mark.parametrize(("offset", "followed"), [(0.62, 0.99), (1.5, 0)])
+def test_the_vla_follows_faint_targets_but_not_ones_that_look_like_an_empty_room(offset, followed):
+    """With six candidates, these offsets give P(nobody) of about 0.6 and 0.98."""
+    command = [ROOT / ".envs/lerobot/bin/python", ROOT / "tests/examples/vla_threshold.py", str(offset)]
+    env = os.environ | {"PYTHONPATH": f"{ROOT}/src:{ROOT}/examples"}
+    assert json.loads(subprocess.check_output(command, env=env)) == pytest.approx([0, followed], abs=0.01)
+
+
 def test_an_output_that_cannot_be_written_is_refused_before_training(dataset, tmp_path):
     done = train(dataset, tmp_path / "missing/policy.onnx")
     assert (done.returncode, done.stdout) == (2, "")

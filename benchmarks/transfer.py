@@ -1,8 +1,9 @@
 """What each part of the default world is worth on real pictures: `train_vla.py` with one part left out.
 
-    python -m benchmarks.transfer FOOTAGE_LIBRARY WORK_FOLDER [ROW ...]
+    python -m benchmarks.transfer WORK_FOLDER [ROW ...]
 
-Rows that the work folder already holds are not run again.
+The row `photos` leaves nothing out, and adds portraits and photos of rooms. It needs the `train` extra, and
+the test data in OCELOT_TEST_DATA. Run it again with the same folder to resume.
 """
 
 import argparse
@@ -11,21 +12,29 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks import ROOT
+from benchmarks.photos import PORTRAITS
 from ocelot.simulation.following.assets import builtin_folder
 from ocelot.simulation.following.assets.library import MANIFEST, Manifest, read_manifest
+from ocelot_data.parallel import cores
 
-ROOT = Path(__file__).parents[1]
+REAL = PORTRAITS.with_name("real")
+SHARDS = 4
 KINDS = "one_person", "left_or_right", "nobody"
 _NEUTRAL = {"saturation": 1, "gamma": 1} | dict.fromkeys(
     ("exposure_ev", "white_balance_ev", "defocus_deg", "shutter_s", "compressed"), 0
 )
 ROWS: dict[str, tuple[dict[str, Any], dict[str, int]]] = {
     "all": ({}, {}),
+    "photos": ({}, {}),
     "bodies": ({"faces": {"bodies": False}}, {}),
     "faces": (
         {"faces": dict.fromkeys(("roll_deg", "nod_deg", "side_light", "back_light"), 0)},
@@ -54,51 +63,77 @@ def _library(folder: Path, kept: dict[str, int]) -> str:
     return str(folder)
 
 
-def _ocelot(*arguments: object, check: bool = True) -> str:
-    command = [str(Path(sys.executable).with_name("ocelot")), *map(str, arguments)]
-    return subprocess.run(command, check=check, stdout=subprocess.PIPE, text=True).stdout
+def _run(*command: object) -> str:
+    """Each command gets one core, as many run at once."""
+    env = os.environ | {"OMP_NUM_THREADS": "1", "OCELOT_YUNET": str(REAL / "yunet.onnx")}
+    done = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, env=env)
+    return done.stdout
 
 
-def measure(row: str, footage: Path, work: Path, seeds: int) -> list[list[float]]:
-    """For each training seed, the share of each kind of trial that is won."""
+_ocelot = partial(_run, sys.executable, "-c", "from ocelot.flows.cli import main; main()")
+
+
+def configure(args: argparse.Namespace, row: str) -> None:
+    (folder := args.work / row).mkdir(exist_ok=True)
     settings, kept = ROWS[row]
-    (scratch := work / row).mkdir(parents=True, exist_ok=True)
-    data, slow_rig = scratch / "data", scratch / "rig.yaml"
-    run = {"episodes": 720, "seconds": 1, "frames": "jpeg", "push": False, "output": str(data)}
-    assets = _library(scratch / "assets", kept)
-    (scratch / "params.yaml").write_text(json.dumps(settings | run | {"assets": assets}))
-    slow_rig.write_text("rig: {camera: {rate_hz: 5}}")
-    # Without kicks the data fails the balance gates, and is kept all the same.
-    print(_ocelot("collect", "--config", scratch / "params.yaml", check=False), file=sys.stderr)
-    shares = []
-    for seed in range(seeds):
-        policy = scratch / f"{seed}.onnx"
-        flags = ["--frames", 900, "--steps", 600, "--seed", seed, "--cache", work / "features"]
-        command = [ROOT / ".envs/lerobot/bin/python", ROOT / "examples/train_vla.py", data, policy, *flags]
-        subprocess.run(
-            list(map(str, command)), check=True, env=os.environ | {"PYTHONPATH": str(ROOT / "src")}
-        )
-        said = _ocelot("evaluate", "--footage", footage, "--policy", policy, "--config", slow_rig, "--json")
-        shares.append([json.loads(said)["stills"][kind]["success_rate"] for kind in KINDS])
-    shutil.rmtree(scratch)
-    return shares
+    assets = [_library(folder / "assets", kept)]
+    if row == "photos":
+        assets.append(str(folder / "assets"))
+        for photos, kind in (PORTRAITS, "face"), (REAL / "rooms", "background"):
+            _ocelot("assets", "add", photos, assets[1], "--kind", kind, "--detector", "yunet")
+    run = {"episodes": args.episodes, "seconds": 1, "frames": "jpeg", "assets": assets}
+    (folder / "params.yaml").write_text(json.dumps(settings | run))
+
+
+def collect(folder: Path, shard: int) -> None:
+    """With `ocelot shard`, since `collect` would fail the balance gates on data without kicks."""
+    where = "--config", folder / "params.yaml", "--output", folder / f"shard-{shard}"
+    _ocelot("shard", *where, "--index", shard, "--count", SHARDS)
+
+
+def train_and_score(args: argparse.Namespace, row: str, seed: int) -> None:
+    folder = args.work / row
+    data, policy, scores = folder / "data", folder / f"{seed}.onnx", folder / f"{seed}.json"
+    if not data.exists():
+        _ocelot("merge", data, *sorted(folder.glob("shard-*")))
+    if not policy.exists():
+        size = "--frames", args.frames, "--steps", args.steps
+        flags = "--seed", seed, "--cache", folder / "features", "--model", args.model
+        _run(sys.executable, ROOT / "examples/train_vla.py", data, policy, *size, *flags)
+    if not scores.exists():
+        trials = "--footage", args.work / "stills", "--config", args.work / "rig.yaml", "--workers", 1
+        scores.write_text(_ocelot("evaluate", "--policy", policy, *trials, "--json"))
+
+
+def summary(folder: Path, seeds: int) -> str:
+    runs = [json.loads((folder / f"{seed}.json").read_text())["stills"] for seed in range(seeds)]
+    won = {kind: 100 * np.array([run[kind]["success_rate"] for run in runs]) for kind in KINDS}
+    return ", ".join(f"{kind} {s.mean():.0f}% ({s.min():.0f}–{s.max():.0f})" for kind, s in won.items())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("footage", type=Path)
-    parser.add_argument("work", type=Path)
+    parser.add_argument("work", type=lambda name: Path(name).absolute())
     parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--episodes", type=int, default=1000)
+    parser.add_argument("--frames", type=int, default=1200)
+    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--model", default="facebook/dinov2-small")
     args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    (args.work / "rig.yaml").write_text("rig: {camera: {rate_hz: 5}}")
+    _ocelot("footage", "add", REAL / "pictures", args.work / "stills")
+    builtin_folder()
+    with ThreadPoolExecutor(cores()) as pool:
+        list(pool.map(partial(configure, args), args.rows))
+        shards = product([args.work / row for row in args.rows], range(SHARDS))
+        list(pool.map(lambda job: collect(*job), shards))
+        # The first seed goes alone, as it encodes the frames that the others reuse.
+        for seeds in range(1), range(1, args.seeds):
+            list(pool.map(lambda job: train_and_score(args, *job), product(args.rows, seeds)))
     for row in args.rows:
-        if not (result := args.work / f"{row}.json").exists():
-            result.write_text(json.dumps(measure(row, args.footage, args.work.absolute(), args.seeds)))
-        shares = 100 * np.array(json.loads(result.read_text())).T
-        figures = (
-            f"{k} {s.mean():.0f}% ({s.min():.0f}–{s.max():.0f})" for k, s in zip(KINDS, shares, strict=True)
-        )
-        print(f"{row}:", ", ".join(figures), flush=True)
+        print(f"{row}:", summary(args.work / row, args.seeds))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """An endless scene driven by external velocity commands. The ROS node `sim_node` runs it."""
 
-
 import numpy as np
 
 from ocelot.robot.config.parameters import SimSettings

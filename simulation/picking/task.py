@@ -114,7 +114,7 @@ class PickPlace(RobotTask[PickingRecipe]):
         return [
             f"Oracle   solved {solved.sum():,} of {tried.sum():,} scenes; "
             f"{tried.sum() - len(entries):,} were dropped and {(solved == 0).sum():,} are marked failures; "
-            f"{(solved * perturbed > 0).sum():,} episodes recover from a missed grasp"
+            f"{(solved * perturbed > 0).sum():,} had a missed grasp to recover from"
         ]
 
     @classmethod

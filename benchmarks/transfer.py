@@ -70,7 +70,7 @@ def _run(*command: object) -> str:
     return done.stdout
 
 
-_ocelot = partial(_run, sys.executable, "-c", "from ocelot.flows.cli import main; main()")
+_ocelot = partial(_run, Path(sys.executable).with_name("ocelot"))
 
 
 def configure(args: argparse.Namespace, row: str) -> None:
@@ -98,7 +98,7 @@ def train_and_score(args: argparse.Namespace, row: str, seed: int) -> None:
         _ocelot("merge", data, *sorted(folder.glob("shard-*")))
     if not policy.exists():
         size = "--frames", args.frames, "--steps", args.steps
-        flags = "--seed", seed, "--cache", folder / "features", "--model", args.model
+        flags = "--seed", seed, "--cache", folder / "features"
         _run(sys.executable, ROOT / "examples/train_vla.py", data, policy, *size, *flags)
     if not scores.exists():
         trials = "--footage", args.work / "stills", "--config", args.work / "rig.yaml", "--workers", 1
@@ -119,7 +119,6 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=1000)
     parser.add_argument("--frames", type=int, default=1200)
     parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--model", default="facebook/dinov2-small")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     (args.work / "rig.yaml").write_text("rig: {camera: {rate_hz: 5}}")

@@ -1,4 +1,4 @@
-"""Wording that the commands, the report and the exports share."""
+"""Wording that the commands and the exports share."""
 
 
 def counted(count: int, noun: str) -> str:

@@ -10,6 +10,7 @@ import pytest
 from ocelot.robot.policies.policy import load_policy
 from ocelot_data import Dataset
 from tests.support.datasets import make_dataset
+from tests.support.lerobot_env import run_with_lerobot
 from tests.support.terminal import ROOT
 
 pytestmark = pytest.mark.real
@@ -85,9 +86,8 @@ def test_the_vla_learns_from_actions_which_way_to_turn(dataset, tmp_path):
 @pytest.mark.parametrize(("offset", "followed"), [(0.62, 0.99), (1.5, 0)])
 def test_the_vla_follows_faint_targets_but_not_ones_that_look_like_an_empty_room(offset, followed):
     """With six candidates, these offsets give P(nobody) of about 0.6 and 0.98."""
-    command = [ROOT / ".envs/lerobot/bin/python", ROOT / "tests/examples/vla_threshold.py", str(offset)]
-    env = os.environ | {"PYTHONPATH": f"{ROOT}/src:{ROOT}/examples"}
-    assert json.loads(subprocess.check_output(command, env=env)) == pytest.approx([0, followed], abs=0.01)
+    moved = run_with_lerobot(ROOT / "tests/examples/vla_threshold.py", offset)
+    assert moved == pytest.approx([0, followed], abs=0.01)
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_training(dataset, tmp_path):
